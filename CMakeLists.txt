@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(Stridescope VERSION 0.1.0 DESCRIPTION "A visual debugger for GPU memory layouts" LANGUAGES C CXX)
+
+option(STRIDESCOPE_GUI "Build the window and `render`, which need GL" ON)
+option(STRIDESCOPE_TESTS "Build the tests" ON)
+option(STRIDESCOPE_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Targets)
+include(Embed)
+
+find_package(CUDAToolkit 12 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+# Each may use only those before it.
+foreach(folder model ptx engine cpu cuda interop analysis input debugger runtime)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/gpu/${folder}/CMakeLists.txt)
+    add_subdirectory(gpu/${folder})
+  endif()
+endforeach()
+if(STRIDESCOPE_GUI AND EXISTS ${PROJECT_SOURCE_DIR}/ui/CMakeLists.txt)
+  add_subdirectory(ui)
+endif()
+if(EXISTS ${PROJECT_SOURCE_DIR}/app/CMakeLists.txt)
+  add_subdirectory(app)
+endif()
+
+if(STRIDESCOPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+stridescope_library(stridescope_engine PUBLIC stridescope_model PRIVATE stridescope_ptx)

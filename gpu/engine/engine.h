@@ -1,0 +1,113 @@
+// What an engine is: device memory that remembers what was written, and launches that leave maps behind.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpu/engine/address_space.h"
+#include "gpu/engine/memory_budget.h"
+#include "gpu/model/launch_record.h"
+#include "gpu/model/observer.h"
+#include "gpu/model/run_control.h"
+#include "gpu/model/step.h"
+#include "gpu/model/tile.h"
+
+namespace stridescope {
+
+namespace ptx {
+struct Kernel;
+}
+class ModuleStore;
+
+enum class EngineKind : uint8_t { cpu, cuda };
+
+// An engine keeps two bits for each byte.
+enum class Plane : uint8_t {
+  written,  // Something gave it a value.
+  stored,   // A kernel did, and no copy or fill has since.
+};
+
+// Bit n % 64 of word n / 64 stands for byte n of a buffer.
+using PlaneBits = std::vector<uint64_t>;
+
+// The GPU failed, and the engine is of no more use.
+class EngineLost : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// An engine only executes: callers check that a launch is valid and that a layout lies inside its live
+// buffer. It is used from one thread at a time.
+class Engine {
+ public:
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine();
+
+  [[nodiscard]] virtual EngineKind kind() const = 0;
+  // "AVX2, 2 threads", "NVIDIA H100"
+  [[nodiscard]] virtual std::string description() const = 0;
+  // What the device's own pitched allocations round a row up to.
+  [[nodiscard]] virtual int64_t pitch_alignment_bytes() const = 0;
+  // Forgets all buffers and modules. Compiled code is kept, so loading the same PTX again is quick.
+  void reset();
+
+  // Throws UserError for PTX that cannot be parsed.
+  ModuleId load(const LoadModule& module);
+  // Null if the module has no such kernel.
+  std::shared_ptr<const KernelInfo> kernel(ModuleId module, std::string_view name);
+  // By its PTX name, or else by its name in C++; no_buffer if there is none.
+  [[nodiscard]] BufferId symbol(ModuleId module, std::string_view name) const;
+
+  [[nodiscard]] const AddressSpace& memory() const { return memory_; }
+  BufferId allocate(const Allocate& request, const CallPath& path);
+  void free(BufferId buffer);
+  // Changes how a buffer is shown and counted. A pitched buffer must keep its row bytes and pitch.
+  void describe(BufferId buffer, const std::string& name, const Layout& layout, const ElementType& type);
+
+  // The host's side is packed. A copy between buffers takes the written bits along.
+  virtual void write(BufferId buffer, const Layout& where, std::span<const std::byte> bytes) = 0;
+  virtual void fill(BufferId buffer, const Layout& where, uint8_t value) = 0;
+  virtual void copy(BufferId to, const Layout& to_where, BufferId from, const Layout& from_where) = 0;
+  virtual void read(BufferId buffer, const Layout& where, std::span<std::byte> bytes) const = 0;
+  [[nodiscard]] virtual PlaneBits read_plane(BufferId buffer, Plane plane) const = 0;
+
+  // Throws UserError for a kernel with anything unsupported, or with more than max_launch_threads.
+  LaunchRecord launch(const Launch& launch, RunControl& control);
+
+  // The rest is about the last launch, and holds until the next launch, write, fill, copy, free or reset.
+
+  // Puts memory back as the launch found it.
+  virtual void undo_launch() = 0;
+  // Runs it again from the memory it started with, for the observer alone: nothing changes. Where the order
+  // of blocks can show, the unselected ones run too, unobserved.
+  virtual void rerun(const BlockSelection& blocks, Observer& observer, RunControl& control) const = 0;
+  [[nodiscard]] virtual ElementCounts count_elements(BufferId buffer, const Layout& view) const = 0;
+  // An untouched buffer gives untouched samples.
+  [[nodiscard]] virtual Tile tile(const TileRequest& request) const = 0;
+  // Sets the fault bit of these bytes' cells, for faults that an analysis found.
+  virtual void mark_faults(BufferId buffer, std::span<const ByteRange> ranges) = 0;
+
+ protected:
+  explicit Engine(int64_t memory_limit_bytes);
+
+  virtual void create_storage(const Buffer& buffer) = 0;
+  virtual void destroy_storage(const Buffer& buffer) = 0;
+  virtual void destroy_all_storage() = 0;
+  virtual LaunchRecord execute(const std::shared_ptr<const ptx::Kernel>& kernel, const Launch& launch,
+                               RunControl& control) = 0;
+
+  MemoryBudget& budget() { return budget_; }
+
+ private:
+  AddressSpace memory_;
+  MemoryBudget budget_;
+  std::unique_ptr<ModuleStore> modules_;
+};
+
+}  // namespace stridescope

@@ -1,0 +1,102 @@
+// A scenario as its file states it, with the expressions not yet worked out. The window edits these values.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/model/finding.h"
+
+namespace stridescope {
+
+// A number or an expression, with the line of the scenario that it stands on.
+struct Formula {
+  std::string text;
+  int line = 0;
+};
+
+struct NamedFormula {
+  std::string name;
+  Formula value;
+};
+
+struct BufferSpec {
+  std::string name;
+  Formula type;                  // A type's name, or a size in bytes.
+  std::vector<Formula> extent;   // Empty where a file or a symbol gives it.
+  std::optional<Formula> pitch;  // "auto", "dense" or bytes.
+  std::optional<Formula> align;
+  std::optional<Formula> fill;
+  std::optional<Formula> output;  // "true", "false" or a condition.
+  std::optional<Formula> value;
+  std::optional<Formula> tolerance;
+  std::string fill_file;
+  std::string value_file;
+  std::string symbol;
+  bool upload_flat = false;
+  bool download_flat = false;
+  int line = 0;
+};
+
+// A value, or the fields of a struct.
+struct ArgumentSpec {
+  Formula value;
+  std::vector<ArgumentSpec> fields;
+  bool is_list = false;
+};
+
+struct LaunchSpec {
+  std::string kernel;
+  std::vector<Formula> block;
+  std::vector<Formula> grid;  // Empty where `cover` names a buffer.
+  std::string cover;
+  std::optional<Formula> shared;
+  std::vector<ArgumentSpec> args;
+  int line = 0;
+};
+
+struct ProgramSpec {
+  std::vector<std::string> sources;
+  std::vector<std::string> args;
+  std::optional<std::string> standard_input;
+  std::vector<std::string> libraries;
+  std::vector<std::string> library_dirs;
+  std::vector<std::string> nvcc_flags;
+  int line = 0;
+};
+
+struct Expectations {
+  std::vector<Code> findings;
+  std::optional<std::string> standard_output;
+  std::optional<std::string> standard_output_contains;
+  std::optional<int> exit_status;
+};
+
+struct Scenario {
+  std::string path;  // Of its file, which other paths are relative to.
+  std::string text;  // As it was read, so that saving keeps the comments.
+  std::string title;
+  std::string source;  // The kernel file; empty where the code stands in the scenario.
+  std::string code;    // The kernel's text, from either place.
+  int code_line = 1;   // The line, in its own file, that `code` starts on.
+  std::vector<NamedFormula> defines;
+  std::vector<std::string> include_dirs;
+  bool as_written = false;
+  std::vector<NamedFormula> params;
+  std::vector<BufferSpec> buffers;
+  std::vector<LaunchSpec> launches;
+  std::optional<ProgramSpec> program;
+  Expectations expect;
+};
+
+// The file name that findings give for the lines of `code`.
+std::string code_file_name(const Scenario& scenario);
+
+// These throw UserError with the line and the cause.
+Scenario read_scenario(const std::string& path);
+Scenario parse_scenario(const std::string& text, const std::string& path);
+// Writes the scenario and its kernel file, each atomically, and brings `path`, `text` and the lines up to
+// date.
+void save_scenario(Scenario& scenario, const std::string& path);
+
+}  // namespace stridescope

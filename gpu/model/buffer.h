@@ -1,0 +1,48 @@
+// One allocation in device memory.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "gpu/model/element_type.h"
+#include "gpu/model/layout.h"
+#include "gpu/model/source.h"
+
+namespace stridescope {
+
+// An address in our own virtual space, the same on both engines and in every run.
+using DeviceAddress = uint64_t;
+
+// Allocations are numbered from 0 in the order they were made; a number is never reused.
+using BufferId = int32_t;
+inline constexpr BufferId no_buffer = -1;
+
+enum class BufferKind : uint8_t {
+  plain,            // cudaMalloc, or a scenario's dense buffer.
+  pitched,          // Its rows are known for certain, even where they happen to have no padding.
+  managed,          // Shared with the host.
+  mapped,           // Pinned host memory, which kernels can reach.
+  device_symbol,    // A __device__ variable.
+  constant_symbol,  // A __constant__ variable.
+  internal,         // The compiler's own: string literals, tables of the maths library, vtables.
+};
+
+// Plain and pitched memory starts unwritten. All memory starts as zeros.
+constexpr bool starts_written(BufferKind kind) {
+  return kind != BufferKind::plain && kind != BufferKind::pitched;
+}
+
+struct Buffer {
+  BufferId id = no_buffer;
+  std::string name;
+  BufferKind kind = BufferKind::plain;
+  DeviceAddress address = 0;
+  int64_t size_bytes = 0;
+  // The engines use only the row bytes and the pitch of a pitched buffer. The rest is a view, free to change.
+  Layout layout;
+  ElementType type;
+  CallPath allocated_at;
+  bool freed = false;
+};
+
+}  // namespace stridescope

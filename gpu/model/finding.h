@@ -1,0 +1,107 @@
+// Something wrong, or worth knowing, that a run showed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpu/model/buffer.h"
+#include "gpu/model/launch_shape.h"
+#include "gpu/model/source.h"
+
+namespace stridescope {
+
+enum class Code : uint8_t {
+  out_of_bounds,
+  padding_access,
+  wrong_stride,
+  misaligned_access,
+  uninitialized_read,
+  uncovered,
+  wrong_value,
+  race,
+  barrier_divergence,
+  copy_pitch_mismatch,
+  copy_out_of_bounds,
+  copy_direction,
+  host_pointer_on_device,
+  device_pointer_on_host,
+  invalid_launch,
+  invalid_argument,
+  use_after_free,
+  invalid_free,
+  device_assert,
+  leak,
+  uncoalesced,
+  bank_conflict,
+  compile_error,
+  unsupported,
+  timeout,
+};
+
+// Where two fit, the earlier wins.
+enum class Cause : uint8_t {
+  flat_copy,
+  pitch_ignored,
+  wrong_pitch,
+  pitch_as_elements,
+  wrong_slice_pitch,
+  size_in_elements,
+  axes_swapped,
+  block_index_ignored,
+  grid_too_small,
+  missing_guard,
+  launch_arguments_swapped,
+  missing_barrier,
+  missing_atomic,
+  pointer_not_address,
+};
+
+enum class Severity : uint8_t { error, note };
+
+enum class Verdict : uint8_t { clean, faulty, none };
+
+struct RelatedLine {
+  SourceLine where;
+  std::string role;  // "called from here", "allocated here"
+};
+
+struct Finding {
+  Code code = Code::unsupported;
+  Severity severity = Severity::error;
+  std::optional<Cause> cause;
+  std::optional<size_t> follows;  // The index of the finding that this one results from.
+  SourceLine where;
+  std::vector<RelatedLine> related;
+
+  std::optional<size_t> step;  // In the timeline, where it first happened.
+  std::string buffer;          // The name of the buffer or shared array.
+  BufferId buffer_id = no_buffer;
+  int64_t count = 1;
+  std::optional<ThreadPlace> first_thread;
+  std::optional<int64_t> offset_bytes;
+  std::vector<ByteRange> ranges;  // Bytes at fault that the engine's map does not mark by itself.
+
+  std::string message;      // What happened.
+  std::string first;        // Where it first happened, in words.
+  std::string explanation;  // Why.
+  std::string hint;         // The change to make.
+};
+
+// The names that reports and options use: "padding-access".
+std::string_view name_of(Code code);
+std::string_view name_of(Cause cause);
+std::string_view name_of(Severity severity);
+std::string_view name_of(Verdict verdict);
+std::optional<Code> find_code(std::string_view name);
+std::vector<std::string_view> code_names();
+
+// A compile error, an unsupported feature or a timeout: the run says nothing about what was left.
+constexpr bool prevents_verdict(Code code) {
+  return code == Code::compile_error || code == Code::unsupported || code == Code::timeout;
+}
+
+}  // namespace stridescope

@@ -1,0 +1,80 @@
+// What is known of a kernel before it runs: its parameters, access sites, barriers and shared arrays.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/model/access_kind.h"
+#include "gpu/model/element_type.h"
+#include "gpu/model/layout.h"
+#include "gpu/model/source.h"
+
+namespace stridescope {
+
+enum class Scope : uint8_t { block, device };
+
+// How an access takes part in the memory model. A plain atomicAdd is relaxed.
+enum class Ordering : uint8_t { weak, is_volatile, relaxed, acquire, release, acquire_release };
+
+using SiteId = int32_t;
+
+// One memory instruction, reached by one call path.
+struct Site {
+  CallPath path;
+  Space space = Space::generic;  // As the instruction names it; counts and faults give the space it reached.
+  AccessOp op = AccessOp::load;
+  int size_bytes = 0;
+  ScalarKind scalar = ScalarKind::opaque;
+  int scalar_bytes = 0;  // Less than size_bytes in a vector access.
+  Ordering ordering = Ordering::weak;
+  Scope scope = Scope::device;
+  bool result_used = false;  // Of an atomic: something depends on the value it returns.
+  // Of a load, bit n: the kernel computes with byte n. The other bytes are dropped or only stored again.
+  uint16_t computed_bytes = 0;
+  // The struct that a load copies along with its neighbours, from the load's address. Empty if nothing uses
+  // it.
+  ByteRange record;
+};
+
+struct Barrier {
+  CallPath path;
+  std::vector<bool> sites_after;  // By SiteId: reached from this barrier without going round a loop.
+};
+
+struct SharedArray {
+  std::string name;
+  int64_t offset_bytes = 0;  // In the block's shared memory, which decides the bank.
+  int64_t size_bytes = 0;    // 0 for the dynamic array, which the launch sizes.
+  bool dynamic = false;
+};
+
+struct KernelParameter {
+  int64_t offset_bytes = 0;  // In Launch::arguments.
+  int64_t size_bytes = 0;
+};
+
+struct UnsupportedFeature {
+  std::string what;  // An instruction or a function, as PTX names it.
+  CallPath path;
+};
+
+struct KernelInfo {
+  std::string name;          // As in the PTX.
+  std::string display_name;  // "transpose<int>"
+  SourceLine defined_at;
+  std::vector<KernelParameter> parameters;
+  std::vector<Site> sites;
+  std::vector<Barrier> barriers;
+  std::vector<SharedArray> shared_arrays;
+  std::vector<CallPath> stops;  // Each assert and trap.
+  int64_t static_shared_bytes = 0;
+  std::optional<int64_t> max_block_threads;  // From __launch_bounds__.
+  // It fences, polls, uses a global atomic's result or adds floats atomically, so the order of blocks can
+  // show.
+  bool order_sensitive = false;
+  std::vector<UnsupportedFeature> unsupported;  // If there is any, the kernel is never run.
+};
+
+}  // namespace stridescope

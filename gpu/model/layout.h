@@ -1,0 +1,102 @@
+// Where the elements of an array lie in a run of bytes.
+#pragma once
+
+#include <cstdint>
+
+#include "gpu/model/portable.h"
+
+namespace stridescope {
+
+struct Index3 {
+  int64_t x = 0;
+  int64_t y = 0;
+  int64_t z = 0;
+
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr int64_t product() const { return x * y * z; }
+  friend constexpr bool operator==(const Index3&, const Index3&) = default;
+};
+
+// Position in an extent, counted with x fastest, as CUDA numbers threads and blocks.
+STRIDESCOPE_PORTABLE constexpr int64_t flatten(Index3 index, Index3 extent) {
+  return index.x + extent.x * (index.y + extent.y * index.z);
+}
+
+STRIDESCOPE_PORTABLE constexpr Index3 unflatten(int64_t position, Index3 extent) {
+  return {position % extent.x, position / extent.x % extent.y, position / extent.x / extent.y};
+}
+
+// For a dividend of zero or more and a positive divisor.
+STRIDESCOPE_PORTABLE constexpr int64_t ceil_div(int64_t dividend, int64_t divisor) {
+  return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);
+}
+
+STRIDESCOPE_PORTABLE constexpr int64_t round_up(int64_t value, int64_t multiple) {
+  return ceil_div(value, multiple) * multiple;
+}
+
+struct ByteRange {
+  int64_t offset_bytes = 0;
+  int64_t size_bytes = 0;
+
+  [[nodiscard]] constexpr int64_t end_bytes() const { return offset_bytes + size_bytes; }
+  friend constexpr bool operator==(const ByteRange&, const ByteRange&) = default;
+};
+
+enum class Region : uint8_t { data, padding, outside };
+
+struct Location {
+  Index3 element;  // In padding, x goes on past the width; outside, y or z is out of range.
+  int64_t byte_in_element = 0;
+  Region region = Region::data;
+};
+
+// Describes a buffer, or the part of one that a copy covers. A copy's layout has one-byte elements.
+struct Layout {
+  int64_t offset_bytes = 0;
+  int64_t element_bytes = 1;
+  Index3 extent{0, 1, 1};
+  Index3 stride_bytes{1, 0, 0};
+
+  static constexpr Layout pitched(int64_t element_bytes, Index3 extent, int64_t pitch_bytes) {
+    return {0, element_bytes, extent, {element_bytes, pitch_bytes, pitch_bytes * extent.y}};
+  }
+  static constexpr Layout dense(int64_t element_bytes, Index3 extent) {
+    return pitched(element_bytes, extent, element_bytes * extent.x);
+  }
+  static constexpr Layout flat(ByteRange range) {
+    return {range.offset_bytes, 1, {range.size_bytes, 1, 1}, {1, range.size_bytes, range.size_bytes}};
+  }
+
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr int64_t row_bytes() const { return extent.x * stride_bytes.x; }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr int64_t pitch_bytes() const { return stride_bytes.y; }
+  [[nodiscard]] constexpr int64_t slice_pitch_bytes() const { return stride_bytes.z; }
+  [[nodiscard]] constexpr int64_t padding_bytes() const { return pitch_bytes() - row_bytes(); }
+  // The size of the elements alone, as if packed.
+  [[nodiscard]] constexpr int64_t packed_bytes() const { return extent.product() * element_bytes; }
+  // Element-sized pieces in one pitch, padding included; the last may be cut short.
+  [[nodiscard]] constexpr int64_t columns() const { return ceil_div(pitch_bytes(), stride_bytes.x); }
+
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr int64_t offset_of(Index3 element) const {
+    return offset_bytes + element.x * stride_bytes.x + element.y * stride_bytes.y +
+           element.z * stride_bytes.z;
+  }
+  // From the lowest to the highest byte of any element.
+  [[nodiscard]] ByteRange span() const;
+  // The bytes of one element, or of one element-sized piece of padding.
+  [[nodiscard]] ByteRange piece(Index3 element) const;
+  // The inverse of offset_of, for positive strides. The region covers all of `size_bytes`.
+  [[nodiscard]] Location locate(int64_t offset, int64_t size_bytes = 1) const;
+
+  friend constexpr bool operator==(const Layout&, const Layout&) = default;
+};
+
+// Calls visit(ByteRange) for each row of elements, in order.
+template <class Visit>
+void for_each_row(const Layout& layout, Visit&& visit) {
+  for (int64_t z = 0; z < layout.extent.z; ++z) {
+    for (int64_t y = 0; y < layout.extent.y; ++y)
+      visit(ByteRange{layout.offset_of({0, y, z}), layout.row_bytes()});
+  }
+}
+
+}  // namespace stridescope

@@ -1,0 +1,141 @@
+// The steps that a run is made of. Scenarios, running programs and captures all come down to these.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "gpu/model/buffer.h"
+#include "gpu/model/finding.h"
+#include "gpu/model/launch_shape.h"
+#include "gpu/model/source.h"
+
+namespace stridescope {
+
+using Bytes = std::vector<std::byte>;
+using SharedBytes = std::shared_ptr<const Bytes>;
+
+// Modules are numbered from 0 in the order they were loaded.
+using ModuleId = int32_t;
+
+// Loads PTX and allocates its variables.
+struct LoadModule {
+  std::vector<std::string> ptx;     // Several units are linked, as with -rdc=true.
+  std::vector<SourceFile> sources;  // The user's own files. Lines of any other file count as a library's.
+  // Variables that live in an earlier allocation, as __managed__ ones do.
+  struct Placement {
+    std::string symbol;
+    DeviceAddress address = 0;
+  };
+  std::vector<Placement> placements;
+};
+
+struct Allocate {
+  std::string name;
+  BufferKind kind = BufferKind::plain;
+  Layout layout;  // Its slice pitch times its depth is the size.
+  ElementType type;
+  bool type_known = false;  // If not, the type and the row length are inferred from use.
+};
+
+// Gives a module's variable a name and a shape.
+struct DescribeSymbol {
+  DeviceAddress address = 0;
+  std::string name;
+  Layout layout;
+  ElementType type;
+};
+
+struct Free {
+  DeviceAddress address = 0;
+};
+
+// One side of a copy, as the caller stated it, right or wrong.
+struct CopySide {
+  uint64_t address = 0;  // A device address, or any other for the host.
+  int64_t pitch_bytes = 0;
+  int64_t slice_pitch_bytes = 0;
+};
+
+enum class CopyForm : uint8_t { flat, rows, slices };  // cudaMemcpy, cudaMemcpy2D, cudaMemcpy3D
+
+struct Copy {
+  CopyForm form = CopyForm::flat;
+  CopySide from;
+  CopySide to;
+  Index3 extent{0, 1, 1};  // Bytes, rows, slices.
+  SharedBytes uploaded;    // The host's bytes, packed, where `from` is the host.
+};
+
+struct Fill {
+  CopyForm form = CopyForm::flat;
+  CopySide to;
+  Index3 extent{0, 1, 1};  // Bytes, rows, slices.
+  uint8_t value = 0;
+};
+
+// The host changed managed or mapped memory in place.
+struct HostWrite {
+  DeviceAddress address = 0;
+  SharedBytes bytes;
+};
+
+struct Launch {
+  ModuleId module = 0;
+  std::string kernel;  // As in the PTX.
+  LaunchShape shape;
+  Bytes arguments;  // Laid out as KernelInfo::parameters says.
+  int64_t shared_limit_bytes = device_limits::shared_bytes;
+};
+
+// What a scenario says a buffer must hold at the end.
+struct Verify {
+  DeviceAddress address = 0;
+  bool is_output = false;
+  SharedBytes wanted;      // One byte an element, zero where it need not be written. Null: all of them.
+  SharedBytes expected;    // The elements, packed. Null: any value will do.
+  double tolerance = 0;    // Relative.
+  bool read_flat = false;  // The values are compared as a flat copy would bring them back.
+};
+
+// Something that only the driver of the run can know, such as a compile error or a crash of the host code.
+struct Report {
+  Finding finding;
+};
+
+using Action =
+    std::variant<LoadModule, Allocate, DescribeSymbol, Free, Copy, Fill, HostWrite, Launch, Verify, Report>;
+
+struct Step {
+  Action action;
+  CallPath path;
+};
+
+// What the CUDA runtime would make of a step.
+enum class StepStatus : uint8_t {
+  done,
+  invalid_value,
+  invalid_pitch,
+  invalid_launch,
+  out_of_memory,
+  illegal_address,  // This and the next three spoil a real context for good.
+  misaligned_address,
+  assert_failed,
+  trapped,
+  abandoned,  // Unsupported, timed out or cancelled: the run cannot go on.
+};
+
+struct StepResult {
+  StepStatus status = StepStatus::done;
+  ModuleId module = 0;            // Of LoadModule.
+  DeviceAddress address = 0;      // Of Allocate.
+  Bytes downloaded;               // Of a Copy to the host, packed.
+  std::string printed;            // Of Launch.
+  std::vector<BufferId> written;  // The buffers that the step changed.
+};
+
+}  // namespace stridescope

@@ -1,0 +1,1 @@
+stridescope_library(stridescope_ptx PUBLIC stridescope_model)
