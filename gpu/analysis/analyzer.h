@@ -1,0 +1,37 @@
+// Watches the steps of one run and turns what the engine measured into findings.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "gpu/engine/engine.h"
+#include "gpu/model/finding.h"
+#include "gpu/model/step.h"
+
+namespace stridescope {
+
+// A scenario states what its buffers are for; in a program that must be inferred, and host pointers exist.
+enum class RunKind : uint8_t { scenario, program };
+
+// `index` is the step's place in the timeline. Memory grows with the findings, not with the steps.
+class Analyzer {
+ public:
+  Analyzer(Engine& engine, RunKind kind, RunControl& control);
+  ~Analyzer();
+
+  // Called for every step. Anything but `done` means that it is refused and must not be carried out.
+  StepStatus before(size_t index, const Step& step);
+  // Called after every step that was carried out, but for launches.
+  void after(size_t index, const Step& step);
+  // Returns what the launch would leave as the error on hardware.
+  StepStatus after_launch(size_t index, const Step& step, const LaunchRecord& record);
+  // Root findings come first, and `follows` points into the result.
+  std::vector<Finding> finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace stridescope
