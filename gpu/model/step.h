@@ -40,6 +40,8 @@ struct Allocate {
   Layout layout;  // Its slice pitch times its depth is the size.
   ElementType type;
   bool type_known = false;  // If not, the type and the row length are inferred from use.
+  uint64_t variable_address =
+      0;  // Of the host variable that a program has the buffer's address written into.
 };
 
 // Gives a module's variable a name and a shape.
