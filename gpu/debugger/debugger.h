@@ -8,10 +8,9 @@
 #include <variant>
 #include <vector>
 
+#include "gpu/debugger/answers.h"
 #include "gpu/debugger/run.h"
 #include "gpu/input/scenario/play_scenario.h"
-#include "gpu/model/observer.h"
-#include "gpu/model/tile.h"
 
 namespace stridescope {
 
@@ -24,37 +23,32 @@ struct CaptureFile {
 // A whole program is a scenario with a `program`.
 using Input = std::variant<Scenario, CaptureFile>;
 
-// Tells what kind of input the files are, and reads them. Runs nothing. Throws UserError.
+// Tells what kind of input the files are, and reads them; "-" is standard input. Runs nothing. Throws
+// UserError.
 Input open_input(const std::vector<std::string>& paths);
 
+// Whether running it starts the user's host code, which a window must not do unasked.
+bool runs_host_code(const Input& input);
+
 struct RunOptions {
-  ScenarioOptions scenario;
+  ScenarioOptions scenario;  // Its shape and compiler settings hold for programs too.
   std::vector<std::string> program_arguments;
   std::vector<Code> allowed;
   std::vector<Code> denied;
 };
 
-struct TracedAccess {
-  Access access;
-  ThreadPlace place;
-  AccessOp op = AccessOp::load;
-  int size_bytes = 0;
-  CallPath path;
-  std::string target_name;
-  Location location;
+// Another way to cut a buffer's bytes into elements and rows. A pitched buffer keeps its own rows.
+struct BufferView {
+  BufferId buffer = no_buffer;
+  ElementType type;
+  int64_t row_elements = 0;  // 0 is a single row.
 };
 
-struct Trace {
-  std::vector<TracedAccess> accesses;
-  bool cut_short = false;  // There were more than asked for.
+// A question was cancelled or ran out of time before memory got to the step that it is about.
+class Interrupted : public UserError {
+ public:
+  using UserError::UserError;
 };
-
-struct ElementDetail {
-  Cell cell;                   // What the launch did to it.
-  std::optional<Bytes> value;  // After the launch; nothing if no byte of it was ever written.
-};
-
-enum class ThreadState : uint8_t { idle, busy, faulty };
 
 // Every call blocks; use it from one thread at a time. BackgroundDebugger keeps that off a window's thread.
 class Debugger {
@@ -68,16 +62,40 @@ class Debugger {
   // Throws UserError for input that cannot be run at all. Null if it was cancelled.
   std::shared_ptr<const Run> run(const Input& input, const RunOptions& options, RunControl& control);
 
-  // Questions about the last run. `step` is into Run::steps, and memory is taken to just after that step
-  // first.
+  // All that follows is about the selected run: the last one made, unless an earlier one is selected here.
+  void select(std::shared_ptr<const Run> run);
+
+  // These two make a new run from the recorded steps, with no compiler and no host code. Null if cancelled.
+  std::shared_ptr<const Run> relaunch(const ShapeOverride& shape, RunControl& control);
+  // Throws UserError for a view that does not fit the buffer.
+  std::shared_ptr<const Run> change_view(const BufferView& view, RunControl& control);
+
+  void save_capture(const std::string& path) const;
+
+  // `step` is into Run::steps, and memory is taken to just after that step first. May throw Interrupted.
+
+  // The step as it was given: a copy's pitches, an allocation's host variable. Uploaded bytes are left out.
+  [[nodiscard]] Step step(size_t step) const;
+  // For a copy, a fill or a host write, the bytes taken show as read and where they landed as written. In
+  // place of a thread, such a cell holds the number of the row, as the host has it, that the byte is from.
   Tile tile(size_t step, const TileRequest& request, RunControl& control);
   ElementDetail inspect(size_t step, BufferId buffer, ByteRange piece, RunControl& control);
+  // Packed. `where` must lie inside the buffer. Empty if the buffer does not exist at that step.
+  Bytes read(size_t step, BufferId buffer, const Layout& where, RunControl& control);
+
   // For the rest, the step must be a launch that ran.
   Trace trace_thread(size_t step, ThreadId thread, size_t most, RunControl& control);
   Trace trace_bytes(size_t step, BufferId buffer, ByteRange piece, size_t most, RunControl& control);
   // For each of these blocks, in rising order, each of its threads.
   std::vector<ThreadState> thread_states(size_t step, const std::vector<int64_t>& blocks,
                                          RunControl& control);
+  // The request that a traced access was part of.
+  std::optional<WarpRequest> warp_request(size_t step, const Access& access, RunControl& control);
+  // `array` is into KernelInfo::shared_arrays. Without a phase, the map holds all of them.
+  SharedMap shared_map(size_t step, int64_t block, int32_t array, std::optional<uint32_t> phase,
+                       RunControl& control);
+  // Runs the launch again for an observer of the caller's own.
+  void observe(size_t step, const BlockSelection& blocks, Observer& observer, RunControl& control);
 
  private:
   struct State;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,11 +16,13 @@ namespace stridescope {
 enum class StepKind : uint8_t { allocate, upload, download, copy, fill, host_write, launch, free, other };
 
 struct StepSummary {
-  StepKind kind = StepKind::other;
-  std::string label;  // "alloc out", "brighten<<<(3,2), (8,8)>>>"
+  StepKind kind = StepKind::other;  // `other` is bookkeeping, such as loading code, and not worth showing.
+  std::string label;                // "alloc out", "brighten<<<(3,2), (8,8)>>>"
   SourceLine where;
-  BufferId buffer = no_buffer;  // The one that it is mainly about.
+  BufferId buffer = no_buffer;  // The one that it is mainly about: where a copy lands, if on the device.
+  BufferId source = no_buffer;  // What a copy between buffers reads.
   bool faulty = false;
+  bool refused = false;
 };
 
 struct TouchedBuffer {
@@ -41,17 +44,32 @@ struct ProgramOutcome {
   std::string standard_error;
 };
 
+struct Recording;
+
 struct Run {
   EngineKind engine = EngineKind::cpu;
+  std::string engine_description;
   Verdict verdict = Verdict::none;
   std::vector<SourceFile> sources;
-  std::vector<Buffer> buffers;  // By id.
+  std::vector<Buffer> buffers;  // By id. Only those that are is_shown() belong in front of the user.
   std::vector<StepSummary> steps;
   std::vector<LaunchSummary> launches;
   std::vector<Finding> findings;  // Root findings first.
   std::optional<ProgramOutcome> program;
-  std::string printed;               // By a scenario's kernels.
-  std::vector<std::string> remarks;  // About the run itself: what was mended, guessed or left out.
+  std::string printed;                         // By a scenario's kernels.
+  std::vector<std::string> remarks;            // About the run itself: what was mended, guessed or left out.
+  std::shared_ptr<const Recording> recording;  // What a Debugger needs to go back to any step.
 };
+
+constexpr bool is_shown(const Buffer& buffer) { return buffer.kind != BufferKind::internal; }
+
+// Null unless the step is a launch.
+const LaunchSummary* launch_at(const Run& run, size_t step);
+
+// The step whose map shows a finding best: its own, or else the last launch before it that used its buffer.
+std::optional<size_t> step_showing(const Run& run, const Finding& finding);
+
+// The text of a line, without its line end; nothing if the run does not have that file.
+std::optional<std::string> source_text(const Run& run, const SourceLine& where);
 
 }  // namespace stridescope

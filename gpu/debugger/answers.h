@@ -1,0 +1,62 @@
+// What the debugger can tell of one step, thread, warp or element.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/model/observer.h"
+#include "gpu/model/step.h"
+#include "gpu/model/tile.h"
+
+namespace stridescope {
+
+struct TracedAccess {
+  Access access;
+  ThreadPlace place;
+  AccessOp op = AccessOp::load;
+  int size_bytes = 0;
+  CallPath path;
+  std::string target_name;  // Empty for a wild access.
+  Location location;
+};
+
+struct Trace {
+  std::vector<TracedAccess> accesses;
+  bool cut_short = false;  // There were more than asked for, or time ran out.
+};
+
+struct ElementDetail {
+  Cell cell;                   // What the step did to it.
+  std::optional<Bytes> value;  // After the step; nothing if no byte of it was ever written.
+};
+
+enum class ThreadState : uint8_t { idle, busy, faulty };
+
+struct LaneAccess {
+  int lane = 0;
+  Access access;
+  // Global memory: its first 32-byte sector, counted from the buffer's start. Shared memory: its first bank.
+  int64_t unit = 0;
+};
+
+// One execution of one instruction by one warp.
+struct WarpRequest {
+  WarpPlace place;
+  Space space = Space::global;
+  AccessOp op = AccessOp::load;
+  int size_bytes = 0;             // For each lane.
+  std::vector<LaneAccess> lanes;  // The active ones, lowest first.
+  int64_t transactions = 0;       // Sectors; in shared memory, wavefronts.
+  int64_t ideal_transactions = 0;
+};
+
+// What one block did to one of its shared arrays. It can be drawn like a buffer.
+struct SharedMap {
+  Buffer array;  // It has no id and no address. The type and the row length are inferred from use.
+  Tile tile;     // One sample an element.
+  uint32_t phase_count = 1;  // The block's barriers, plus one.
+};
+
+}  // namespace stridescope
