@@ -10,6 +10,7 @@
 #include "gpu/engine/engine.h"
 #include "gpu/model/finding.h"
 #include "gpu/model/launch_record.h"
+#include "gpu/model/program_outcome.h"
 
 namespace stridescope {
 
@@ -36,12 +37,6 @@ struct LaunchSummary {
   bool ran = false;
   double milliseconds = 0;
   std::vector<TouchedBuffer> touched;
-};
-
-struct ProgramOutcome {
-  int exit_status = 0;
-  std::string standard_output;
-  std::string standard_error;
 };
 
 struct Recording;
