@@ -87,6 +87,7 @@ struct Scenario {
   std::vector<LaunchSpec> launches;
   std::optional<ProgramSpec> program;
   Expectations expect;
+  std::vector<std::string> remarks;  // What was guessed. ScenarioPlayer passes them on.
 };
 
 // The file name that findings give for the lines of `code`.
@@ -95,6 +96,8 @@ std::string code_file_name(const Scenario& scenario);
 // These throw UserError with the line and the cause.
 Scenario read_scenario(const std::string& path);
 Scenario parse_scenario(const std::string& text, const std::string& path);
+// What save_scenario would write: `text`, changed only where the values differ from it.
+std::string scenario_text(const Scenario& scenario);
 // Writes the scenario and its kernel file, each atomically, and brings `path`, `text` and the lines up to
 // date.
 void save_scenario(Scenario& scenario, const std::string& path);

@@ -1,0 +1,70 @@
+// Reads the user's files within limits, and writes files so that a failure loses nothing.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace stridescope {
+
+inline constexpr int64_t source_limit_bytes = int64_t{16} << 20;
+inline constexpr int64_t scenario_limit_bytes = int64_t{1} << 20;
+
+// Everything here that touches a file throws UserError with its path and the cause.
+
+// The path "-" is standard input.
+std::string read_bytes(const std::string& path, int64_t limit_bytes);
+// The same, through decode_text.
+std::string read_text(const std::string& path, int64_t limit_bytes = source_limit_bytes);
+// UTF-8 with \n and no BOM, from UTF-8, UTF-16 or Latin-1 with any line ends. `path` is for the error.
+std::string decode_text(std::string_view bytes, const std::string& path);
+
+// Replaces a file whole or not at all. A link is followed, and a device or a pipe is written directly.
+class AtomicFile {
+ public:
+  explicit AtomicFile(std::string path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();  // Without commit(), the old file stays.
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  std::string path_;
+  std::string target_;
+  std::string draft_;  // Empty when writing directly.
+  int descriptor_ = -1;
+};
+
+void write_atomically(const std::string& path, std::string_view bytes);
+
+// A new private folder, removed with all that is in it.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  // Makes any folders in `name`, and returns the file's path.
+  std::string write(const std::string& name, std::string_view bytes);
+
+ private:
+  std::string path_;
+};
+
+bool file_exists(const std::string& path);
+std::string absolute_path(const std::string& path);
+// Of "a/b.cu": "a", "b.cu", "b", ".cu". The folder of a bare name is ".", and the extension is in lower case.
+std::string folder_of(const std::string& path);
+std::string file_name_of(const std::string& path);
+std::string stem_of(const std::string& path);
+std::string extension_of(const std::string& path);
+// What `relative` means when it is written in `file`.
+std::string path_beside(const std::string& file, const std::string& relative);
+// The inverse: how `file` would refer to `target`.
+std::string path_from(const std::string& file, const std::string& target);
+
+}  // namespace stridescope

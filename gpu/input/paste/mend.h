@@ -1,0 +1,25 @@
+// Makes a copy of pasted text that compiles: typographic quotes, HTML entities, Markdown fences, missing and
+// Windows-only headers, the samples' macros, dropped calls, and statements with no main round them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpu/model/source.h"
+
+namespace stridescope {
+
+struct MendedSource {
+  // To be compiled in the file's place. Through #line, each line keeps its number and is of `compiled_as`.
+  std::string text;
+  // What was mended, a sentence each, for Run::remarks.
+  std::vector<std::string> remarks;
+  bool changed = false;  // If not, the file's own text compiles to the same.
+};
+
+// `source.text` is from read_text, and `source.compiled_as` is absolute. A header counts as missing if it is
+// neither beside that path nor in `include_dirs`.
+MendedSource mend_source(const SourceFile& source, const std::vector<std::string>& include_dirs,
+                         int first_line = 1);
+
+}  // namespace stridescope

@@ -1,0 +1,20 @@
+// Tells what a piece of source text is, without compiling it.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace stridescope {
+
+enum class TextKind : uint8_t {
+  program,     // It defines main.
+  statements,  // Host statements with no main round them. It runs as a program: mend_source adds the main.
+  kernels,     // __global__ functions and no main: see guess_scenario.
+  opencl,      // Not supported.
+  other,       // None of these, such as host functions alone, or prose.
+};
+
+// Sees through what mend_source mends.
+TextKind classify_text(std::string_view text);
+
+}  // namespace stridescope

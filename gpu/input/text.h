@@ -1,0 +1,37 @@
+// Small things done to strings by all the readers.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace stridescope {
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// Empty pieces are kept, so joining gives the text back.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+// "a", "a and b", "a, b and c"
+std::string list_in_words(const std::vector<std::string>& items, std::string_view conjunction = "and");
+// "1 argument", "2 arguments"
+std::string count_in_words(size_t count, std::string_view noun);
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_name_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || is_digit(c);
+}
+bool is_identifier(std::string_view text);
+
+// The known word that a mistyped one is close to, if there is one.
+std::optional<std::string> nearest_word(std::string_view word, const std::vector<std::string>& known);
+// "; did you mean `width`?", or else "; the parameters are a, b and c" for `kinds` = "parameters".
+std::string suggest(std::string_view word, const std::vector<std::string>& known, std::string_view kinds);
+
+}  // namespace stridescope
