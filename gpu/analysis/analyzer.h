@@ -18,6 +18,8 @@ enum class RunKind : uint8_t { scenario, program };
 class Analyzer {
  public:
   Analyzer(Engine& engine, RunKind kind, RunControl& control);
+  // Goes on from where `other` is, on the same engine.
+  Analyzer(const Analyzer& other, RunControl& control);
   ~Analyzer();
 
   // Called for every step. Anything but `done` means that it is refused and must not be carried out.

@@ -84,6 +84,8 @@ struct Finding {
   std::optional<ThreadPlace> first_thread;
   std::optional<int64_t> offset_bytes;
   std::vector<ByteRange> ranges;  // Bytes at fault that the engine's map does not mark by itself.
+  // Where a stride is the mistake: the steps that were taken along a row, by rows and by slices, or 0.
+  std::optional<Index3> used_stride_bytes;
 
   std::string message;      // What happened.
   std::string first;        // Where it first happened, in words.

@@ -61,6 +61,8 @@ struct CopySide {
   uint64_t address = 0;  // A device address, or any other for the host.
   int64_t pitch_bytes = 0;
   int64_t slice_pitch_bytes = 0;
+  // Of a host address: the heap block that it points into, measured from the address. Empty if unknown.
+  ByteRange host_block;
 };
 
 enum class CopyForm : uint8_t { flat, rows, slices };  // cudaMemcpy, cudaMemcpy2D, cudaMemcpy3D
