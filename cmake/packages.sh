@@ -1,0 +1,57 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian and Ubuntu packages that the project needs, and how to install the missing ones.
+
+core_packages=(g++ cmake ninja-build pkgconf libcli11-dev libdw-dev libfmt-dev libstb-dev libtbb-dev
+  libtomlplusplus-dev libzstd-dev nlohmann-json3-dev)
+gui_packages=(libimgui-dev libglfw3-dev libglm-dev libfreetype-dev libgl-dev libegl-dev libegl-mesa0
+  libgl1-mesa-dri libgif-dev python3-glad fonts-inter fonts-jetbrains-mono)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev)
+gui_test_packages=(xvfb xauth xdotool)
+lint_packages=(git clang-format-19 clang-tidy-19 shellcheck)
+
+has_apt() { has apt-get && has dpkg-query; }
+
+can_be_root() { ((EUID == 0)) || has sudo; }
+
+apt_get() {
+  local sudo=()
+  ((EUID == 0)) || sudo=(sudo)
+  # A fresh machine is often busy with its own updates, so wait for their lock.
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@"
+}
+
+update_package_lists() {
+  [[ -z ${lists_updated:-} ]] || return 0
+  lists_updated=yes
+  # One dead third-party source fails the update, though the distribution's lists did arrive.
+  apt_get update || say "some package lists could not be updated; trying with those at hand"
+}
+
+missing_packages() {
+  local installed package
+  installed=$(dpkg-query -W -f '${db:Status-Status}:${Package} ' "$@" 2>/dev/null) || true
+  for package; do
+    [[ " $installed" == *" installed:$package "* ]] || echo "$package"
+  done
+}
+
+apt_install() {
+  update_package_lists
+  apt_get install -y --no-install-recommends --no-remove "$@" >/dev/null
+}
+
+install_packages() {
+  if ! has_apt; then
+    is_configured || say "this system has no apt; it needs its own equivalents of: $*"
+    return
+  fi
+  local missing
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]} > 0)) || return 0
+  can_be_root || fail "packages are missing, and there is no sudo. As root, run:" \
+    "apt-get update && apt-get install ${missing[*]}"
+  say "installing ${missing[*]}"
+  apt_install "${missing[@]}" || fail "could not install them. On Debian 12+ or Ubuntu 24.04+, run as root:" \
+    "apt-get update && apt-get install ${missing[*]}"
+}
