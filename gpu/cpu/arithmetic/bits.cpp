@@ -204,7 +204,7 @@ constexpr auto untyped_fields = std::to_array<Form>({
     {"popc.T", "u32 = T", rare<popc<T>>},
     {"clz.T", "u32 = T", rare<clz<T>>},
     {"brev.T", "T = T", rare<brev<T>>},
-    {"bfi.T", "T = T, T, u32, u32", hot<bfi<T>>},
+    {"bfi.T", "T = T, T, u32, u32", rare<bfi<T>>},
 });
 
 template <class T>

@@ -72,16 +72,13 @@ float tanh(float a) { return std::tanh(a); }
 
 // Every expf comes here, so it is written to vectorise: a power of two times a Taylor series.
 float ex2(float a) {
-  constexpr double limit = 200;                // Past single precision at either end.
+  constexpr float limit = 200;                 // Past single precision at either end.
   constexpr double rounder = 0x1.8p52 + 1023;  // Adding it leaves a biased whole exponent in the low bits.
-  const double above = a < -limit ? -limit : a;
-  const double x = above > limit ? limit : above;
+  const double x = std::copysign(std::fabs(a) > limit ? limit : a, a);
   const double shifted = x + rounder;
   const double t = (x - (shifted - rounder)) * M_LN2;
-  double series = 1.0 / 40320;
-  for (const double factor : {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0, 1.0}) {
-    series = series * t + factor;
-  }
+  const double tail = 1.0 / 120 + t * (1.0 / 720 + t * (1.0 / 5040 + t * (1.0 / 40320)));
+  const double series = 1 + t * (1 + t * (0.5 + t * (1.0 / 6 + t * (1.0 / 24 + t * tail))));
   return static_cast<float>(series * std::bit_cast<double>(std::bit_cast<uint64_t>(shifted) << 52));
 }
 

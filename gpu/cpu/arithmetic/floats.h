@@ -25,7 +25,8 @@ F flushed(F value, F smallest = std::numeric_limits<F>::min()) {
 
 // Applies .ftz, which leaves double precision alone.
 inline float flushed(Mode mode, float value) {
-  return flushed(value, mode.has(Flag::ftz) ? std::numeric_limits<float>::min() : 0.0F);
+  // The smallest normal number or zero, found without a branch so that loops vectorise.
+  return flushed(value, std::bit_cast<float>(static_cast<uint32_t>(mode.has(Flag::ftz)) << 23));
 }
 inline double flushed(Mode /*unused*/, double value) { return value; }
 
@@ -38,7 +39,10 @@ F saturated(F value) {
 // Applies .ftz and .sat to a result.
 template <class F>
 F finished(Mode mode, F value) {
-  return mode.has(Flag::sat) ? saturated(flushed(mode, value)) : canonical(flushed(mode, value));
+  value = flushed(mode, value);
+  const BitsOf<F> saturating = BitsOf<F>{0} - static_cast<BitsOf<F>>(mode.has(Flag::sat));
+  return std::bit_cast<F>((std::bit_cast<BitsOf<F>>(saturated(value)) & saturating) |
+                          (std::bit_cast<BitsOf<F>>(canonical(value)) & ~saturating));
 }
 
 // Of a NaN and a number, the number. Minus zero is less than zero.
