@@ -36,6 +36,12 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
+std::string shortened(std::string_view text, size_t most_bytes) {
+  if (text.size() <= most_bytes) return std::string(text);
+  while (most_bytes > 0 && (static_cast<unsigned char>(text[most_bytes]) & 0xC0U) == 0x80) --most_bytes;
+  return std::string(text.substr(0, most_bytes)) + "...";
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {
@@ -78,6 +84,15 @@ std::string count_in_words(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+bool is_one_of(std::string_view word, std::string_view words) {
+  if (word.empty() || contains(word, " ")) return false;
+  for (size_t at = words.find(word); at != std::string_view::npos; at = words.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) return true;
+  }
+  return false;
+}
+
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text.front()) && std::all_of(text.begin(), text.end(), is_name_character);
 }
@@ -90,9 +105,9 @@ std::optional<std::string> nearest_word(std::string_view word, const std::vector
   size_t best = (word.size() + 1) / 3 + 1;
   for (const std::string& candidate : known) {
     const std::string other = lower_case(candidate);
-    const bool shortened =
+    const bool is_prefix =
         std::min(typed.size(), other.size()) >= 3 && (other.starts_with(typed) || typed.starts_with(other));
-    const size_t distance = std::min(edit_distance(typed, other), shortened ? (word.size() + 1) / 3 : best);
+    const size_t distance = std::min(edit_distance(typed, other), is_prefix ? (word.size() + 1) / 3 : best);
     if (distance < best) {
       best = distance;
       nearest = candidate;

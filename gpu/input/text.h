@@ -9,6 +9,8 @@
 namespace stridescope {
 
 std::string_view trimmed(std::string_view text);
+// Cut between characters, with "..." for the rest.
+std::string shortened(std::string_view text, size_t most_bytes);
 std::string lower_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 // Empty pieces are kept, so joining gives the text back.
@@ -22,6 +24,9 @@ std::string count_in_words(size_t count, std::string_view noun);
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
+
+// `words` is a list with spaces between.
+bool is_one_of(std::string_view word, std::string_view words);
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_name_character(char c) {

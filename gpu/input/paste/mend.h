@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gpu/model/source.h"
@@ -21,5 +22,8 @@ struct MendedSource {
 // neither beside that path nor in `include_dirs`.
 MendedSource mend_source(const SourceFile& source, const std::vector<std::string>& include_dirs,
                          int first_line = 1);
+
+// Makes the compiler count the next line as this one of that file.
+std::string line_directive(int line, std::string_view path);
 
 }  // namespace stridescope

@@ -1,0 +1,15 @@
+// Undoes what web pages, word processors and Markdown do to code.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpu/input/paste/text_edits.h"
+
+namespace stridescope {
+
+// Every line stays where it was. Valid C++ comes back unchanged.
+std::string undo_typography(std::string_view text, std::vector<Mend>& mends);
+
+}  // namespace stridescope
