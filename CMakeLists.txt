@@ -27,7 +27,11 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
 # Each may use only those before it.
-foreach(folder model ptx engine cpu cuda interop analysis input debugger runtime)
+set(gpu_folders model ptx engine cpu cuda interop analysis input debugger runtime)
+if(NOT STRIDESCOPE_GUI)
+  list(REMOVE_ITEM gpu_folders interop)
+endif()
+foreach(folder IN LISTS gpu_folders)
   if(EXISTS ${PROJECT_SOURCE_DIR}/gpu/${folder}/CMakeLists.txt)
     add_subdirectory(gpu/${folder})
   endif()

@@ -8,6 +8,13 @@ target_compile_options(stridescope_options INTERFACE
   # Designated initialisers leave out the members that keep their defaults.
   -Wno-missing-field-initializers
   $<$<BOOL:${STRIDESCOPE_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(stridescope_options INTERFACE
+    # A unity build includes each source file, so g++ mistakes it for a header.
+    $<$<BOOL:${CMAKE_UNITY_BUILD}>:-Wno-subobject-linkage>
+    # With optimisation, g++ 12 sees overlapping copies in correct uses of std::string.
+    $<$<VERSION_LESS:${CMAKE_CXX_COMPILER_VERSION},13>:-Wno-restrict>)
+endif()
 
 # stridescope_library(NAME [PUBLIC libraries...] [PRIVATE libraries...]) builds the .cpp files under this folder.
 function(stridescope_library name)
@@ -24,5 +31,5 @@ function(stridescope_tests name)
   target_link_libraries(${name} PRIVATE stridescope_options GTest::gmock GTest::gtest_main fmt::fmt ${ARGN})
   # Tests spend their time in the libraries, so optimising them would only slow the build.
   target_compile_options(${name} PRIVATE -O0)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()

@@ -78,7 +78,7 @@ configure() {
   }
 }
 
-# Passes on what the compilers say. Ninja's steps become one counter on a terminal, and a line elsewhere.
+# Passes on what the compilers say. Ninja's steps become one counter, shown only on a terminal.
 show_progress() {
   local line started='' erase=''
   [[ ! -t 2 ]] || erase=$'\r\e[K'
@@ -98,8 +98,11 @@ show_progress() {
 }
 
 build() {
-  NINJA_STATUS='<step %f of %t> ' cmake --build "$build_dir" --parallel "$(parallel_jobs)" --target "$@" 2>&1 |
-    show_progress || fail "the build failed"
+  local keep_going=()
+  # With warnings as errors, one run should list them all.
+  [[ $(cached STRIDESCOPE_WERROR) != ON || ! -e $build_dir/build.ninja ]] || keep_going=(-- -k 0)
+  NINJA_STATUS='<step %f of %t> ' cmake --build "$build_dir" --parallel "$(parallel_jobs)" --target "$@" \
+    "${keep_going[@]}" 2>&1 | show_progress || fail "the build failed"
 }
 
 # Runs a set-up function with the build folder to itself, and away from the program's input and output.
