@@ -13,13 +13,14 @@ has_apt() { has apt-get && has dpkg-query; }
 
 can_be_root() { ((EUID == 0)) || has sudo; }
 
-apt_get() {
+as_root() {
   local sudo=()
   ((EUID == 0)) || sudo=(sudo)
-  # A fresh machine is often busy with its own updates, so wait for their lock.
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@"
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive "$@"
 }
+
+# A fresh machine is often busy with its own updates, so wait for their lock.
+apt_get() { as_root apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@"; }
 
 update_package_lists() {
   [[ -z ${lists_updated:-} ]] || return 0
@@ -41,6 +42,14 @@ apt_install() {
   apt_get install -y --no-install-recommends --no-remove "$@" >/dev/null
 }
 
+# Debian's CUDA packages take over the links to libGL, and do not make them if libGL is installed later.
+mend_gl_links() {
+  [[ -z $(missing_packages glx-alternative-nvidia libgl1) ]] || return 0
+  compgen -G '/usr/lib/*-linux-gnu/libGL.so.1' >/dev/null ||
+    as_root dpkg-reconfigure glx-alternative-nvidia >/dev/null ||
+    say "libGL.so.1 is missing; as root, run: dpkg-reconfigure glx-alternative-nvidia"
+}
+
 install_packages() {
   if ! has_apt; then
     is_configured || say "this system has no apt; it needs its own equivalents of: $*"
@@ -54,4 +63,5 @@ install_packages() {
   say "installing ${missing[*]}"
   apt_install "${missing[@]}" || fail "could not install them. On Debian 12+ or Ubuntu 24.04+, run as root:" \
     "apt-get update && apt-get install ${missing[*]}"
+  mend_gl_links
 }
