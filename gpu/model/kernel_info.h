@@ -31,6 +31,7 @@ struct Site {
   Ordering ordering = Ordering::weak;
   Scope scope = Scope::device;
   bool result_used = false;  // Of an atomic: something depends on the value it returns.
+  bool polls = false;        // Of a volatile load: its value decides whether a loop round it goes on.
   // Of a load, bit n: the kernel computes with byte n. The other bytes are dropped or only stored again.
   uint16_t computed_bytes = 0;
   // The struct that a load copies along with its neighbours, from the load's address. Empty if nothing uses
@@ -41,6 +42,7 @@ struct Site {
 struct Barrier {
   CallPath path;
   std::vector<bool> sites_after;  // By SiteId: reached from this barrier without going round a loop.
+  bool counts_threads = false;    // It names how many threads take part, and they may come from anywhere.
 };
 
 struct SharedArray {
