@@ -1,0 +1,68 @@
+// Watches who arrives at each barrier, and what those who do not have done instead.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "gpu/model/launch_record.h"
+#include "gpu/model/observer.h"
+
+namespace stridescope::analysis {
+
+// All blocks in which one barrier went wrong in one way. The threads and counts are the first block's.
+struct Divergence {
+  enum class Kind : uint8_t { other_barrier, bypass };
+
+  Kind kind = Kind::bypass;
+  int barrier = 0;
+  int elsewhere = 0;  // The other barrier, or the site that the bypassing threads reached.
+  ThreadId first_waiting = 0;
+  ThreadId first_stray = 0;
+  int64_t waiting_threads = 0;
+  int64_t stray_threads = 0;
+  int64_t blocks = 0;
+};
+
+class BarrierWatch {
+ public:
+  // `has_early_exit`, by barrier: its function also returns early after doing something, or has an `else`.
+  // The optimiser merges such code with that after the barrier, so only reading shared memory there is proof.
+  BarrierWatch(const LaunchRecord& record, std::vector<bool> has_early_exit);
+
+  void observe(const WarpPlace& place, const Access& access);
+  void arrive(const WarpPlace& place, int barrier);
+  void exit(const WarpPlace& place);
+  void release(int64_t block, const std::vector<LaneMask>& lanes);
+  // Judges the threads that wait for good.
+  void finish();
+  void end_block(int64_t block);
+
+  [[nodiscard]] const std::map<int, Divergence>& divergences() const { return divergences_; }
+
+ private:
+  using Threads = std::array<LaneMask, device_limits::block_threads / warp_lanes>;
+  struct Visits {
+    Threads threads{};
+    bool read_shared = false;
+  };
+  struct Block {
+    std::map<int, Threads> waiting;  // By barrier.
+    std::map<int, Threads> passed;
+    std::map<SiteId, Visits> visits;  // Since the last barrier.
+    Threads exited{};
+    bool diverged = false;  // What follows is only the result of that.
+  };
+
+  void judge(int64_t number, Block& block);
+  void find_bypass(int64_t number, Block& block, int barrier, const Threads& waiting);
+  void report(int64_t number, Block& block, Divergence divergence, const Threads& waiting,
+              const Threads& stray);
+
+  const KernelInfo& kernel_;
+  int64_t block_threads_;
+  std::vector<bool> has_early_exit_;
+  std::map<int64_t, Block> blocks_;
+  std::map<int, Divergence> divergences_;  // By barrier.
+};
+
+}  // namespace stridescope::analysis

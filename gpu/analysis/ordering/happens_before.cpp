@@ -1,0 +1,205 @@
+#include "gpu/analysis/ordering/happens_before.h"
+
+#include <algorithm>
+
+namespace stridescope::analysis {
+namespace {
+
+auto channel_name(const FlagPlace& flag) {
+  return std::tuple(flag.target.space, flag.target.index, flag.offset_bytes);
+}
+
+template <class Channels>
+auto* find_channel(Channels& channels, const FlagPlace& flag) {
+  const auto found = channels.find(channel_name(flag));
+  return found != channels.end() ? &found->second : nullptr;
+}
+
+int64_t publisher_name(int64_t block, ClockKey group) { return block * first_channel_key + group; }
+
+}  // namespace
+
+void HappensBefore::enter_block(int64_t block) {
+  if (block_ != nullptr && first_thread_ == block * block_threads_) return;
+  first_thread_ = block * block_threads_;
+  block_ = &blocks_[block];
+  if (!block_->threads.empty()) return;
+  block_->threads.assign(static_cast<size_t>(block_threads_), {std::make_shared<Knowledge>(), {}});
+  block_->exited.resize(static_cast<size_t>(ceil_div(block_threads_, warp_lanes)));
+}
+
+void HappensBefore::end_block() {
+  blocks_.erase(first_thread_ / block_threads_);
+  block_ = nullptr;
+}
+
+LaneMask HappensBefore::lanes_of(int warp) const {
+  return all_lanes >> std::max(0, (warp + 1) * warp_lanes - block_threads_);
+}
+
+// The threads share all they know. `whole` stands for all of them, where they make up a block or a warp.
+void HappensBefore::pool(int first_warp, const std::vector<LaneMask>& lanes_by_warp,
+                         std::optional<ClockKey> whole) {
+  const auto for_each_thread = [&](auto&& visit) {
+    int first = first_warp * warp_lanes;
+    for (const LaneMask lanes : lanes_by_warp) {
+      for_each_lane(lanes, [&](int lane) { visit(first + lane, state_of(first + lane)); });
+      first += warp_lanes;
+    }
+  };
+  ++now_;
+  const auto pooled = std::make_shared<Knowledge>();
+  const Knowledge* last = nullptr;
+  for_each_thread([&](int number, Thread& thread) {
+    if (thread.known.get() != last) pooled->learn(*thread.known);
+    last = thread.known.get();
+    if (whole && thread.own.block_fenced == 0) return;
+    pooled->learn(thread_key(number), {now_, thread.own.block_fenced, thread.own.device_fenced});
+    thread.own = {};
+  });
+  if (whole) pooled->learn(*whole, {now_});
+  pooled->prune();
+  for_each_thread([&](int, Thread& thread) { thread.known = pooled; });
+}
+
+// As on hardware, a thread that has returned counts as having arrived.
+void HappensBefore::barrier(const std::vector<LaneMask>& lanes_by_warp) {
+  std::vector<LaneMask> with_exited = block_->exited;
+  bool is_whole = true;
+  for (size_t warp = 0; warp < with_exited.size(); ++warp) {
+    with_exited[warp] |= lanes_by_warp[warp];
+    is_whole = is_whole && with_exited[warp] == lanes_of(static_cast<int>(warp));
+  }
+  if (is_whole) {
+    pool(0, with_exited, block_key);
+  } else {
+    pool(0, lanes_by_warp, std::nullopt);
+  }
+}
+
+void HappensBefore::warp_sync(int warp, LaneMask lanes) {
+  pool(warp, {lanes}, lanes == lanes_of(warp) ? std::optional(warp_key(warp)) : std::nullopt);
+}
+
+void HappensBefore::fence(int warp, LaneMask lanes, Scope scope) {
+  ++now_;
+  has_fenced_ = true;
+  if (scope == Scope::block) block_->fences_for_itself = true;
+  SharedKnowledge before;
+  std::shared_ptr<Knowledge> after;
+  for_each_lane(lanes, [&](int lane) {
+    Thread& thread = state_of(warp * warp_lanes + lane);
+    if (thread.known != before) {
+      before = thread.known;
+      after = std::make_shared<Knowledge>(*before);
+      after->fence(scope);
+    }
+    thread.known = after;
+    thread.own = {now_, now_, scope == Scope::device ? now_ : thread.own.device_fenced};
+  });
+}
+
+void HappensBefore::exit(int warp, LaneMask lanes) { block_->exited[static_cast<size_t>(warp)] |= lanes; }
+
+void HappensBefore::acquire(ThreadId thread, const FlagPlace& flag, Scope scope) {
+  if (!has_fenced_) return;
+  SharedKnowledge& known = state_of(number_of(thread)).known;
+  const auto take = [&](const Channel* channel) {
+    if (channel == nullptr || known->at(channel->key).seen >= channel->last_release) return;
+    const auto grown = std::make_shared<Knowledge>(*known);
+    grown->learn(channel->known);
+    grown->learn(channel->key, {channel->last_release, channel->last_release, channel->last_release});
+    known = grown;
+  };
+  take(find_channel(block_->channels, flag));
+  if (scope == Scope::device) take(find_channel(device_channels_, flag));
+}
+
+bool HappensBefore::release(ThreadId thread, const FlagPlace& flag, Scope scope) {
+  if (!has_fenced_) return false;
+  const int number = number_of(thread);
+  const Thread& state = state_of(number);
+  const auto can_pass_on = [&](Time Horizon::* reach) {
+    return state.own.*reach != 0 || std::ranges::any_of(state.known->entries(), [&](const auto& entry) {
+             return entry.horizon.*reach != 0;
+           });
+  };
+  if (!can_pass_on(&Horizon::block_fenced)) return false;
+  ++now_;
+  const bool to_device =
+      scope == Scope::device && flag.target.is_buffer() && can_pass_on(&Horizon::device_fenced);
+  if (to_device) release_to_device(number, open_channel(device_channels_, flag));
+  if (!to_device || block_->fences_for_itself) release_to_block(number, open_channel(block_->channels, flag));
+  return true;
+}
+
+HappensBefore::Channel& HappensBefore::open_channel(Channels& channels, const FlagPlace& flag) {
+  Channel& channel = channels[channel_name(flag)];
+  if (channel.key == 0) channel.key = next_channel_++;
+  channel.last_release = now_;
+  return channel;
+}
+
+void HappensBefore::release_to_block(int number, Channel& channel) {
+  const Thread& thread = state_of(number);
+  if (thread.own.block_fenced != 0) channel.known.learn(thread_key(number), thread.own);
+  if (channel.last_given == thread.known) return;
+  channel.last_given = thread.known;
+  channel.known.learn(thread.known->fenced_part());
+}
+
+void HappensBefore::release_to_device(int number, Channel& channel) {
+  const Thread& thread = state_of(number);
+  publish(thread_key(number), {channel.key, thread.own.device_fenced, now_});
+  if (channel.last_given == thread.known) return;
+  channel.last_given = thread.known;
+  for (const auto& [key, horizon] : thread.known->entries()) {
+    if (key < first_channel_key) publish(key, {channel.key, horizon.device_fenced, now_});
+  }
+  channel.known.learn(thread.known->channel_part());
+}
+
+void HappensBefore::publish(ClockKey group, const Publication& publication) {
+  if (publication.covered == 0) return;
+  auto& list = publications_[publisher_name(first_thread_ / block_threads_, group)];
+  const auto end = std::ranges::upper_bound(list, publication.channel, {}, &Publication::channel);
+  const bool is_known =
+      end != list.begin() && end[-1].channel == publication.channel && end[-1].covered >= publication.covered;
+  if (!is_known) list.insert(end, publication);
+}
+
+bool HappensBefore::was_published(int64_t block, ClockKey group, Time time, const Knowledge& known) const {
+  const auto found = publications_.find(publisher_name(block, group));
+  if (found == publications_.end()) return false;
+  const std::vector<Publication>& list = found->second;
+  for (auto first = list.begin(); first != list.end();) {
+    const auto end = std::ranges::upper_bound(first, list.end(), first->channel, {}, &Publication::channel);
+    const auto earliest = std::ranges::upper_bound(first, end, time, {}, &Publication::covered);
+    if (earliest != end && earliest->released <= known.at(earliest->channel).seen) return true;
+    first = end;
+  }
+  return false;
+}
+
+bool HappensBefore::precedes(Stamp earlier, ThreadId thread) const {
+  if (earlier.thread == thread) return true;
+  const Knowledge& known = *state_of(number_of(thread)).known;
+  if (known.entries().empty()) return false;
+  if (in_block(earlier.thread) && known.seen_of_thread(number_of(earlier.thread)) > earlier.time) return true;
+  if (known.entries().back().key < first_channel_key) return false;
+  const int64_t block = earlier.thread / block_threads_;
+  const auto number = static_cast<int>(earlier.thread % block_threads_);
+  return was_published(block, thread_key(number), earlier.time, known) ||
+         was_published(block, block_key, earlier.time, known) ||
+         was_published(block, warp_key(number / warp_lanes), earlier.time, known);
+}
+
+bool HappensBefore::has_acquired(ThreadId thread, const FlagPlace& flag, Time released) const {
+  const Knowledge& known = *state_of(number_of(thread)).known;
+  const auto has_seen = [&](const Channel* channel) {
+    return channel != nullptr && known.at(channel->key).seen > released;
+  };
+  return has_seen(find_channel(device_channels_, flag)) || has_seen(find_channel(block_->channels, flag));
+}
+
+}  // namespace stridescope::analysis

@@ -1,0 +1,105 @@
+// Which accesses of a launch are ordered, by barriers, __syncwarp, and fences with atomics.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "gpu/analysis/ordering/knowledge.h"
+#include "gpu/model/observer.h"
+
+namespace stridescope::analysis {
+
+// Who made an access, and when.
+struct Stamp {
+  ThreadId thread = 0;
+  Time time = 0;
+};
+
+// Where an atomic or a polled flag lies.
+struct FlagPlace {
+  Target target;
+  int64_t offset_bytes = 0;
+};
+
+// The writer's fence suffices: any atomic read of a place acquires all that was ever released there. Calls
+// concern the block last entered.
+class HappensBefore {
+ public:
+  explicit HappensBefore(const LaunchShape& shape)
+      : block_threads_(static_cast<int>(shape.block_threads())) {}
+
+  void enter_block(int64_t block);
+  void end_block();
+
+  void barrier(const std::vector<LaneMask>& lanes_by_warp);
+  void warp_sync(int warp, LaneMask lanes);
+  void fence(int warp, LaneMask lanes, Scope scope);
+  void exit(int warp, LaneMask lanes);
+  void acquire(ThreadId thread, const FlagPlace& flag, Scope scope);
+  // False if the thread has nothing fenced to pass on.
+  bool release(ThreadId thread, const FlagPlace& flag, Scope scope);
+
+  [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] bool in_block(ThreadId thread) const {
+    return thread >= first_thread_ && thread < first_thread_ + block_threads_;
+  }
+  [[nodiscard]] int number_of(ThreadId thread) const { return static_cast<int>(thread - first_thread_); }
+  [[nodiscard]] bool has_fenced() const { return has_fenced_; }
+  // Whether an earlier access is ordered before what the thread does now.
+  [[nodiscard]] bool precedes(Stamp earlier, ThreadId thread) const;
+  // The same for the releasing access itself, which no fence covers.
+  [[nodiscard]] bool has_acquired(ThreadId thread, const FlagPlace& flag, Time released) const;
+
+ private:
+  // Never null. Threads that know the same share one.
+  using SharedKnowledge = std::shared_ptr<const Knowledge>;
+
+  struct Thread {
+    SharedKnowledge known;
+    Horizon own;  // Its fences since it last told anybody of them.
+  };
+  struct Channel {
+    ClockKey key = 0;
+    Time last_release = 0;
+    Knowledge known;
+    SharedKnowledge last_given;  // Giving the same again adds nothing.
+  };
+  using Channels = std::map<std::tuple<Space, int32_t, int64_t>, Channel>;
+  struct Block {
+    std::vector<Thread> threads;
+    std::vector<LaneMask> exited;
+    Channels channels;  // For what is fenced for this block alone.
+    bool fences_for_itself = false;
+  };
+  // What a block, warp or thread did before `covered` went into a channel at `released`.
+  struct Publication {
+    ClockKey channel = 0;
+    Time covered = 0;
+    Time released = 0;
+  };
+
+  [[nodiscard]] Thread& state_of(int number) const { return block_->threads[static_cast<size_t>(number)]; }
+  [[nodiscard]] LaneMask lanes_of(int warp) const;
+  void pool(int first_warp, const std::vector<LaneMask>& lanes_by_warp, std::optional<ClockKey> whole);
+  Channel& open_channel(Channels& channels, const FlagPlace& flag);
+  void release_to_block(int number, Channel& channel);
+  void release_to_device(int number, Channel& channel);
+  void publish(ClockKey group, const Publication& publication);
+  [[nodiscard]] bool was_published(int64_t block, ClockKey group, Time time, const Knowledge& known) const;
+
+  int block_threads_;
+  Time now_ = 1;
+  bool has_fenced_ = false;
+  ClockKey next_channel_ = first_channel_key;
+  std::unordered_map<int64_t, Block> blocks_;
+  Block* block_ = nullptr;
+  ThreadId first_thread_ = 0;
+  Channels device_channels_;
+  // By block and group; each list by channel, then time.
+  std::unordered_map<int64_t, std::vector<Publication>> publications_;
+};
+
+}  // namespace stridescope::analysis

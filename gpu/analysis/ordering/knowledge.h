@@ -1,0 +1,61 @@
+// A sparse vector clock: up to when a thread knows of what others have done.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "gpu/model/kernel_info.h"
+
+namespace stridescope::analysis {
+
+// Logical time, which moves on with each act of synchronisation in a launch.
+using Time = uint32_t;
+
+// What a clock has entries for. The first three kinds are of the knower's own block. Other blocks are known
+// only through channels, the places that atomics release to, so a lock adds one entry however many take it.
+using ClockKey = uint32_t;
+inline constexpr ClockKey block_key = 0;
+constexpr ClockKey warp_key(int warp) { return 1 + static_cast<ClockKey>(warp); }
+constexpr ClockKey thread_key(int thread_in_block) {
+  return warp_key(32) + static_cast<ClockKey>(thread_in_block);
+}
+inline constexpr ClockKey first_channel_key = thread_key(1024);
+
+// Each covers what happened before that time.
+struct Horizon {
+  Time seen = 0;
+  Time block_fenced = 0;   // An atomic passes this much on within the block,
+  Time device_fenced = 0;  // and this much to anyone.
+
+  [[nodiscard]] bool covers(const Horizon& other) const {
+    return seen >= other.seen && block_fenced >= other.block_fenced && device_fenced >= other.device_fenced;
+  }
+};
+
+class Knowledge {
+ public:
+  struct Entry {
+    ClockKey key = block_key;
+    Horizon horizon;
+  };
+
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] Horizon at(ClockKey key) const;
+  // For a thread of the knower's block, be it known by itself, with its warp or with the block.
+  [[nodiscard]] Time seen_of_thread(int thread_in_block) const;
+
+  void learn(ClockKey key, const Horizon& horizon);
+  void learn(const Knowledge& other);
+  void fence(Scope scope);
+  // Drops the entries that a wider one covers.
+  void prune();
+
+  // What an atomic passes on to its own block, and to others.
+  [[nodiscard]] Knowledge fenced_part() const;
+  [[nodiscard]] Knowledge channel_part() const;
+
+ private:
+  std::vector<Entry> entries_;  // By key.
+};
+
+}  // namespace stridescope::analysis

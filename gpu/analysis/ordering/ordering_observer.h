@@ -1,0 +1,43 @@
+// Hands the events of a rerun to the race detector and the barrier watch, and says when they have seen
+// enough.
+#pragma once
+
+#include <set>
+
+#include "gpu/analysis/ordering/barrier_watch.h"
+#include "gpu/analysis/ordering/ordering_check.h"
+#include "gpu/analysis/ordering/race_detector.h"
+
+namespace stridescope::analysis {
+
+class OrderingObserver : public Observer {
+ public:
+  // `barriers` is null where they are not in doubt.
+  OrderingObserver(const LaunchRecord& record, Suspects& suspects, const OrderingEffort& effort,
+                   RaceEvidence& evidence, BarrierWatch* barriers);
+
+  void on_access(const WarpPlace& place, const WarpAccesses& accesses) override;
+  void on_barrier_arrival(const WarpPlace& place, int barrier) override;
+  void on_barrier_release(int64_t block, const std::vector<LaneMask>& lanes) override;
+  void on_warp_sync(const WarpPlace& place) override;
+  void on_fence(const WarpPlace& place, Scope scope) override;
+  void on_exit(const WarpPlace& place) override;
+  void on_block_end(int64_t block) override;
+  [[nodiscard]] bool satisfied() const override { return satisfied_; }
+
+ private:
+  void review();
+
+  const Suspects& suspects_;
+  bool suspects_shared_;
+  const RaceEvidence& evidence_;
+  int64_t quiet_limit_;
+  std::optional<RaceDetector> races_;
+  BarrierWatch* barriers_;
+  std::set<SiteId> sites_to_come_;
+  size_t known_races_ = 0;
+  int64_t quiet_accesses_ = 0;
+  bool satisfied_ = false;
+};
+
+}  // namespace stridescope::analysis

@@ -1,0 +1,74 @@
+#include "gpu/analysis/ordering/shadow.h"
+
+#include <utility>
+
+namespace stridescope::analysis {
+
+Shadow::Shadow(Suspects& suspects, size_t footprint_limit)
+    : footprint_limit_(footprint_limit), watches_shared_(std::exchange(suspects.shared, false)) {
+  for (auto& [id, pages] : suspects.pages) {
+    buffers_[id] = {&pages, std::vector<std::unique_ptr<Page>>(pages.size())};
+  }
+}
+
+Shadow::BlockWords& Shadow::words_of(int64_t block) {
+  if (last_block_.first != block) last_block_ = {block, &blocks_[block]};
+  return *last_block_.second;
+}
+
+bool Shadow::postpones(const Access& access) const {
+  const auto page = static_cast<size_t>(access.offset_bytes / suspect_page_bytes);
+  return access.target.is_buffer() && (*buffers_.at(access.target.index).waiting)[page] != Suspicion::none;
+}
+
+Footprint** Shadow::list_of(int64_t block, Target target, int64_t word) {
+  if (target.space == Space::shared) {
+    auto& arrays = words_of(block).shared;
+    const auto array = static_cast<size_t>(target.index);
+    if (array >= arrays.size()) arrays.resize(array + 1);
+    if (word >= std::ssize(arrays[array]))
+      arrays[array].resize(static_cast<size_t>(round_up(word + 1, page_words)));
+    return &arrays[array][static_cast<size_t>(word)];
+  }
+  WatchedBuffer& buffer = buffers_.at(target.index);
+  const auto number = static_cast<size_t>(word / page_words);
+  std::unique_ptr<Page>& page = buffer.pages[number];
+  if (!page) {
+    Suspicion& suspicion = (*buffer.waiting)[number];
+    // The store never shrinks, so a page that was turned away once is not taken in halfway through.
+    if (suspicion == Suspicion::none || store_.size() >= footprint_limit_) return nullptr;
+    page = std::make_unique<Page>();
+    page->within_blocks = std::exchange(suspicion, Suspicion::none) == Suspicion::within_blocks;
+  }
+  Footprint** list = &page->lists[static_cast<size_t>(word % page_words)];
+  if (page->within_blocks && *list == nullptr) words_of(block).own_global.push_back(list);
+  return list;
+}
+
+void Shadow::push(Footprint** list, const Footprint& footprint) {
+  Footprint* added = unused_ != nullptr ? std::exchange(unused_, unused_->next) : &store_.emplace_back();
+  *added = footprint;
+  added->next = std::exchange(*list, added);
+}
+
+void Shadow::remove(Footprint** link) {
+  Footprint* removed = std::exchange(*link, (*link)->next);
+  removed->next = std::exchange(unused_, removed);
+}
+
+void Shadow::end_block(int64_t block, int64_t block_threads) {
+  BlockWords& words = words_of(block);
+  for (auto& array : words.shared) {
+    for (Footprint*& list : array) {
+      while (list != nullptr) remove(&list);
+    }
+  }
+  for (Footprint** link : words.own_global) {
+    // Another block may own other bytes of the word.
+    while (*link != nullptr && (*link)->thread / block_threads == block) remove(link);
+  }
+  blocks_.erase(block);
+  last_block_ = {-1, nullptr};
+}
+
+}  // namespace stridescope::analysis

@@ -1,0 +1,77 @@
+// For each word of suspected memory, a short list of the accesses that a later one could still race with.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "gpu/analysis/ordering/knowledge.h"
+#include "gpu/analysis/ordering/suspects.h"
+#include "gpu/model/observer.h"
+
+namespace stridescope::analysis {
+
+inline constexpr int64_t shadow_word_bytes = 4;
+
+// One access's part in one word.
+struct Footprint {
+  Footprint* next = nullptr;
+  ThreadId thread = 0;
+  Time time = 0;
+  SiteId site = 0;
+  uint32_t value = 0;  // What it wrote, in place within the word.
+  uint8_t bytes = 0;   // A bit for each.
+  bool released = false;
+};
+
+class Shadow {
+ public:
+  // Once `footprint_limit` are held, pages not yet met are left in `suspects` for another rerun. The others
+  // are taken out of it.
+  Shadow(Suspects& suspects, size_t footprint_limit);
+
+  [[nodiscard]] bool watches(Target target) const {
+    return target.space == Space::shared ? watches_shared_ && target.index >= 0
+                                         : target.is_buffer() && buffers_.contains(target.index);
+  }
+  // Whether an access to a watched target is left for another rerun.
+  [[nodiscard]] bool postpones(const Access& access) const;
+  // The head of a word's list in a watched target, or null if the word is not judged now.
+  Footprint** list_of(int64_t block, Target target, int64_t word);
+
+  void push(Footprint** list, const Footprint& footprint);
+  void remove(Footprint** link);
+  // Forgets what no other block can meet.
+  void end_block(int64_t block, int64_t block_threads);
+
+ private:
+  static constexpr int64_t page_words = suspect_page_bytes / shadow_word_bytes;
+  struct Page {
+    std::array<Footprint*, page_words> lists{};
+    bool within_blocks = false;
+  };
+  struct WatchedBuffer {
+    std::vector<Suspicion>* waiting = nullptr;
+    std::vector<std::unique_ptr<Page>> pages;
+  };
+  struct BlockWords {
+    std::vector<std::vector<Footprint*>> shared;  // By array.
+    std::vector<Footprint**> own_global;
+  };
+
+  BlockWords& words_of(int64_t block);
+
+  size_t footprint_limit_;
+  bool watches_shared_;
+  std::map<BufferId, WatchedBuffer> buffers_;
+  std::unordered_map<int64_t, BlockWords> blocks_;
+  std::pair<int64_t, BlockWords*> last_block_{-1, nullptr};
+  std::deque<Footprint> store_;
+  Footprint* unused_ = nullptr;
+};
+
+}  // namespace stridescope::analysis
