@@ -98,7 +98,11 @@ int spawn_child(pid_t& child, char* const* arguments, char* const* environment, 
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setsigdefault(&attributes, &all);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  return posix_spawnp(&child, *arguments, nullptr, &attributes, arguments, environment);
+  // A program that was just written is busy while another thread's new keeper still holds it open.
+  for (int attempts_left = 500;; usleep(2000)) {
+    const int error = posix_spawnp(&child, *arguments, nullptr, &attributes, arguments, environment);
+    if (error != ETXTBSY || --attempts_left == 0) return error;
+  }
 }
 
 // Returns the child's wait status, killing it first if the lifeline closes.

@@ -1,0 +1,40 @@
+// Keeps built programs on disk, so that an unchanged one skips the compiler.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stridescope::program {
+
+struct CachedBuild {
+  std::string executable;  // Its bytes.
+  int architecture = 0;
+  bool relocatable = false;
+  std::vector<std::string> own_headers;  // The user's, as the compiler spells them.
+  std::vector<std::string> inputs;       // Every file that the build read, by its absolute path.
+};
+
+// Nanoseconds on the clock that stamps files.
+int64_t file_clock_now();
+
+// $STRIDESCOPE_CACHE, or else stridescope in the user's cache folder. A cache that cannot be used is never an
+// error: builds are just not kept.
+class BuildCache {
+ public:
+  BuildCache();
+
+  // Nothing if an input has changed since.
+  [[nodiscard]] std::optional<CachedBuild> find(const std::string& key) const;
+  // It is not kept if an input changed after `started`, since the compiler may have read the older one.
+  void keep(const std::string& key, const CachedBuild& build, int64_t started) const;
+
+ private:
+  [[nodiscard]] std::string entry_path(const std::string& key) const;
+  void drop_oldest() const;
+
+  std::string folder_;
+};
+
+}  // namespace stridescope::program

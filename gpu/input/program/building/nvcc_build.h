@@ -1,0 +1,34 @@
+// One attempt to compile and link a recipe with nvcc.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpu/input/files.h"
+#include "gpu/input/program/building/recipe.h"
+
+namespace stridescope::program {
+
+// As the program asks the loader for it. It must be in the folder of the executable.
+inline constexpr const char* runtime_file_name = "libstridescope_runtime.so";
+
+enum class BuildEnd : uint8_t {
+  built,
+  failed,
+  stopped,
+  needs_linking,  // A unit calls another's device function, which takes relocatable device code.
+};
+
+struct BuildAttempt {
+  BuildEnd end = BuildEnd::built;
+  std::string output;                // The compiler's, where it failed.
+  std::vector<std::string> headers;  // As the compiler spells them.
+  std::vector<std::string> linked;   // The libraries and start files.
+};
+
+// nvcc runs its tools through a shell, so it is given only names of our own making. The user's paths and
+// macros reach the host compiler in an options file. The executable is `folder`/program.
+BuildAttempt build_with_nvcc(const Recipe& recipe, const Toolkit& toolkit, ScratchFolder& folder,
+                             const RunControl& control);
+
+}  // namespace stridescope::program

@@ -1,0 +1,51 @@
+#include "gpu/input/program/host/call_text.h"
+
+#include "gpu/input/text.h"
+
+namespace stridescope::program {
+namespace {
+
+// Where the argument or the bracket's content that starts the text ends.
+size_t end_of_operand(std::string_view text) {
+  int depth = 0;
+  for (size_t n = 0; n < text.size(); ++n) {
+    if (text[n] == '(' || text[n] == '[') ++depth;
+    if (((text[n] == ')' || text[n] == ']') && --depth < 0) || (text[n] == ',' && depth == 0)) return n;
+  }
+  return text.size();
+}
+
+std::string_view without_casts(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with('&')) return text;
+  const size_t open = text.find('(');
+  if (open == std::string_view::npos || (open != 0 && !contains(text.substr(0, open), "_cast"))) return text;
+  const std::string_view inside = text.substr(open + 1, end_of_operand(text.substr(open + 1)));
+  const std::string_view rest = text.substr(std::min(open + inside.size() + 2, text.size()));
+  return without_casts(trimmed(rest).empty() ? inside : rest);
+}
+
+}  // namespace
+
+std::string first_argument(std::string_view text, std::string_view callee) {
+  const size_t open = text.find('(', text.find(callee));
+  if (open == std::string_view::npos) return "";
+  const std::string_view arguments = text.substr(open + 1);
+  const std::string_view argument = without_casts(arguments.substr(0, end_of_operand(arguments)));
+  const std::string bare = argument.starts_with('&') ? "&" + std::string(without_casts(argument.substr(1)))
+                                                     : std::string(argument);
+  return replace_all(bare, " ", "");
+}
+
+std::string assigned_name(std::string_view text, std::string_view callee) {
+  const size_t call = text.find(callee.substr(0, callee.find('<')));
+  const size_t sign = call == std::string_view::npos ? call : text.rfind('=', call);
+  if (sign == std::string_view::npos || contains(text.substr(sign, call - sign), ";")) return "";
+  const std::string_view left = trimmed(text.substr(0, sign));
+  size_t start = left.size();
+  while (start > 0 && (is_name_character(left[start - 1]) || contains(".[]->", left.substr(start - 1, 1))))
+    --start;
+  return start < left.size() && is_name_character(left[start]) ? std::string(left.substr(start)) : "";
+}
+
+}  // namespace stridescope::program

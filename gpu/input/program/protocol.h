@@ -1,0 +1,85 @@
+// What the stand-in runtime and the debugger say to each other. The program sends a Call, then carries out
+// Orders until one finishes the call.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace stridescope::protocol {
+
+// Set where the program's descriptor 3 leads to the debugger.
+inline constexpr const char* channel_variable = "STRIDESCOPE_CHANNEL";
+// The path of NVIDIA's own runtime, which is asked for nothing but the texts of errors.
+inline constexpr const char* cudart_variable = "STRIDESCOPE_CUDART";
+
+// Calls of the stand-in's own making, beside CUDA's.
+inline constexpr const char* start_call = "start";           // The executable's load bias.
+inline constexpr const char* crash_call = "crash";           // Signal, address, is a write, registers, count.
+inline constexpr const char* host_free_call = "free";        // A device address that free() was given.
+inline constexpr const char* add_code_call = "addCode";      // Module handle, fat binary wrapper.
+inline constexpr const char* callback_call = "runCallback";  // Stream.
+
+using Arguments = std::array<uint64_t, 8>;
+
+struct Frame {
+  uint64_t instruction = 0;    // Inside the call, or the instruction that faulted.
+  uint64_t stack_pointer = 0;  // There. It is also the canonical frame address of the frame before.
+};
+
+struct Call {
+  std::array<char, 64> name{};
+  Arguments arguments{};
+  uint32_t from_forked_process = 0;
+  uint32_t frame_count = 0;
+  std::array<Frame, 64> frames{};
+  // The used part of the thread's stack. Most arguments point into its top, so that comes along.
+  uint64_t stack_start = 0;
+  uint64_t stack_end = 0;
+  std::array<std::byte, 2048> stack_top{};
+};
+
+// Bytes of the program's memory, in rows and slices.
+struct Area {
+  uint64_t address = 0;
+  uint64_t row_bytes = 0;
+  uint64_t rows = 1;
+  uint64_t slices = 1;
+  uint64_t pitch_bytes = 0;
+  uint64_t slice_pitch_bytes = 0;
+
+  [[nodiscard]] uint64_t packed_bytes() const { return row_bytes * rows * slices; }
+};
+
+struct Span {
+  uint64_t address = 0;
+  uint64_t size_bytes = 0;
+};
+
+// "Takes" is what follows the order, "gives" what the program answers.
+enum class Action : uint64_t {
+  finish,      // Takes an Outcome and the text that it announces.
+  read,        // Gives the area, packed, and a word: whether all of it could be read.
+  write,       // Takes the area, packed. Gives a word: whether all of it could be written.
+  write_sure,  // The same with no answer.
+  heap_block,  // Gives the Span of the heap block around the address; empty if there is none.
+  map,         // Makes device addresses usable. Gives a word: whether it could.
+  unmap,
+  watch,  // From now on, changes in this memory are found by comparing it with a copy, which starts as zeros.
+  unwatch,
+  changes,  // Gives a Span and its bytes for each changed run in the area, and then an empty Span.
+  merge,    // Takes what watched memory holds on the device, and stores the bytes that changed there.
+};
+
+struct Order {
+  Action action = Action::finish;
+  Area area;
+};
+
+struct Outcome {
+  int32_t error = 0;
+  int32_t sticky_error = 0;    // What cudaGetLastError gives from now on, whatever else happens.
+  uint64_t printed_bytes = 0;  // Of kernels' output, for the program's stdout.
+};
+
+}  // namespace stridescope::protocol

@@ -1,0 +1,169 @@
+#include "gpu/runtime/forward.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <string>
+
+#include "gpu/runtime/channel.h"
+#include "gpu/runtime/device_addresses.h"
+#include "gpu/runtime/heap.h"
+#include "gpu/runtime/watched_memory.h"
+
+namespace stridescope::runtime {
+namespace {
+
+using protocol::Action;
+
+constexpr int unknown_error = 999;
+
+struct ThreadState {
+  int last_error = 0;
+  protocol::Span stack;
+};
+
+ThreadState& this_thread() {
+  thread_local ThreadState state;
+  return state;
+}
+
+protocol::Span find_own_stack() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* start = nullptr;
+  size_t size_bytes = 0;
+  pthread_attr_getstack(&attributes, &start, &size_bytes);
+  pthread_attr_destroy(&attributes);
+  return {address_of(start), size_bytes};
+}
+
+_Unwind_Reason_Code add_frame(_Unwind_Context* context, void* destination) {
+  auto& call = *static_cast<protocol::Call*>(destination);
+  int interrupted = 0;
+  const uint64_t next = _Unwind_GetIPInfo(context, &interrupted);
+  call.frames[call.frame_count++] = {interrupted != 0 ? next : next - 1, _Unwind_GetCFA(context)};
+  return call.frame_count < call.frames.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+// `top` is the lowest address of the stack that the callers use.
+void describe_callers(protocol::Call& call, uint64_t top) {
+  call.frame_count = 0;
+  _Unwind_Backtrace(add_frame, &call);
+  protocol::Span& stack = this_thread().stack;
+  if (stack.size_bytes == 0) stack = find_own_stack();
+  // A coroutine or a signal handler may be on another stack, whose end we do not know.
+  const bool on_own_stack = top - stack.address < stack.size_bytes;
+  call.stack_start = top;
+  call.stack_end = on_own_stack ? stack.address + stack.size_bytes : top;
+  std::memcpy(call.stack_top.data(), pointer_to(top), std::min(call.stack_top.size(), call.stack_end - top));
+}
+
+// Forked processes share the socket, so they share its lock too.
+pthread_mutex_t* make_shared_lock() {
+  void* memory =
+      mmap(nullptr, sizeof(pthread_mutex_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) give_up("out of memory");
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+  pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
+  auto* lock = static_cast<pthread_mutex_t*>(memory);
+  pthread_mutex_init(lock, &attributes);
+  return lock;
+}
+
+uint64_t executable_load_bias() {
+  uint64_t bias = 0;
+  const auto take_first = [](dl_phdr_info* object, size_t, void* result) {
+    *static_cast<uint64_t*>(result) = object->dlpi_addr;
+    return 1;
+  };
+  dl_iterate_phdr(take_first, &bias);
+  return bias;
+}
+
+class Connection {
+ public:
+  Connection() { call(protocol::start_call, {executable_load_bias()}); }
+
+  int call(const char* name, const protocol::Arguments& arguments) {
+    // It fails if this thread crashed in the middle of a call.
+    if (pthread_mutex_lock(lock_) != 0) return unknown_error;
+    std::strncpy(call_.name.data(), name, call_.name.size() - 1);
+    call_.arguments = arguments;
+    call_.from_forked_process = getpid() != first_process_ ? 1 : 0;
+    describe_callers(call_, address_of(__builtin_frame_address(0)));
+    channel_.send(call_);
+    for (protocol::Order order; (order = channel_.receive<protocol::Order>()).action != Action::finish;)
+      carry_out(order.action, order.area);
+    const auto outcome = channel_.receive<protocol::Outcome>();
+    std::string printed(outcome.printed_bytes, '\0');
+    channel_.receive(printed.data(), printed.size());
+    sticky_error_ = outcome.sticky_error;
+    pthread_mutex_unlock(lock_);
+    if (!printed.empty()) static_cast<void>(std::fwrite(printed.data(), 1, printed.size(), stdout));
+    return outcome.error;
+  }
+
+  [[nodiscard]] int sticky_error() const { return sticky_error_; }
+
+ private:
+  void confirm(bool done) { channel_.send(uint64_t{done ? 1U : 0U}); }
+
+  void carry_out(Action action, const protocol::Area& area) {
+    const protocol::Span span{area.address, area.row_bytes};
+    switch (action) {
+      case Action::finish: break;
+      case Action::read: confirm(channel_.send_area(area)); break;
+      case Action::write: confirm(channel_.receive_area(area)); break;
+      case Action::write_sure: channel_.receive(pointer_to(span.address), span.size_bytes); break;
+      case Action::heap_block: channel_.send(heap_block_around(span.address)); break;
+      case Action::map: confirm(open_device_addresses(span)); break;
+      case Action::unmap: close_device_addresses(span); break;
+      case Action::watch: watched_.add(span); break;
+      case Action::unwatch: watched_.remove(span.address); break;
+      case Action::changes: watched_.send_changes(span, channel_); break;
+      case Action::merge: watched_.merge(span, channel_); break;
+    }
+  }
+
+  Channel channel_;
+  pthread_mutex_t* lock_ = make_shared_lock();
+  pid_t first_process_ = getpid();
+  protocol::Call call_;
+  WatchedMemory watched_;
+  std::atomic<int> sticky_error_ = 0;
+};
+
+// Never destroyed: the program's static destructors still make calls.
+Connection& connection() {
+  static Connection& only = *new Connection;
+  return only;
+}
+
+}  // namespace
+
+int forward(const char* name, const protocol::Arguments& arguments) {
+  const int errno_before = errno;
+  const int error = connection().call(name, arguments);
+  if (error != 0) this_thread().last_error = error;
+  errno = errno_before;
+  return error;
+}
+
+int last_error() {
+  const int sticky = connection().sticky_error();
+  return sticky != 0 ? sticky : this_thread().last_error;
+}
+
+void clear_last_error() { this_thread().last_error = 0; }
+
+}  // namespace stridescope::runtime

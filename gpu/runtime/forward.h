@@ -1,0 +1,17 @@
+// Hands a call to the debugger, and does what the debugger asks until it has the answer.
+#pragma once
+
+#include "gpu/input/program/protocol.h"
+
+#define STRIDESCOPE_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace stridescope::runtime {
+
+// Returns the cudaError_t. Calls from several threads take turns.
+int forward(const char* name, const protocol::Arguments& arguments);
+
+// The calling thread's, as cudaPeekAtLastError has it.
+int last_error();
+void clear_last_error();
+
+}  // namespace stridescope::runtime
