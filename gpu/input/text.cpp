@@ -59,6 +59,10 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return result.append(text);
 }
 
+std::string escaped_for_c(std::string_view text) {
+  return replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n");
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   for (size_t at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {

@@ -13,6 +13,8 @@ std::string_view trimmed(std::string_view text);
 std::string shortened(std::string_view text, size_t most_bytes);
 std::string lower_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// To stand between the double quotes of a C string.
+std::string escaped_for_c(std::string_view text);
 // Empty pieces are kept, so joining gives the text back.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);

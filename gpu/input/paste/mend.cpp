@@ -48,17 +48,14 @@ std::string wrap_in_main(const std::string& text, const std::string& restart, st
 }  // namespace
 
 std::string line_directive(int line, std::string_view path) {
-  const std::string escaped =
-      replace_all(replace_all(replace_all(path, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n");
-  return fmt::format("#line {} \"{}\"\n", line, escaped);
+  return fmt::format("#line {} \"{}\"\n", line, escaped_for_c(path));
 }
 
-MendedSource mend_source(const SourceFile& source, const std::vector<std::string>& include_dirs,
-                         int first_line) {
+MendedSource mend_source(const SourceFile& source, const std::vector<std::string>& include_dirs) {
   std::vector<Mend> mends;
   const SourceFile plain{source.name, source.compiled_as, undo_typography(source.text, mends)};
   const PortedText ported = port_source(plain, include_dirs, mends);
-  const std::string restart = line_directive(first_line, source.compiled_as);
+  const std::string restart = line_directive(1, source.compiled_as);
 
   MendedSource mended;
   if (!ported.prelude.empty())
@@ -67,8 +64,8 @@ MendedSource mend_source(const SourceFile& source, const std::vector<std::string
   mended.changed = !mends.empty() || !ported.prelude.empty();
   std::stable_sort(mends.begin(), mends.end(), [](const Mend& a, const Mend& b) { return a.line < b.line; });
   for (const Mend& mend : mends)
-    mended.remarks.push_back(fmt::format("Mended in a copy of {}, line {}: {}.", source.name,
-                                         mend.line + first_line - 1, mend.what));
+    mended.remarks.push_back(
+        fmt::format("Mended in a copy of {}, line {}: {}.", source.name, mend.line, mend.what));
   return mended;
 }
 

@@ -20,8 +20,7 @@ struct MendedSource {
 
 // `source.text` is from read_text, and `source.compiled_as` is absolute. A header counts as missing if it is
 // neither beside that path nor in `include_dirs`.
-MendedSource mend_source(const SourceFile& source, const std::vector<std::string>& include_dirs,
-                         int first_line = 1);
+MendedSource mend_source(const SourceFile& source, const std::vector<std::string>& include_dirs);
 
 // Makes the compiler count the next line as this one of that file.
 std::string line_directive(int line, std::string_view path);

@@ -58,7 +58,9 @@ class Expression {
 
   [[nodiscard]] ValueKind kind() const { return kind_; }
   // Whether the two give the same everywhere, as far as their form shows.
-  [[nodiscard]] bool same_as(const Expression& other) const { return code_ == other.code_; }
+  [[nodiscard]] bool same_as(const Expression& other) const {
+    return kind_ == other.kind_ && code_ == other.code_;
+  }
   // With every coordinate 0. Throws UserError for a division by zero or an overflow.
   [[nodiscard]] Value value() const;
   // Throws UserError that quotes the expression.

@@ -22,8 +22,8 @@ struct NamedFormula {
 
 struct BufferSpec {
   std::string name;
-  Formula type;                  // A type's name, or a size in bytes.
-  std::vector<Formula> extent;   // Empty where a file or a symbol gives it.
+  Formula type;                 // A type's name, or a size in bytes. Empty where a file or a symbol gives it.
+  std::vector<Formula> extent;  // Empty where a file or a symbol gives it.
   std::optional<Formula> pitch;  // "auto", "dense" or bytes.
   std::optional<Formula> align;
   std::optional<Formula> fill;
@@ -53,6 +53,7 @@ struct LaunchSpec {
   std::optional<Formula> shared;
   std::vector<ArgumentSpec> args;
   int line = 0;
+  int kernel_line = 0;
 };
 
 struct ProgramSpec {

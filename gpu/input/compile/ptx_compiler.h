@@ -1,0 +1,17 @@
+// Compiles one text to PTX: with NVRTC, which is quick, and where that fails with nvcc, whose verdict stands.
+#pragma once
+
+#include <string>
+
+#include "gpu/input/compile/nvrtc.h"
+#include "gpu/input/compiler_settings.h"
+#include "gpu/model/run_control.h"
+
+namespace stridescope {
+
+// For compute_75, or a later architecture where the code needs one. Only `nvcc_flags` and `standard` of the
+// settings reach a command line, since nvcc passes that through a shell. Safe to call from several threads.
+CompilerOutput compile_to_ptx(const Toolkit& toolkit, const std::string& text,
+                              const CompilerSettings& settings, const RunControl& control);
+
+}  // namespace stridescope
