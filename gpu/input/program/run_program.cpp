@@ -111,9 +111,9 @@ Command command_to_run(const ProgramRequest& request, const BuiltProgram& built,
                   .standard_input = request.spec.standard_input.value_or(""),
                   .inherit_input = request.inherit_input && !request.spec.standard_input};
   command.arguments.insert(command.arguments.end(), request.spec.args.begin(), request.spec.args.end());
-  command.environment.push_back(
-      fmt::format("{}={}/libcudart.so", protocol::cudart_variable, toolkit.library_dir));
-  return command;
+  command.environment = {fmt::format("{}=1", protocol::channel_variable),
+                         fmt::format("{}={}/libcudart.so", protocol::cudart_variable, toolkit.library_dir)};
+  return built.sandbox ? built.sandbox->confine(std::move(command)) : command;
 }
 
 void run_built(const ProgramRequest& request, const BuiltProgram& built, const Toolkit& toolkit,
@@ -129,6 +129,11 @@ void run_built(const ProgramRequest& request, const BuiltProgram& built, const T
   auto [end, abandoned] = serve_calls(device);
   if (end.end == ProcessEnd::stopped && !abandoned && !control.cancelled())
     report_timeout(session, request, built, sink);
+  // A sandbox passes a signal on as an exit status.
+  if (device.crash && end.exit_status == 128 + device.crash->signal) {
+    end.end = ProcessEnd::signalled;
+    end.signal = device.crash->signal;
+  }
   remark_on_end(device, end);
   result.ran = true;
   result.exit_status = end.exit_status;

@@ -18,6 +18,7 @@ struct ProgramRequest {
   // Pasted or edited text, which stands in for the source of the same `name`; that file need not exist.
   std::vector<SourceFile> texts;
   bool inherit_input = false;  // Where the spec has no standard input, the program reads ours.
+  bool sandbox = false;        // The compiler and the host code are confined, or nothing runs.
   // The clock of the RunControl starts anew for the build, which gets at least a minute, and for the run.
   double timeout_seconds = Limits{}.timeout_seconds;
 };

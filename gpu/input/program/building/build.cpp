@@ -23,7 +23,8 @@ std::string resolved(const Recipe& recipe, const std::string& path) {
 }
 
 std::vector<std::string> own_headers_among(const std::vector<std::string>& headers, const Recipe& recipe,
-                                           const Toolkit& toolkit) {
+                                           const Workshop& workshop) {
+  const Toolkit& toolkit = workshop.toolkit;
   std::vector<std::string> library_folders = toolkit.include_dirs;
   library_folders.insert(library_folders.end(),
                          {"/usr/include", "/usr/local/include", "/usr/lib", "/usr/lib64"});
@@ -34,6 +35,8 @@ std::vector<std::string> own_headers_among(const std::vector<std::string>& heade
   std::vector<std::string> own;
   for (const std::string& header : headers) {
     const std::string path = absolute_path(resolved(recipe, header));
+    // Through #line, a source can claim any file as its header.
+    if (workshop.sandbox && !workshop.sandbox->shares(path)) continue;
     const auto holds_it = [&](const std::string& folder) { return path.starts_with(folder + "/"); };
     if (std::ranges::none_of(library_folders, holds_it) && seen.insert(header).second) own.push_back(header);
   }
@@ -75,10 +78,9 @@ std::vector<std::string> inputs_of(const BuildAttempt& attempt, const Recipe& re
 }
 
 // Changes the recipe where the compiler shows that the code needs more.
-BuildAttempt build_as_needed(Recipe& recipe, const Toolkit& toolkit, ScratchFolder& folder,
-                             const RunControl& control) {
+BuildAttempt build_as_needed(Recipe& recipe, const Workshop& workshop) {
   for (;;) {
-    BuildAttempt attempt = build_with_nvcc(recipe, toolkit, folder, control);
+    BuildAttempt attempt = build_with_nvcc(recipe, workshop);
     const int later =
         attempt.end == BuildEnd::failed ? later_architecture(attempt.output, recipe.architecture) : 0;
     if (attempt.end == BuildEnd::needs_linking) {
@@ -118,32 +120,42 @@ BuiltProgram install(const CachedBuild& build, const Recipe& asked, ScratchFolde
   return built;
 }
 
-}  // namespace
-
-BuiltProgram build_program(const ProgramRequest& request, const Toolkit& toolkit, ScratchFolder& folder,
-                           const RunControl& control) {
+BuiltProgram find_or_build(const Recipe& asked, const Workshop& workshop) {
   const int64_t started = file_clock_now();
-  const Recipe asked = make_recipe(request);
-  if (std::vector<Finding> errors = opencl_among(asked); !errors.empty())
-    return {.sources = sources_of(asked, {}), .errors = std::move(errors)};
   const BuildCache cache;
-  const std::string key = std::string(build_format) + recipe_key(asked, toolkit);
-  if (const std::optional<CachedBuild> cached = cache.find(key)) return install(*cached, asked, folder);
+  const std::string key = std::string(build_format) + recipe_key(asked, workshop.toolkit);
+  if (const std::optional<CachedBuild> cached = cache.find(key))
+    return install(*cached, asked, workshop.folder);
 
-  folder.write(runtime_file_name, runtime_image());
+  workshop.folder.write(runtime_file_name, runtime_image());
   Recipe recipe = asked;
-  const BuildAttempt attempt = build_as_needed(recipe, toolkit, folder, control);
-  const std::vector<std::string> own_headers = own_headers_among(attempt.headers, recipe, toolkit);
+  const BuildAttempt attempt = build_as_needed(recipe, workshop);
+  const std::vector<std::string> own_headers = own_headers_among(attempt.headers, recipe, workshop);
   if (attempt.end != BuildEnd::built) {
     BuiltProgram failed{.sources = sources_of(recipe, own_headers), .remarks = recipe.remarks};
     if (attempt.end == BuildEnd::failed)
       failed.errors = blame_unsupported(compile_errors(attempt.output, failed.sources));
     return failed;
   }
-  const CachedBuild build{read_bytes(folder.path() + "/program", int64_t{1} << 31), recipe.architecture,
-                          recipe.relocatable, own_headers, inputs_of(attempt, recipe, toolkit)};
+  const CachedBuild build{read_bytes(workshop.folder.path() + "/program", int64_t{1} << 31),
+                          recipe.architecture, recipe.relocatable, own_headers,
+                          inputs_of(attempt, recipe, workshop.toolkit)};
   cache.keep(key, build, started);
-  return install(build, asked, folder);
+  return install(build, asked, workshop.folder);
+}
+
+}  // namespace
+
+BuiltProgram build_program(const ProgramRequest& request, const Toolkit& toolkit, ScratchFolder& folder,
+                           const RunControl& control) {
+  const Recipe recipe = make_recipe(request);
+  if (std::vector<Finding> errors = opencl_among(recipe); !errors.empty())
+    return {.sources = sources_of(recipe, {}), .errors = std::move(errors)};
+  std::optional<Sandbox> sandbox;
+  if (request.sandbox) sandbox.emplace(toolkit, files_of(recipe), folder.path(), control);
+  BuiltProgram built = find_or_build(recipe, {toolkit, folder, sandbox, control});
+  built.sandbox = std::move(sandbox);
+  return built;
 }
 
 }  // namespace stridescope::program

@@ -1,12 +1,14 @@
 // Builds a program against the stand-in runtime, or takes it from the cache.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "gpu/input/files.h"
 #include "gpu/input/program/run_program.h"
+#include "gpu/input/program/sandbox.h"
 #include "gpu/input/toolkit.h"
 
 namespace stridescope {
@@ -22,6 +24,7 @@ struct BuiltProgram {
   std::vector<SourceFile> sources;
   std::vector<std::string> remarks;
   std::vector<Finding> errors;
+  std::optional<Sandbox> sandbox;  // To run it in, if one was asked for.
 };
 
 // All that it makes is in `folder`. Throws UserError.

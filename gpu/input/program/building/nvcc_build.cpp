@@ -58,8 +58,7 @@ std::string registration_source(const std::vector<std::string>& objects) {
 
 class NvccBuild {
  public:
-  NvccBuild(const Recipe& recipe, const Toolkit& toolkit, ScratchFolder& folder, const RunControl& control)
-      : recipe_(recipe), toolkit_(toolkit), folder_(folder), control_(control) {}
+  NvccBuild(const Recipe& recipe, const Workshop& workshop) : recipe_(recipe), workshop_(workshop) {}
 
   BuildAttempt run() {
     compile_units();
@@ -69,19 +68,19 @@ class NvccBuild {
           attempt_.end = BuildEnd::needs_linking;
       }
     }
-    if (attempt_.end == BuildEnd::built) judge(run_process(link_command(), control_));
+    if (attempt_.end == BuildEnd::built) judge(run_process(link_command(), workshop_.control));
     attempt_.linked = dependencies_in("program.d");
     return std::move(attempt_);
   }
 
  private:
   [[nodiscard]] std::string path_of(std::string_view name) const {
-    return fmt::format("{}/{}", folder_.path(), name);
+    return fmt::format("{}/{}", workshop_.folder.path(), name);
   }
 
   [[nodiscard]] std::vector<std::string> dependencies_in(std::string_view name) const {
     std::vector<std::string> files = read_dependencies(path_of(name));
-    std::erase_if(files, [&](const std::string& file) { return file.starts_with(folder_.path()); });
+    std::erase_if(files, [&](const std::string& file) { return file.starts_with(workshop_.folder.path()); });
     return files;
   }
 
@@ -97,13 +96,15 @@ class NvccBuild {
     for (const std::string& option : host_options) options += in_quotes(option) + "\n";
     // The quotes are for nvcc's shell, in case the temporary folder's name has a space.
     arguments.insert(arguments.begin(),
-                     {toolkit_.nvcc, "-Xcompiler", fmt::format("'@{}'", folder_.write(options_name, options)),
+                     {workshop_.toolkit.nvcc, "-Xcompiler",
+                      fmt::format("'@{}'", workshop_.folder.write(options_name, options)),
                       fmt::format("-gencode=arch=compute_{0},code=compute_{0}", recipe_.architecture)});
     const std::vector<std::string>& flags = recipe_.settings.nvcc_flags;
     arguments.insert(arguments.end(), flags.begin(), flags.end());
-    return {.arguments = std::move(arguments),
-            .environment = {"LC_ALL=C", "TMPDIR=" + folder_.path()},
-            .working_directory = recipe_.directory};
+    const Command command{.arguments = std::move(arguments),
+                          .environment = {"LC_ALL=C", "TMPDIR=" + workshop_.folder.path()},
+                          .working_directory = recipe_.directory};
+    return workshop_.sandbox ? workshop_.sandbox->confine(command) : command;
   }
 
   // An edited header lies beside the unit's copy as the real one lies beside the unit, so it is found first.
@@ -112,10 +113,11 @@ class NvccBuild {
     for (const SourceFile& header : recipe_.edited_headers) {
       const std::string relative = path_from(unit.source.compiled_as, header.compiled_as);
       if (!relative.starts_with(".."))
-        folder_.write(fmt::format("unit{}/{}", index, relative),
-                      line_directive(header.compiled_as) + header.text);
+        workshop_.folder.write(fmt::format("unit{}/{}", index, relative),
+                               line_directive(header.compiled_as) + header.text);
     }
-    return folder_.write(fmt::format("unit{0}/stridescope_unit{0}{1}", index, unit.extension), unit.text);
+    return workshop_.folder.write(fmt::format("unit{0}/stridescope_unit{0}{1}", index, unit.extension),
+                                  unit.text);
   }
 
   Command compile_command(size_t index) {
@@ -147,7 +149,7 @@ class NvccBuild {
     for (size_t started = 0, finished = 0; finished < recipe_.units.size(); ++finished) {
       for (; started < recipe_.units.size() && running.size() < at_once; ++started)
         running.emplace_back(compile_command(started));
-      judge(running.front().finish(control_));
+      judge(running.front().finish(workshop_.control));
       running.pop_front();
       if (attempt_.end == BuildEnd::stopped) return;
       const std::vector<std::string> headers = dependencies_in(fmt::format("unit{}.d", finished));
@@ -158,12 +160,13 @@ class NvccBuild {
   Command link_command() {
     std::vector<std::string> inputs = objects_;
     for (const std::string& binary : recipe_.binaries) {
-      inputs.push_back(folder_.write(fmt::format("input{}{}", inputs.size(), extension_of(binary)),
-                                     read_bytes(binary, binary_limit_bytes)));
+      inputs.push_back(workshop_.folder.write(fmt::format("input{}{}", inputs.size(), extension_of(binary)),
+                                              read_bytes(binary, binary_limit_bytes)));
     }
-    if (recipe_.relocatable) inputs.push_back(folder_.write("registration.c", registration_source(inputs)));
-    std::vector<std::string> host_options{"-L" + folder_.path(), "-Wl,-rpath,$ORIGIN", "-pthread", "-Xlinker",
-                                          "--dependency-file=" + path_of("program.d")};
+    if (recipe_.relocatable)
+      inputs.push_back(workshop_.folder.write("registration.c", registration_source(inputs)));
+    std::vector<std::string> host_options{"-L" + workshop_.folder.path(), "-Wl,-rpath,$ORIGIN", "-pthread",
+                                          "-Xlinker", "--dependency-file=" + path_of("program.d")};
     // The runtime also reports the crashes of a program that makes no call.
     host_options.insert(host_options.end(), {"-Wl,--push-state,--no-as-needed",
                                              fmt::format("-l:{}", runtime_file_name), "-Wl,--pop-state"});
@@ -175,18 +178,15 @@ class NvccBuild {
   }
 
   const Recipe& recipe_;
-  const Toolkit& toolkit_;
-  ScratchFolder& folder_;
-  const RunControl& control_;
+  const Workshop& workshop_;
   std::vector<std::string> objects_;
   BuildAttempt attempt_;
 };
 
 }  // namespace
 
-BuildAttempt build_with_nvcc(const Recipe& recipe, const Toolkit& toolkit, ScratchFolder& folder,
-                             const RunControl& control) {
-  return NvccBuild(recipe, toolkit, folder, control).run();
+BuildAttempt build_with_nvcc(const Recipe& recipe, const Workshop& workshop) {
+  return NvccBuild(recipe, workshop).run();
 }
 
 }  // namespace stridescope::program

@@ -1,16 +1,26 @@
 // One attempt to compile and link a recipe with nvcc.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "gpu/input/files.h"
 #include "gpu/input/program/building/recipe.h"
+#include "gpu/input/program/sandbox.h"
 
 namespace stridescope::program {
 
 // As the program asks the loader for it. It must be in the folder of the executable.
 inline constexpr const char* runtime_file_name = "libstridescope_runtime.so";
+
+// Where and with what a program is built.
+struct Workshop {
+  const Toolkit& toolkit;
+  ScratchFolder& folder;
+  const std::optional<Sandbox>& sandbox;
+  const RunControl& control;
+};
 
 enum class BuildEnd : uint8_t {
   built,
@@ -27,8 +37,7 @@ struct BuildAttempt {
 };
 
 // nvcc runs its tools through a shell, so it is given only names of our own making. The user's paths and
-// macros reach the host compiler in an options file. The executable is `folder`/program.
-BuildAttempt build_with_nvcc(const Recipe& recipe, const Toolkit& toolkit, ScratchFolder& folder,
-                             const RunControl& control);
+// macros reach the host compiler in an options file. The executable is `program` in the folder.
+BuildAttempt build_with_nvcc(const Recipe& recipe, const Workshop& workshop);
 
 }  // namespace stridescope::program

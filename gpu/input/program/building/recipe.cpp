@@ -9,6 +9,7 @@
 #include "gpu/input/files.h"
 #include "gpu/input/paste/mend.h"
 #include "gpu/input/paste/text_kind.h"
+#include "gpu/input/program/sandbox.h"
 #include "gpu/input/program/unsupported.h"
 #include "gpu/input/text.h"
 
@@ -84,6 +85,10 @@ void gather_settings(Recipe& recipe, const ProgramRequest& request) {
                             request.spec.libraries.end());
   settings.nvcc_flags.clear();
   sort_out_flags(recipe, request.spec.nvcc_flags);
+  const auto risky = std::ranges::find_if_not(settings.nvcc_flags, is_harmless_flag);
+  if (request.sandbox && risky != settings.nvcc_flags.end())
+    throw UserError(fmt::format(
+        "with --sandbox, a scenario cannot give nvcc `{}`; use --nvcc-flag if you trust it", *risky));
   sort_out_flags(recipe, request.compiler.nvcc_flags);
   std::erase_if(settings.libraries, is_device_library);
 
@@ -132,7 +137,8 @@ std::string line_directive(const std::string& path) { return fmt::format("#line 
 Recipe make_recipe(const ProgramRequest& request) {
   Recipe recipe{.directory = absolute_path(request.directory.empty() ? "." : request.directory),
                 .edited_headers = request.texts,
-                .architecture = oldest_architecture};
+                .architecture = oldest_architecture,
+                .sandboxed = request.sandbox};
   gather_settings(recipe, request);
   for (const std::string& given : request.spec.sources) {
     const std::string name = under(request.directory, given);
@@ -154,13 +160,26 @@ Recipe make_recipe(const ProgramRequest& request) {
   return recipe;
 }
 
+std::vector<std::string> files_of(const Recipe& recipe) {
+  std::vector<std::string> files;
+  for (const Unit& unit : recipe.units) {
+    const std::vector<std::string> headers = headers_beside(unit.source.compiled_as, unit.source.text);
+    files.push_back(unit.source.compiled_as);
+    files.insert(files.end(), headers.begin(), headers.end());
+  }
+  for (const auto* folders : {&recipe.settings.include_dirs, &recipe.settings.library_dirs})
+    files.insert(files.end(), folders->begin(), folders->end());
+  return files;
+}
+
 std::string recipe_key(const Recipe& recipe, const Toolkit& toolkit) {
   const CompilerSettings& settings = recipe.settings;
   std::string key;
   // Relative paths can hide in the user's own flags.
   add_to_key(key, {toolkit.nvcc, toolkit.version(), settings.standard,
                    settings.nvcc_flags.empty() ? "" : recipe.directory,
-                   fmt::format("{} {} {}", recipe.architecture, recipe.relocatable, settings.as_written)});
+                   fmt::format("{} {} {} {}", recipe.architecture, recipe.relocatable, recipe.sandboxed,
+                               settings.as_written)});
   for (const auto* list : {&settings.defines, &settings.include_dirs, &settings.library_dirs,
                            &settings.libraries, &settings.nvcc_flags, &recipe.binaries})
     add_to_key(key, *list);

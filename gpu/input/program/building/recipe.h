@@ -25,11 +25,15 @@ struct Recipe {
   CompilerSettings settings;  // Its nvcc_flags lack what the next two hold, and what we set ourselves.
   int architecture = 0;
   bool relocatable = false;
+  bool sandboxed = false;
   std::vector<std::string> remarks;
 };
 
 // Reads the sources. Throws UserError.
 Recipe make_recipe(const ProgramRequest& request);
+
+// What a sandbox shares: the sources, their headers, and the folders that the settings name.
+std::vector<std::string> files_of(const Recipe& recipe);
 
 // Differs wherever the build would, but for the content of the files that the compiler finds by itself.
 std::string recipe_key(const Recipe& recipe, const Toolkit& toolkit);

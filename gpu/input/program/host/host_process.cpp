@@ -1,6 +1,5 @@
 #include "gpu/input/program/host/host_process.h"
 
-#include <fmt/core.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -12,7 +11,7 @@ namespace {
 
 Command with_channel(Command command, const FileDescriptor& end) {
   command.channel = end.number();
-  command.environment.push_back(fmt::format("{}=1", protocol::channel_variable));
+
   return command;
 }
 

@@ -1,0 +1,135 @@
+#include "gpu/input/program/sandbox.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+#include "gpu/input/files.h"
+#include "gpu/input/text.h"
+#include "gpu/model/source.h"
+
+namespace stridescope::program {
+namespace {
+
+// Empty if there is no such file.
+std::string with_links_followed(const std::string& path) {
+  std::array<char, PATH_MAX> real{};
+  return realpath(path.c_str(), real.data()) == nullptr ? "" : real.data();
+}
+
+bool really_lies_in(const std::string& path, const std::string& folder) {
+  const std::string real_folder = with_links_followed(folder);
+  return !real_folder.empty() && (with_links_followed(path) + "/").starts_with(real_folder + "/");
+}
+
+// Empty for any other line.
+std::string included_name(std::string_view line) {
+  line = trimmed(line);
+  if (!line.starts_with('#') || !trimmed(line.substr(1)).starts_with("include")) return "";
+  const size_t open = line.find_first_of("\"<");
+  if (open == std::string_view::npos) return "";
+  return std::string(line.substr(open + 1, line.find_first_of("\">", open + 1) - open - 1));
+}
+
+void add_headers(const std::string& path, const std::string& text, const std::string& root,
+                 std::vector<std::string>& found) {
+  constexpr std::array<std::string_view, 9> extensions{".h",   ".hh",  ".hpp", ".hxx", ".cuh",
+                                                       ".inc", ".inl", ".cu",  ".cpp"};
+  for (const std::string_view line : split(text, '\n')) {
+    const std::string name = included_name(line);
+    if (std::ranges::count(extensions, extension_of(name)) == 0) continue;
+    for (const std::string& header : {path_beside(path, name), path_beside(root + "/", name)}) {
+      if (!really_lies_in(header, root) || std::ranges::count(found, header) > 0) continue;
+      found.push_back(header);
+      add_headers(header, read_text(header), root, found);
+    }
+  }
+}
+
+}  // namespace
+
+Sandbox::Sandbox(const Toolkit& toolkit, std::vector<std::string> readable, std::string scratch,
+                 const RunControl& control)
+    : system_{"/usr",          "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache",
+              "/etc/localtime"},
+      readable_(std::move(readable)),
+      scratch_(std::move(scratch)) {
+  for (const std::string& nvcc : {with_links_followed(toolkit.nvcc), toolkit.nvcc}) {
+    const std::string root = folder_of(folder_of(nvcc));
+    // A link to nvcc in ~/bin must not bring the whole home folder along.
+    if (!root.starts_with("/usr") && file_exists(root + "/nvvm")) system_.push_back(root);
+  }
+  mkdir((scratch_ + "/work").c_str(), S_IRWXU);
+  std::string problem;
+  try {
+    const ProcessResult trial = run_process(confine({.arguments = {toolkit.nvcc, "--version"}}), control);
+    if (trial.succeeded() || trial.end == ProcessEnd::stopped) return;
+    problem = trimmed(trial.standard_error);
+  } catch (const UserError& error) {
+    problem = error.what();
+  }
+  throw UserError(fmt::format(
+      "--sandbox needs bubblewrap and unprivileged user namespaces, so nothing was run ({})", problem));
+}
+
+Command Sandbox::confine(Command command) const {
+  const std::string directory =
+      absolute_path(command.working_directory.empty() ? "." : command.working_directory);
+  std::vector<std::string> words{"bwrap",      "--unshare-all", "--die-with-parent",
+                                 "--cap-drop", "ALL",           "--clearenv"};
+  words.insert(words.end(), {"--bind", scratch_ + "/work", directory, "--chdir", directory});
+  for (const auto* paths : {&system_, &readable_}) {
+    for (const std::string& path : *paths) words.insert(words.end(), {"--ro-bind-try", path, path});
+  }
+  words.insert(words.end(), {"--bind", scratch_, scratch_, "--proc", "/proc", "--remount-ro", "/proc",
+                             "--dev", "/dev", "--remount-ro", "/dev", "--remount-ro", "/"});
+  const char* search_path = secure_getenv("PATH");
+  words.insert(words.end(), {"--setenv", "PATH", search_path == nullptr ? "/usr/bin:/bin" : search_path,
+                             "--setenv", "TMPDIR", scratch_, "--setenv", "HOME", scratch_});
+  for (const std::string& setting : std::exchange(command.environment, {})) {
+    const size_t sign = setting.find('=');
+    words.insert(words.end(), {"--setenv", setting.substr(0, sign), setting.substr(sign + 1)});
+  }
+  words.emplace_back("--");
+  command.arguments.insert(command.arguments.begin(), words.begin(), words.end());
+  return command;
+}
+
+bool Sandbox::shares(const std::string& path) const {
+  return std::ranges::any_of(readable_,
+                             [&](const std::string& shared) { return really_lies_in(path, shared); });
+}
+
+std::vector<std::string> headers_beside(const std::string& path, const std::string& text) {
+  std::vector<std::string> found;
+  add_headers(path, text, folder_of(path), found);
+  return found;
+}
+
+bool is_harmless_flag(std::string_view flag) {
+  const auto is_plain = [](char c) { return is_name_character(c) || contains("-+=.", {&c, 1}); };
+  if (!flag.starts_with('-') || !std::ranges::all_of(flag, is_plain)) return false;
+  flag.remove_prefix(flag.starts_with("--") ? 2 : 1);
+  constexpr std::array<std::string_view, 14> starts{"O",
+                                                    "D",
+                                                    "U",
+                                                    "std=",
+                                                    "use_fast_math",
+                                                    "fmad=",
+                                                    "ftz=",
+                                                    "prec-",
+                                                    "maxrregcount=",
+                                                    "extended-lambda",
+                                                    "expt-",
+                                                    "lineinfo",
+                                                    "default-stream=",
+                                                    "Wno-"};
+  return flag == "g" || flag == "w" ||
+         std::ranges::any_of(starts, [&](std::string_view start) { return flag.starts_with(start); });
+}
+
+}  // namespace stridescope::program
