@@ -1,0 +1,1 @@
+stridescope_library(stridescope_analysis PUBLIC stridescope_engine)

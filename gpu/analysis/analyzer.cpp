@@ -1,0 +1,167 @@
+#include "gpu/analysis/analyzer.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "gpu/analysis/checks/checks.h"
+#include "gpu/analysis/element_inference.h"
+#include "gpu/analysis/launch_memory.h"
+#include "gpu/analysis/ordering/ordering_check.h"
+
+namespace stridescope {
+
+struct Analyzer::State {
+  Engine* engine;
+  RunControl* control;
+  analysis::Casebook book;
+  analysis::LaunchMemory launches;
+  OrderingCheck ordering;
+};
+
+namespace analysis {
+namespace {
+
+StepStatus admit_launch(const StepContext& step, const Launch& launch) {
+  const std::shared_ptr<const KernelInfo> kernel = step.engine.kernel(launch.module, launch.kernel);
+  if (!kernel)
+    throw UserError(innermost(step.path), fmt::format("there is no kernel named {}", launch.kernel));
+  const StepStatus status = check_launch_limits(step, launch, *kernel);
+  return status == StepStatus::done ? check_supported(step, *kernel) : status;
+}
+
+StepStatus admit_host_write(const StepContext& step, const HostWrite& write) {
+  const Buffer* buffer = step.buffer_at(write.address);
+  const int64_t size_bytes = write.bytes ? std::ssize(*write.bytes) : 0;
+  if (buffer == nullptr || buffer->freed || write.address < buffer->address ||
+      static_cast<int64_t>(write.address - buffer->address) > buffer->size_bytes - size_bytes) {
+    return StepStatus::invalid_value;
+  }
+  return StepStatus::done;
+}
+
+void take_report(const StepContext& step, Finding finding) {
+  finding.follows.reset();
+  if (finding.where.file.empty()) finding.where = innermost(step.path);
+  if (finding.buffer_id < 0 || finding.buffer_id >= std::ssize(step.engine.memory().buffers()))
+    finding.buffer_id = no_buffer;
+  const BufferId buffer = finding.buffer_id;
+  const bool is_error = finding.severity == Severity::error;
+  // A call that is refused for a null pointer, after the allocation that should have set it failed.
+  if (finding.code == Code::invalid_argument && buffer == no_buffer && !finding.cause)
+    finding.follows = step.book.failed_allocation;
+  const bool failed_to_allocate = finding.cause == Cause::pointer_not_address;
+  if (prevents_verdict(finding.code) || finding.code == Code::device_pointer_on_host)
+    step.book.cut_short = true;
+  const bool may_leave_gaps =
+      is_error && !prevents_verdict(finding.code) && finding.code != Code::invalid_free;
+  const FindingId id = step.raise(std::move(finding));
+  if (may_leave_gaps) step.book.spoil(buffer, id);
+  if (failed_to_allocate) step.book.failed_allocation = id;
+}
+
+void note_allocation(const StepContext& step, const Allocate& allocate) {
+  if (!allocate.type_known) return;
+  const bool is_scenario = step.book.kind == RunKind::scenario;
+  step.book.buffers[step.engine.memory().buffers().back().id].known =
+      is_scenario ? Knowledge::type_and_rows : Knowledge::type;
+}
+
+void note_free(const StepContext& step, const Buffer& buffer) {
+  step.raise_shortfall(buffer.id);
+  step.book.buffers[buffer.id] = {.freed_at = step.path};
+}
+
+void verify_buffer(const StepContext& step, const Buffer& buffer, const Verify& verify) {
+  if (step.book.cut_short) return;
+  check_output(step, buffer, verify);
+  check_values(step, buffer, verify);
+}
+
+}  // namespace
+}  // namespace analysis
+
+Analyzer::Analyzer(Engine& engine, RunKind kind, RunControl& control)
+    : state_(std::make_unique<State>(State{&engine, &control, {.kind = kind}, {}, OrderingCheck()})) {}
+
+Analyzer::Analyzer(const Analyzer& other, RunControl& control)
+    : state_(std::make_unique<State>(*other.state_)) {
+  state_->control = &control;
+}
+
+Analyzer::~Analyzer() = default;
+
+StepStatus Analyzer::before(size_t index, const Step& step) {
+  const analysis::StepContext context{*state_->engine, state_->book, index, step.path};
+  if (const auto* copy = std::get_if<Copy>(&step.action)) return analysis::check_copy(context, *copy);
+  if (const auto* fill = std::get_if<Fill>(&step.action)) return analysis::check_fill(context, *fill);
+  if (const auto* free = std::get_if<Free>(&step.action)) return analysis::check_free(context, *free);
+  if (const auto* launch = std::get_if<Launch>(&step.action)) return analysis::admit_launch(context, *launch);
+  if (const auto* write = std::get_if<HostWrite>(&step.action))
+    return analysis::admit_host_write(context, *write);
+  if (const auto* report = std::get_if<Report>(&step.action)) analysis::take_report(context, report->finding);
+  return StepStatus::done;
+}
+
+void Analyzer::after(size_t index, const Step& step) {
+  analysis::Casebook& book = state_->book;
+  const analysis::StepContext context{*state_->engine, book, index, step.path};
+  if (const auto* allocate = std::get_if<Allocate>(&step.action)) {
+    analysis::note_allocation(context, *allocate);
+  } else if (const auto* free = std::get_if<Free>(&step.action)) {
+    if (const Buffer* buffer = context.buffer_at(free->address)) analysis::note_free(context, *buffer);
+  } else if (const auto* verify = std::get_if<Verify>(&step.action)) {
+    if (const Buffer* buffer = context.buffer_at(verify->address))
+      analysis::verify_buffer(context, *buffer, *verify);
+  } else if (const auto* symbol = std::get_if<DescribeSymbol>(&step.action)) {
+    if (const Buffer* buffer = context.buffer_at(symbol->address))
+      book.buffers[buffer->id].known = analysis::Knowledge::type_and_rows;
+  } else if (const auto* module = std::get_if<LoadModule>(&step.action)) {
+    state_->ordering.load(*module);
+    for (const LoadModule::Placement& placement : module->placements) {
+      if (const Buffer* buffer = context.buffer_at(placement.address))
+        book.buffers[buffer->id].is_variable = true;
+    }
+  }
+}
+
+StepStatus Analyzer::after_launch(size_t index, const Step& step, const LaunchRecord& record) {
+  Engine& engine = *state_->engine;
+  const auto& action = std::get<Launch>(step.action);
+  const analysis::StepContext context{engine, state_->book, index, step.path};
+  analysis::Surveyor surveyor(engine, record, *state_->control);
+  analysis::LaunchContext launch{context, action, record, surveyor};
+  const bool look_closely =
+      record.end == LaunchEnd::finished && state_->launches.is_worth_a_look(action, record);
+
+  if (look_closely) analysis::infer_elements(launch);
+  analysis::check_addresses(launch);
+  analysis::check_asserts(launch);
+  if (look_closely) analysis::check_strides(launch);
+  if (record.end == LaunchEnd::finished || record.end == LaunchEnd::deadlock)
+    analysis::take_ordering_findings(launch,
+                                     state_->ordering.judge(engine, action, record, *state_->control));
+  analysis::check_launch_end(launch);
+  analysis::check_unwritten_reads(launch);
+  analysis::check_wild_pointers(launch);
+  analysis::settle_shortfalls(context, record);
+  if (look_closely) {
+    analysis::check_coverage(launch);
+    analysis::check_access_cost(launch);
+  }
+  return analysis::hardware_status(engine, record);
+}
+
+std::vector<Finding> Analyzer::finish() {
+  analysis::Casebook book = state_->book;
+  const CallPath nowhere;
+  const analysis::StepContext context{*state_->engine, book, 0, nowhere};
+  if (!book.cut_short) {
+    for (const auto& [buffer, history] : book.buffers) context.raise_shortfall(buffer);
+    // A program that ran into an error mostly ends before it frees anything.
+    if (book.kind == RunKind::program && !book.log.first_error()) analysis::check_leaks(context);
+  }
+  return book.log.close();
+}
+
+}  // namespace stridescope

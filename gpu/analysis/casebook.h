@@ -1,0 +1,79 @@
+// What the checks remember from one step to the next, and what each of them is handed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/analysis/analyzer.h"
+#include "gpu/analysis/diagnosis.h"
+#include "gpu/analysis/finding_log.h"
+
+namespace stridescope::analysis {
+
+// A copy or fill, as one buffer saw it.
+struct Transfer {
+  CallPath path;
+  CopyForm form = CopyForm::flat;
+  bool is_fill = false;
+  Layout where;
+};
+
+// A launch that wrote part of a buffer.
+struct Writer {
+  CallPath store;
+  CallPath launch;
+  size_t step = 0;
+  Diagnosis gap;  // Why it left the rest. Empty if its addresses do not tell.
+};
+
+// A grid that stopped just short of a buffer's end. It becomes a finding unless something writes the rest.
+struct Shortfall {
+  Finding finding;
+  ByteRange first_missed;
+};
+
+enum class Knowledge : uint8_t { nothing, type, type_and_rows };
+
+struct BufferHistory {
+  Knowledge known = Knowledge::nothing;
+  std::optional<FindingId> spoiled_by;  // The mistake that kept it from being written as was meant.
+  std::vector<Transfer> transfers;      // The last few into it, oldest first.
+  std::optional<Transfer> last_read;    // The last copy out of it.
+  std::optional<Writer> writer;
+  std::optional<Shortfall> shortfall;
+  ByteRange checked_written;  // Every element in here is known to be written.
+  CallPath freed_at;
+  bool is_variable = false;  // A __managed__ one, which the program cannot free.
+};
+
+struct Casebook {
+  RunKind kind = RunKind::scenario;
+  FindingLog log;
+  std::map<BufferId, BufferHistory> buffers;
+  std::optional<FindingId> unplaced_mistake;  // A failed call that may have been meant for any buffer.
+  std::optional<FindingId> failed_allocation;
+  bool cut_short = false;  // What was still to be written or freed is not known.
+
+  // The earlier mistake that explains unwritten bytes in this buffer.
+  [[nodiscard]] std::optional<FindingId> spoiler_of(BufferId buffer) const;
+  void spoil(BufferId buffer, FindingId mistake);
+};
+
+struct StepContext {
+  Engine& engine;
+  Casebook& book;
+  size_t index;
+  const CallPath& path;
+
+  // The buffer, live or freed, that an address is blamed on; null for the host's memory.
+  [[nodiscard]] const Buffer* buffer_at(uint64_t address) const;
+  FindingId raise(Finding finding, std::optional<AccessTally> tally = std::nullopt) const;
+  // Raises the buffer's shortfall now, if it has one, since something has come of it.
+  void raise_shortfall(BufferId buffer) const;
+};
+
+}  // namespace stridescope::analysis

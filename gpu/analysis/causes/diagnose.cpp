@@ -1,0 +1,47 @@
+#include "gpu/analysis/causes/diagnose.h"
+
+#include <initializer_list>
+
+#include "gpu/analysis/causes/causes.h"
+#include "gpu/analysis/causes/observations.h"
+
+namespace stridescope::analysis {
+namespace {
+
+template <class Evidence>
+Suspicion first_fitting(const Evidence& evidence,
+                        std::initializer_list<Suspicion (*)(const Evidence&)> causes) {
+  for (const auto cause : causes) {
+    if (Suspicion fits = cause(evidence)) return fits;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Diagnosis diagnose_stray(const AccessEvidence& access) {
+  const Suspicion named =
+      first_fitting(access, {pitch_ignored, wrong_pitch, pitch_as_elements, wrong_slice_pitch,
+                             size_in_elements, axes_swapped, missing_guard, borrowed_pitch});
+  return named ? *named : observe_stray(access);
+}
+
+Diagnosis diagnose_gap(const AccessEvidence& access) {
+  const Suspicion named =
+      first_fitting(access, {wrong_slice_pitch, axes_swapped, block_index_ignored, grid_too_small});
+  return named ? *named : observe_gap(access);
+}
+
+Diagnosis diagnose_copy(const CopyEvidence& copy) {
+  const Suspicion named =
+      first_fitting(copy, {flat_copy, pitch_ignored, wrong_pitch, pitch_as_elements, wrong_slice_pitch,
+                           size_in_elements, axes_swapped, borrowed_pitch});
+  return named ? *named : observe_copy(copy);
+}
+
+Diagnosis diagnose_unwritten(const UnwrittenEvidence& unwritten) {
+  if (const Suspicion named = size_in_elements(unwritten)) return *named;
+  return observe_unwritten(unwritten);
+}
+
+}  // namespace stridescope::analysis

@@ -1,0 +1,125 @@
+// The indexing fits, but the surplus at the grid's edge is not stopped.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gpu/analysis/causes/causes.h"
+#include "gpu/analysis/walks/overlay.h"
+#include "gpu/analysis/words.h"
+
+namespace stridescope::analysis {
+namespace {
+
+constexpr int64_t widest_stencil_radius = 32;
+
+enum class Surplus : uint8_t { none, threads, last_thread, neighbours, unexplained };
+
+// Another access goes the same way through the same array, a few elements off.
+bool has_neighbouring_walk(const AccessEvidence& access) {
+  return std::ranges::any_of(access.all_walks, [&](const Walk& other) {
+    return other.target == access.walk.target && other.lowest_bytes != access.walk.lowest_bytes &&
+           other.thread_stride_bytes == access.walk.thread_stride_bytes;
+  });
+}
+
+Surplus surplus_along(const AccessEvidence& access, const Axis& axis) {
+  if (axis.start >= 0 && axis.margin() >= 0) return Surplus::none;
+  if (!axis.walked || axis.walked->is_loop()) return Surplus::unexplained;
+  const Dimension& walked = *axis.walked;
+  const int64_t before = -axis.start;
+  const int64_t past = -axis.margin();
+  const bool is_stencil = walked.has_window || walked.blocks_overlap || has_neighbouring_walk(access);
+  const bool all_threads =
+      walked.uses_every_thread() || (walked.ends_in_loop && walked.count % walked.block_span == 0);
+  const bool near_edges = before <= widest_stencil_radius &&
+                          past <= widest_stencil_radius + (all_threads ? walked.block_span : 0);
+  if (is_stencil && near_edges && (before > 0 || axis.start > 0 || walked.has_window))
+    return Surplus::neighbours;
+
+  // A walk that goes backwards has its surplus before the start.
+  const int64_t extra = walked.backwards ? before : past;
+  if ((walked.backwards ? past : before) > 0 ||
+      walked.count <= axis.room - std::max<int64_t>(axis.start, 0) ||
+      (walked.count == axis.room && axis.start != 0)) {
+    return Surplus::unexplained;
+  }
+  const bool told_room = access.launch.times_passed(axis.room) > 0;
+  // The kernel was told to go this far, so it is the array that is too short.
+  if (!told_room && access.launch.times_passed(walked.count) > 0) return Surplus::unexplained;
+  if (all_threads) {
+    const bool is_multiple = axis.room > 0 && walked.count % axis.room == 0;
+    return extra <= walked.block_span || told_room || (!is_multiple && !walked.ends_in_loop)
+               ? Surplus::threads
+               : Surplus::unexplained;
+  }
+  return extra <= walked.thread_span ? Surplus::last_thread : Surplus::unexplained;
+}
+
+std::string index_name(const std::vector<Axis>& axes, size_t n) {
+  return axes.size() == 1 ? "i" : std::string(1, axis_letter(static_cast<int>(n)));
+}
+
+Diagnosis for_last_thread(const AccessEvidence& access, const std::vector<Axis>& axes, size_t n) {
+  const Axis& axis = axes[n];
+  const std::string index = index_name(axes, n);
+  const int64_t share_bytes = axis.walked->thread_span * axis.stride_bytes;
+  const int64_t row_bytes = access.is_pitched() ? access.buffer.layout.row_bytes() : access.buffer.size_bytes;
+  if (n == 0 && (access.is_pitched() || axes.size() == 1) && row_bytes % share_bytes != 0) {
+    const int64_t element_bytes = access.buffer.layout.element_bytes;
+    return {
+        Cause::missing_guard,
+        fmt::format(
+            "each thread takes {} bytes but only its first is tested, and {} bytes are no multiple of that",
+            share_bytes, row_bytes),
+        fmt::format("test the thread's last element too, and do the rest one by one\nif ({} + {} <= {}) ...",
+                    index, share_bytes / element_bytes, row_bytes / element_bytes)};
+  }
+  return {Cause::missing_guard,
+          fmt::format("the guard lets {} = {} through, but the last valid index is {}", index, axis.room,
+                      axis.room - 1),
+          fmt::format("test with < and not <=\nif ({} < {}) ...", index, axis.room)};
+}
+
+}  // namespace
+
+Suspicion missing_guard(const AccessEvidence& access) {
+  if (!access.walk.target.is_buffer()) return std::nullopt;
+  const std::vector<Axis> axes = overlay(access.walk, access.buffer);
+  std::vector<Surplus> surpluses;
+  for (const Axis& axis : axes) surpluses.push_back(surplus_along(access, axis));
+  const auto has = [&](Surplus surplus) { return std::ranges::count(surpluses, surplus) > 0; };
+  if (has(Surplus::unexplained) || std::ranges::count(surpluses, Surplus::none) == std::ssize(axes))
+    return std::nullopt;
+  if (!has(Surplus::threads) && !has(Surplus::neighbours))
+    return for_last_thread(
+        access, axes,
+        static_cast<size_t>(std::ranges::find(surpluses, Surplus::last_thread) - surpluses.begin()));
+
+  std::string launched;
+  std::string rooms;
+  std::string beyond;
+  std::string within;
+  for (size_t n = 0; n < axes.size(); ++n) {
+    const auto append = [](std::string& list, std::string_view separator, const std::string& item) {
+      list += fmt::format("{}{}", list.empty() ? "" : separator, item);
+    };
+    append(launched, " x ", std::to_string(axes[n].count()));
+    append(rooms, " x ", std::to_string(axes[n].room));
+    if (surpluses[n] == Surplus::none) continue;
+    append(beyond, " || ", fmt::format("{} >= {}", index_name(axes, n), axes[n].room));
+    append(within, " && ", fmt::format("n{0} >= 0 && n{0} < {1}", index_name(axes, n), axes[n].room));
+  }
+  if (has(Surplus::neighbours)) {
+    return Diagnosis{Cause::missing_guard,
+                     fmt::format("threads at the edge reach for neighbours beyond the {} elements of {}",
+                                 rooms, access.buffer.name),
+                     fmt::format("test or clamp each neighbour's own index\nif ({}) ...", within)};
+  }
+  return Diagnosis{
+      Cause::missing_guard,
+      fmt::format("the grid reaches {} elements where {} has {}, and nothing stops the threads beyond them",
+                  launched, access.buffer.name, rooms),
+      fmt::format("let the surplus threads do nothing\nif ({}) return;", beyond)};
+}
+
+}  // namespace stridescope::analysis

@@ -1,0 +1,88 @@
+// Rows stepped by the width of the buffer, or of the region touched.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gpu/analysis/causes/causes.h"
+#include "gpu/analysis/walks/overlay.h"
+#include "gpu/analysis/words.h"
+
+namespace stridescope::analysis {
+namespace {
+
+Diagnosis stepped_by_width(const AccessEvidence& access, int64_t stride_bytes, std::string_view what) {
+  return {Cause::pitch_ignored,
+          fmt::format("rows are stepped by {} bytes, {}, but lie {} bytes apart, the pitch", stride_bytes,
+                      what, access.buffer.layout.pitch_bytes()),
+          "step rows by the pitch, in bytes\n" + access.pitched_element(),
+          access.strides_with_rows(stride_bytes)};
+}
+
+// One index goes through all the elements as if there were no rows.
+Suspicion walked_in_one_line(const AccessEvidence& access) {
+  const Layout& layout = access.buffer.layout;
+  const Walk& walk = access.walk;
+  const int64_t span_bytes = walk.end_bytes() - walk.lowest_bytes;
+  if (walk.dimensions.empty() || !walk.is_dense() || layout.padding_bytes() == 0) return std::nullopt;
+  const Dimension& line = walk.dimensions.front();
+  if (layout.extent.y * layout.extent.z == 1 || line.stride_bytes > layout.row_bytes() ||
+      walk.dimensions.back().stride_bytes % layout.pitch_bytes() == 0) {
+    return std::nullopt;
+  }
+  const int64_t surplus_bytes = span_bytes - layout.packed_bytes();
+  const bool is_whole =
+      surplus_bytes > -line.stride_bytes && surplus_bytes <= line.block_span * line.stride_bytes;
+  const bool is_part = span_bytes < layout.packed_bytes() && span_bytes > 2 * layout.pitch_bytes();
+  if (!is_whole && !is_part) return std::nullopt;
+  return Diagnosis{
+      Cause::pitch_ignored,
+      fmt::format(
+          "one index runs straight through {}, as if the rows were packed {} bytes apart, but they lie {} "
+          "bytes apart, the pitch",
+          counted(ceil_div(span_bytes, layout.element_bytes), "element"), layout.row_bytes(),
+          layout.pitch_bytes()),
+      fmt::format("split the index into column and row, and step rows by the pitch\n"
+                  "int x = i % {0}, y = i / {0};\n(({1}*)((char*){2} + y * pitch))[x]",
+                  layout.extent.x, access.type_name(), access.buffer.name),
+      access.strides_with_rows(layout.row_bytes())};
+}
+
+}  // namespace
+
+Suspicion pitch_ignored(const AccessEvidence& access) {
+  if (!access.is_pitched()) return std::nullopt;
+  const Layout& layout = access.buffer.layout;
+  const std::vector<Dimension>& dimensions = access.walk.dimensions;
+  if (access.stepping_by(layout.pitch_bytes()) != nullptr) return std::nullopt;
+  if (access.stepping_by(layout.row_bytes()) != nullptr && layout.row_bytes() > access.walk.size_bytes)
+    return stepped_by_width(access, layout.row_bytes(), "the width");
+  if (Suspicion line = walked_in_one_line(access)) return line;
+  if (dimensions.size() < 2 || dimensions[1].stride_bytes % layout.pitch_bytes() == 0) return std::nullopt;
+
+  const int64_t stride_bytes = dimensions[1].stride_bytes;
+  if (stride_bytes % dimensions[0].stride_bytes == 0 &&
+      is_sized_for(dimensions[0], stride_bytes / dimensions[0].stride_bytes))
+    return stepped_by_width(access, stride_bytes, "the width of the region touched");
+  if (stride_bytes == layout.extent.x && layout.element_bytes > 1)
+    return stepped_by_width(access, stride_bytes, "the width in elements");
+  return std::nullopt;
+}
+
+Suspicion pitch_ignored(const CopyEvidence& copy) {
+  if (!copy.blamed.is_pitched() || copy.form == CopyForm::flat) return std::nullopt;
+  const Layout& own = copy.blamed.buffer->layout;
+  const int64_t given_bytes = copy.blamed.where.pitch_bytes();
+  if (given_bytes == own.pitch_bytes() || (given_bytes != own.row_bytes() && given_bytes != copy.extent().x))
+    return std::nullopt;
+  const std::string call = copy.form == CopyForm::rows
+                               ? copy.call_by_rows(std::to_string(copy.extent().x), copy.extent().y)
+                               : fmt::format("make_cudaPitchedPtr({}, pitch, {}, {})", copy.blamed.name(),
+                                             own.row_bytes(), own.extent.y);
+  return Diagnosis{
+      Cause::pitch_ignored,
+      fmt::format("{} bytes, the width, is given as the pitch of {}, whose rows lie {} bytes apart",
+                  given_bytes, copy.blamed.name(), own.pitch_bytes()),
+      "pass the pitch that the allocation returned\n" + call};
+}
+
+}  // namespace stridescope::analysis

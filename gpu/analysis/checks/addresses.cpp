@@ -1,0 +1,136 @@
+// out-of-bounds, padding-access, misaligned-access, and use-after-free in a kernel.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/analysis/causes/diagnose.h"
+#include "gpu/analysis/checks/checks.h"
+#include "gpu/analysis/checks/fault_finding.h"
+#include "gpu/analysis/element_inference.h"
+#include "gpu/analysis/words.h"
+
+namespace stridescope::analysis {
+namespace {
+
+Diagnosis diagnose_bounds(LaunchContext& launch, const FaultRecord& fault, const Buffer& array) {
+  if (fault.target.space == Space::local) {
+    return {.explanation =
+                fmt::format("the function's local variables take {} in all, and the index leads out of them",
+                            counted(array.size_bytes, "byte"))};
+  }
+  const std::vector<Walk>& walks = launch.surveyor.survey();
+  const Walk* walk = find_walk(walks, fault.site, fault.target);
+  if (walk == nullptr) return {};
+  // Blocks that were not sampled may have gone further.
+  Walk whole = *walk;
+  if (!whole.exact) {
+    whole.lowest_bytes = std::min(whole.lowest_bytes, fault.lowest_offset_bytes);
+    whole.highest_bytes = std::max(whole.highest_bytes, fault.highest_offset_bytes);
+  }
+  return diagnose_stray({launch, walks, whole, array});
+}
+
+Diagnosis diagnose_alignment(LaunchContext& launch, const FaultRecord& fault, const Buffer& array) {
+  const int64_t size_bytes = launch.site(fault.site).size_bytes;
+  const std::string rule = fmt::format("an access of {0} bytes must start at a multiple of {0}", size_bytes);
+  const std::vector<Walk>& walks = launch.surveyor.survey();
+  const Walk* walk = find_walk(walks, fault.site, fault.target);
+  if (walk == nullptr) return {.explanation = rule};
+  for (const Dimension& dimension : walk->dimensions) {
+    if (dimension.stride_bytes % size_bytes == 0) continue;
+    if (dimension.stride_bytes == 1) {
+      return {Cause::size_in_elements, rule + ", but the index moves it by 1 byte: it is added to a char*",
+              fmt::format("cast first and index afterwards\n(({}*){})[x]",
+                          type_accessed_by(launch.site(fault.site)).name, array.name)};
+    }
+    Diagnosis stray = diagnose_stray({launch, walks, *walk, array});
+    if (stray.cause && stray.used_stride_bytes) return stray;
+    return {
+        .explanation = fmt::format("{}, but the address moves in steps of {}", rule, dimension.stride_bytes),
+        .hint = dimension.stride_bytes < size_bytes
+                    ? "use narrower accesses here"
+                    : fmt::format("round the step up to {} bytes, or use narrower accesses",
+                                  round_up(dimension.stride_bytes, size_bytes))};
+  }
+  const int64_t start_bytes = fault.lowest_offset_bytes;
+  return {.explanation =
+              fmt::format("{}, but these start {} into {}", rule, counted(start_bytes, "byte"), array.name),
+          .hint = fmt::format("round that offset up to {} bytes, or use narrower accesses",
+                              round_up(std::max<int64_t>(start_bytes, 0), size_bytes))};
+}
+
+struct Phrase {
+  Code code;
+  std::string verb;
+  std::string rest;
+};
+
+Phrase phrase_for(const FaultRecord& fault, const Buffer& array) {
+  switch (fault.fault) {
+    case Fault::padding: return {Code::padding_access, "land", "in the padding of " + array.name};
+    case Fault::misaligned:
+      return {Code::misaligned_access, "land", "on a misaligned address in " + array.name};
+    case Fault::freed: return {Code::use_after_free, "use", array.name + " after it was freed"};
+    case Fault::read_only:
+      return {Code::out_of_bounds, "land", "in " + array.name + ", which is constant memory"};
+    default: return {Code::out_of_bounds, "land", "outside " + array.name};
+  }
+}
+
+void explain(LaunchContext& launch, const FaultRecord& fault, const Buffer& array, Finding& finding) {
+  if (fault.fault == Fault::freed) {
+    const CallPath& freed_at = launch.step.book.buffers[array.id].freed_at;
+    relate(finding, freed_at, "freed here");
+    finding.explanation = fmt::format("{} was freed on {}, but the kernel still holds its address",
+                                      array.name, line_text(freed_at));
+    finding.hint = "free it after its last use, or give the kernel the pointer that replaced it";
+  } else if (fault.fault == Fault::read_only) {
+    finding.explanation = "kernels can only read constant memory";
+    finding.hint = "declare it __device__, or write it from the host with cudaMemcpyToSymbol";
+  } else if (fault.fault == Fault::misaligned) {
+    apply(diagnose_alignment(launch, fault, array), finding);
+  } else {
+    apply(diagnose_bounds(launch, fault, array), finding);
+  }
+}
+
+}  // namespace
+
+void check_addresses(LaunchContext& launch) {
+  for (const FaultRecord& fault : faults_in_order(
+           launch.record,
+           {Fault::freed, Fault::out_of_bounds, Fault::misaligned, Fault::read_only, Fault::padding})) {
+    const Site& site = launch.site(fault.site);
+    const Buffer array = launch.array_of(fault.target, site);
+    const Phrase phrase = phrase_for(fault, array);
+    Finding finding = fault_finding(launch, fault, phrase.code, array);
+    if (launch.step.book.log.is_new(finding)) explain(launch, fault, array, finding);
+    const FindingId id = raise_fault(launch, fault, std::move(finding), phrase.verb + "s " + phrase.rest,
+                                     phrase.verb + " " + phrase.rest);
+    launch.mistakes.push_back({id, fault.target});
+    // The buffer that a stale pointer was meant for is not known.
+    if (site.op != AccessOp::load && fault.target.is_buffer())
+      launch.step.book.spoil(fault.fault == Fault::freed ? no_buffer : array.id, id);
+  }
+}
+
+StepStatus hardware_status(const Engine& engine, const LaunchRecord& record) {
+  if (record.end != LaunchEnd::finished) return StepStatus::abandoned;
+  // Hardware maps memory in pages this large, so a nearer miss goes unnoticed there.
+  constexpr int64_t page_bytes = int64_t{2} << 20;
+  const auto is_illegal = [&](const FaultRecord& fault) {
+    if (fault.fault == Fault::wild) return true;
+    return fault.fault == Fault::out_of_bounds && fault.target.is_buffer() &&
+           (fault.lowest_offset_bytes < -page_bytes ||
+            fault.highest_offset_bytes - engine.memory()[fault.target.index].size_bytes > page_bytes);
+  };
+  if (std::ranges::any_of(record.stops, &StopRecord::is_assert)) return StepStatus::assert_failed;
+  if (!record.stops.empty()) return StepStatus::trapped;
+  if (std::ranges::any_of(record.faults, is_illegal)) return StepStatus::illegal_address;
+  if (std::ranges::count(record.faults, Fault::misaligned, &FaultRecord::fault) > 0)
+    return StepStatus::misaligned_address;
+  return StepStatus::done;
+}
+
+}  // namespace stridescope::analysis

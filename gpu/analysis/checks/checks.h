@@ -1,0 +1,43 @@
+// The checks, one to a file. Those that return a status can refuse their step.
+#pragma once
+
+#include <vector>
+
+#include "gpu/analysis/launch_context.h"
+
+namespace stridescope::analysis {
+
+// Before a step.
+StepStatus check_copy(const StepContext& step, const Copy& copy);
+StepStatus check_fill(const StepContext& step, const Fill& fill);
+StepStatus check_free(const StepContext& step, const Free& free);
+StepStatus check_launch_limits(const StepContext& step, const Launch& launch, const KernelInfo& kernel);
+StepStatus check_supported(const StepContext& step, const KernelInfo& kernel);
+
+// After a launch, in this order, since each traces its findings back to those before.
+void check_launch_end(LaunchContext& launch);
+void check_asserts(LaunchContext& launch);
+void check_addresses(LaunchContext& launch);
+void check_strides(LaunchContext& launch);
+void take_ordering_findings(LaunchContext& launch, std::vector<Finding> findings);
+void check_unwritten_reads(LaunchContext& launch);
+void check_wild_pointers(LaunchContext& launch);
+void check_coverage(LaunchContext& launch);
+void check_access_cost(LaunchContext& launch);
+
+// What the launch would leave as the error on hardware.
+StepStatus hardware_status(const Engine& engine, const LaunchRecord& record);
+
+// Drops the shortfalls that this launch, or this write of the host's, makes up for.
+void settle_shortfalls(const StepContext& step, const LaunchRecord& record);
+void settle_shortfall(BufferHistory& history, const Layout& written);
+
+// When a buffer's contents leave the device.
+void check_download(const StepContext& step, const Buffer& buffer, const Layout& where);
+void check_output(const StepContext& step, const Buffer& buffer, const Verify& verify);
+void check_values(const StepContext& step, const Buffer& buffer, const Verify& verify);
+
+// At the end of a program.
+void check_leaks(const StepContext& step);
+
+}  // namespace stridescope::analysis

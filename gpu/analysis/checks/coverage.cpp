@@ -1,0 +1,150 @@
+// Notes why a launch left part of a buffer out, and whether its grid stopped just short of the end.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/analysis/causes/diagnose.h"
+#include "gpu/analysis/checks/checks.h"
+#include "gpu/analysis/walks/overlay.h"
+#include "gpu/analysis/words.h"
+
+namespace stridescope::analysis {
+namespace {
+
+bool launch_wrote(const Engine& engine, const Buffer& buffer, ByteRange bytes) {
+  const TileRequest request{.buffer = buffer.id,
+                            .view = Layout::flat({0, buffer.size_bytes}),
+                            .first = {bytes.offset_bytes, 0, 0},
+                            .step = {bytes.size_bytes, 1, 1},
+                            .samples = {1, 1, 1}};
+  return engine.tile(request).samples().front().written();
+}
+
+// Any way of running out of threads leaves the first element or the last.
+bool wrote_both_ends(const Engine& engine, const Buffer& buffer) {
+  const Layout& layout = buffer.layout;
+  const Index3 last{layout.extent.x - 1, layout.extent.y - 1, layout.extent.z - 1};
+  return launch_wrote(engine, buffer, layout.piece(last)) && launch_wrote(engine, buffer, layout.piece({}));
+}
+
+// A kernel that is passed the very number that it covers was asked to stop there.
+bool was_told_to_stop(const LaunchContext& launch, const std::vector<Axis>& axes, const Axis& axis) {
+  const int64_t elements = axis.count() / axis.walked->thread_span;
+  const auto other_axes = std::ranges::count_if(
+      axes, [&](const Axis& other) { return &other != &axis && other.room == axis.count(); });
+  return launch.times_passed(axis.count()) > other_axes ||
+         (elements != axis.count() && launch.times_passed(elements) > other_axes);
+}
+
+// The first axis along which the last threads write, yet stop less than a block short of the end.
+std::optional<size_t> short_axis(const LaunchContext& launch, const std::vector<Axis>& axes) {
+  for (size_t n = 0; n < axes.size(); ++n) {
+    const Axis& axis = axes[n];
+    if (!axis.walked || axis.walked->is_loop() || !axis.walked->uses_every_thread() || axis.walked->backwards)
+      continue;
+    const int64_t missed = axis.margin() - axis.start;
+    if (axis.start >= 0 && missed > 0 && missed < axis.walked->block_span &&
+        !was_told_to_stop(launch, axes, axis))
+      return n;
+  }
+  return std::nullopt;
+}
+
+std::optional<Shortfall> shortfall_of(const AccessEvidence& access, const Diagnosis& gap) {
+  const Buffer& buffer = access.buffer;
+  const std::vector<Axis> axes = overlay(access.walk, buffer);
+  const std::optional<size_t> found = short_axis(access.launch, axes);
+  if (!found) return std::nullopt;
+  const Axis& axis = axes[*found];
+  const int64_t first_missed_bytes = access.walk.lowest_bytes + axis.count() * axis.stride_bytes;
+  const int64_t size_bytes = access.walk.size_bytes;
+  if (first_missed_bytes < 0 || first_missed_bytes + size_bytes > buffer.size_bytes ||
+      buffer.layout.locate(first_missed_bytes).region != Region::data ||
+      launch_wrote(access.launch.step.engine, buffer, {first_missed_bytes, size_bytes})) {
+    return std::nullopt;
+  }
+  Finding finding = access.launch.kernel_finding(Code::uncovered, access.launch.path_of(access.walk));
+  concern(finding, buffer);
+  apply(gap, finding);
+  int64_t wanted = 1;
+  int64_t reached = 1;
+  for (const Axis& each : axes) {
+    const int64_t start = std::max<int64_t>(each.start, 0);
+    const bool runs_out = each.walked && each.walked->uses_every_thread() && each.margin() > start;
+    reached *= each.count();
+    wanted *= runs_out ? each.room - 2 * start : each.count();
+  }
+  finding.count =
+      std::max<int64_t>((wanted - reached) * std::min(axes[0].stride_bytes, buffer.layout.element_bytes) /
+                            buffer.layout.element_bytes,
+                        1);
+  finding.step = access.launch.step.index;
+  finding.offset_bytes = first_missed_bytes;
+  finding.message = fmt::format("{} of {} {} no thread", counted(finding.count, "element"), buffer.name,
+                                agreeing(finding.count, "gets", "get"));
+  finding.first = place_text(buffer, first_missed_bytes, size_bytes);
+  finding.ranges = {{first_missed_bytes,
+                     std::min(axis.margin() * axis.stride_bytes, buffer.size_bytes - first_missed_bytes)}};
+  constexpr int64_t most_rows_marked = 4096;
+  for (int64_t row = 1; *found == 0 && axes.size() > 1 && row < std::min(axes[1].count(), most_rows_marked);
+       ++row) {
+    const ByteRange range{first_missed_bytes + row * axes[1].stride_bytes, finding.ranges.front().size_bytes};
+    if (range.end_bytes() <= buffer.size_bytes) finding.ranges.push_back(range);
+  }
+  return Shortfall{std::move(finding), {first_missed_bytes, size_bytes}};
+}
+
+// The store that reaches furthest does the buffer's main work.
+const Walk* main_store(const std::vector<Walk>& walks, BufferId buffer) {
+  const Walk* widest = nullptr;
+  for (const Walk& walk : walks) {
+    if (!walk.writes() || !walk.target.is_buffer() || walk.target.index != buffer) continue;
+    if (widest == nullptr ||
+        walk.end_bytes() - walk.lowest_bytes > widest->end_bytes() - widest->lowest_bytes)
+      widest = &walk;
+  }
+  return widest;
+}
+
+}  // namespace
+
+void check_coverage(LaunchContext& launch) {
+  const Engine& engine = launch.step.engine;
+  for (const BufferUse& use : launch.record.buffers) {
+    const Buffer& buffer = engine.memory()[use.buffer];
+    if (!use.written || buffer.kind == BufferKind::internal) continue;
+    const bool complete = wrote_both_ends(engine, buffer);
+    const std::vector<Walk>& walks = complete ? launch.surveyor.glance() : launch.surveyor.survey();
+    const Walk* store = main_store(walks, buffer.id);
+    if (store == nullptr) continue;
+    BufferHistory& history = launch.step.book.buffers[buffer.id];
+    Writer writer{launch.path_of(*store), launch.step.path, launch.step.index};
+    if (!complete) {
+      const AccessEvidence access{launch, walks, *store, buffer};
+      writer.gap = diagnose_gap(access);
+      // A counter or a histogram is not meant to be covered.
+      if (!history.shortfall && store->op == AccessOp::store && !launch.mistake_in(store->target))
+        history.shortfall = shortfall_of(access, writer.gap);
+    }
+    history.writer = std::move(writer);
+  }
+}
+
+void settle_shortfalls(const StepContext& step, const LaunchRecord& record) {
+  for (const BufferUse& use : record.buffers) {
+    const auto history = step.book.buffers.find(use.buffer);
+    if (!use.written || history == step.book.buffers.end()) continue;
+    std::optional<Shortfall>& shortfall = history->second.shortfall;
+    if (shortfall && launch_wrote(step.engine, step.engine.memory()[use.buffer], shortfall->first_missed))
+      shortfall.reset();
+  }
+}
+
+void settle_shortfall(BufferHistory& history, const Layout& written) {
+  if (history.shortfall &&
+      written.locate(history.shortfall->first_missed.offset_bytes).region == Region::data)
+    history.shortfall.reset();
+}
+
+}  // namespace stridescope::analysis

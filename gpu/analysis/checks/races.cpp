@@ -1,0 +1,58 @@
+// Takes in the races and barrier divergence of a launch, and traces them to its other mistakes.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/analysis/causes/diagnose.h"
+#include "gpu/analysis/checks/checks.h"
+#include "gpu/analysis/words.h"
+
+namespace stridescope::analysis {
+namespace {
+
+std::optional<Target> target_of(const LaunchContext& launch, const Finding& finding) {
+  if (finding.buffer_id != no_buffer) return Target{Space::global, finding.buffer_id};
+  const std::vector<SharedArray>& arrays = launch.record.kernel->shared_arrays;
+  const auto array = std::ranges::find(arrays, finding.buffer, &SharedArray::name);
+  if (array == arrays.end()) return std::nullopt;
+  return Target{Space::shared, static_cast<int32_t>(array - arrays.begin())};
+}
+
+// Threads that were meant for different elements collide for a reason that no atomic or barrier mends.
+void blame_indexing(LaunchContext& launch, Target target, Finding& race) {
+  const std::vector<Walk>& walks = launch.surveyor.survey();
+  for (const Walk& walk : walks) {
+    if (walk.target != target || walk.op != AccessOp::store) continue;
+    const Diagnosis diagnosis =
+        diagnose_gap({launch, walks, walk, launch.step.engine.memory()[target.index]});
+    if (diagnosis.cause && diagnosis.cause != Cause::grid_too_small) return apply(diagnosis, race);
+  }
+}
+
+}  // namespace
+
+void take_ordering_findings(LaunchContext& launch, std::vector<Finding> findings) {
+  std::vector<LaunchContext::Mistake> found;
+  for (Finding& finding : findings) {
+    relate(finding, launch.step.path, "launched here");
+    const std::optional<Target> target = target_of(launch, finding);
+    const bool is_error = finding.severity == Severity::error;
+    if (finding.code == Code::barrier_divergence) {
+      launch.spoil_all(launch.step.raise(std::move(finding)));
+      continue;
+    }
+    if (target && launch.step.book.log.is_new(finding)) {
+      finding.follows = launch.mistake_in(*target);
+      if (target->is_buffer()) concern(finding, launch.step.engine.memory()[target->index]);
+      if (target->is_buffer() && !finding.follows) blame_indexing(launch, *target, finding);
+    }
+    const FindingId id = launch.step.raise(std::move(finding));
+    if (!is_error || !target) continue;
+    found.push_back({id, target});
+    if (target->is_buffer()) launch.step.book.spoil(target->index, id);
+  }
+  launch.mistakes.insert(launch.mistakes.end(), found.begin(), found.end());
+}
+
+}  // namespace stridescope::analysis

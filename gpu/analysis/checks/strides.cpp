@@ -1,0 +1,148 @@
+// wrong-stride: on a pitched buffer, accesses stay on real elements but do not keep to its rows or slices.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/analysis/causes/diagnose.h"
+#include "gpu/analysis/checks/checks.h"
+#include "gpu/analysis/words.h"
+
+namespace stridescope::analysis {
+namespace {
+
+// By how much a step misses the nearest whole number of periods.
+int64_t drift_bytes(int64_t stride_bytes, int64_t period_bytes) {
+  const int64_t rest = stride_bytes % period_bytes;
+  return stride_bytes < period_bytes / 2 ? rest : std::min(rest, period_bytes - rest);
+}
+
+bool is_diagonal(const Dimension& dimension, const Layout& layout, int64_t element_bytes) {
+  const int64_t rows = (dimension.stride_bytes + layout.pitch_bytes() / 2) / layout.pitch_bytes();
+  const int64_t drift = drift_bytes(dimension.stride_bytes, layout.pitch_bytes());
+  return rows > 0 && (drift <= element_bytes || drift == rows * element_bytes);
+}
+
+// Without padding, a pitched buffer may as well be used as a flat one, in pieces of any size.
+bool is_used_as_flat(const Walk& walk, const Buffer& buffer) {
+  if (buffer.layout.padding_bytes() > 0) return false;
+  const std::vector<Dimension>& dimensions = walk.dimensions;
+  if (std::ranges::all_of(dimensions,
+                          [&](const Dimension& d) { return d.axis() == dimensions.front().axis(); }))
+    return true;
+  const int64_t unreached_bytes = buffer.size_bytes - (walk.end_bytes() - walk.lowest_bytes);
+  return unreached_bytes < dimensions.back().stride_bytes &&
+         dimensions[0].reach_bytes() <= dimensions[1].stride_bytes;
+}
+
+// Once the counts are known, `sure` asks for proof that the walk leaves its row; before, a chance of it is
+// enough.
+const Dimension* stray_rows(const Walk& walk, const Buffer& buffer, bool sure) {
+  const Layout& layout = buffer.layout;
+  const int64_t element_bytes = std::max<int64_t>(layout.element_bytes, walk.size_bytes);
+  for (size_t n = 1; n < walk.dimensions.size(); ++n) {
+    const Dimension& dimension = walk.dimensions[n];
+    const int64_t drift = drift_bytes(dimension.stride_bytes, layout.pitch_bytes());
+    if (drift == 0 || is_diagonal(dimension, layout, element_bytes)) continue;
+    const int64_t steps = (sure ? dimension.count : dimension.launched) - 1;
+    const bool wraps = drift * steps >= layout.pitch_bytes() + layout.row_bytes() / 2;
+    // Both of the launch's axes have their blocks, so this is a y, however few rows it has.
+    const bool is_y = dimension.thread_axis > 0 && dimension.block_axis > 0 &&
+                      walk.dimensions[0].thread_axis == 0 &&
+                      (!sure || dimension.stride_bytes == walk.dimensions[0].reach_bytes());
+    if ((wraps || is_y) && !(sure && is_used_as_flat(walk, buffer))) return &dimension;
+  }
+  return nullptr;
+}
+
+const Dimension* stray_slices(const Walk& walk, const Buffer& buffer, bool sure) {
+  const Layout& layout = buffer.layout;
+  const auto rows = std::ranges::find(walk.dimensions, layout.pitch_bytes(), &Dimension::stride_bytes);
+  if (layout.extent.z == 1 || rows == walk.dimensions.end()) return nullptr;
+  for (auto slices = rows + 1; slices != walk.dimensions.end(); ++slices) {
+    const int64_t drift = drift_bytes(slices->stride_bytes, layout.slice_pitch_bytes());
+    if (drift == 0 || slices->stride_bytes % layout.pitch_bytes() != 0) continue;
+    // Tiles, or a thread's own few rows, of a volume that is taken for one tall image.
+    const bool numbers_rows =
+        slices->stride_bytes == rows->launched * layout.pitch_bytes() &&
+        (slices->axis() == rows->axis() || rows->is_loop() || rows->block_axis == no_axis) &&
+        rows->count == rows->launched && slices->count != layout.extent.z;
+    const bool leaves_slice = (rows->count - 1) * layout.pitch_bytes() + drift * (slices->count - 1) >=
+                              layout.slice_pitch_bytes() * 3 / 2;
+    const bool is_z = slices->axis() != rows->axis() && !slices->is_loop() && !rows->is_loop();
+    if (!sure || (!numbers_rows && (leaves_slice || is_z || slices->count == layout.extent.z)))
+      return &*slices;
+  }
+  return nullptr;
+}
+
+const Buffer* pitched_buffer_of(const LaunchContext& launch, const Walk& walk) {
+  if (!walk.target.is_buffer() || launch.mistake_in(walk.target)) return nullptr;
+  const Buffer& buffer = launch.step.engine.memory()[walk.target.index];
+  return buffer.kind == BufferKind::pitched && buffer.size_bytes > buffer.layout.pitch_bytes() ? &buffer
+                                                                                               : nullptr;
+}
+
+FindingId raise_stride(LaunchContext& launch, const Walk& walk, const Buffer& buffer, const Dimension& stray,
+                       bool of_rows) {
+  const Layout& layout = buffer.layout;
+  Finding finding = launch.kernel_finding(Code::wrong_stride, launch.path_of(walk));
+  concern(finding, buffer);
+  finding.count = 0;
+  for (const SiteCounts& counts : launch.record.sites) {
+    if (std::ranges::binary_search(walk.sites, counts.site)) finding.count += counts.accesses;
+  }
+  // The first thread to take the wrong step.
+  ThreadPlace place;
+  if (stray.thread_axis != no_axis) place.thread = with_axis({}, stray.thread_axis, 1);
+  if (stray.thread_axis == no_axis && stray.block_axis != no_axis)
+    place.block = with_axis({}, stray.block_axis, 1);
+  finding.first_thread = place;
+  finding.offset_bytes = walk.lowest_bytes + stray.stride_bytes;
+  finding.first = fmt::format("{} at {}", thread_text(launch.record.shape, place),
+                              place_text(buffer, *finding.offset_bytes, walk.size_bytes));
+  const AccessEvidence evidence{launch, launch.surveyor.survey(), walk, buffer};
+  apply(diagnose_stray(evidence), finding);
+  if (!finding.used_stride_bytes) {
+    finding.used_stride_bytes = of_rows
+                                    ? evidence.strides_with_rows(stray.stride_bytes)
+                                    : Index3{layout.element_bytes, layout.pitch_bytes(), stray.stride_bytes};
+  }
+  const std::string rest =
+      fmt::format("through the {} of {} by {} bytes, not {}", of_rows ? "rows" : "slices", buffer.name,
+                  stray.stride_bytes, of_rows ? layout.pitch_bytes() : layout.slice_pitch_bytes());
+  AccessTally tally{"steps " + rest, "step " + rest};
+  tally.add(walk.op, finding.count);
+  return launch.step.raise(std::move(finding), std::move(tally));
+}
+
+}  // namespace
+
+void check_strides(LaunchContext& launch) {
+  const AddressSpace& memory = launch.step.engine.memory();
+  const auto is_pitched = [&](const BufferUse& use) {
+    return memory[use.buffer].kind == BufferKind::pitched;
+  };
+  const auto is_suspect = [&](const Walk& walk) {
+    const Buffer* buffer = pitched_buffer_of(launch, walk);
+    return buffer != nullptr &&
+           (stray_rows(walk, *buffer, false) != nullptr || stray_slices(walk, *buffer, false) != nullptr);
+  };
+  if (std::ranges::none_of(launch.record.buffers, is_pitched) ||
+      std::ranges::none_of(launch.surveyor.glance(), is_suspect))
+    return;
+
+  std::vector<LaunchContext::Mistake> found;
+  for (const Walk& walk : launch.surveyor.survey()) {
+    const Buffer* buffer = pitched_buffer_of(launch, walk);
+    if (buffer == nullptr || !walk.exact) continue;
+    const Dimension* rows = stray_rows(walk, *buffer, true);
+    const Dimension* stray = rows != nullptr ? rows : stray_slices(walk, *buffer, true);
+    if (stray == nullptr) continue;
+    found.push_back({raise_stride(launch, walk, *buffer, *stray, rows != nullptr), walk.target});
+    if (walk.writes()) launch.step.book.spoil(buffer->id, found.back().id);
+  }
+  launch.mistakes.insert(launch.mistakes.end(), found.begin(), found.end());
+}
+
+}  // namespace stridescope::analysis

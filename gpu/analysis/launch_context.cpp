@@ -1,0 +1,67 @@
+#include "gpu/analysis/launch_context.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "gpu/analysis/element_inference.h"
+
+namespace stridescope::analysis {
+namespace {
+
+template <class Word>
+std::vector<Word> words_of(const Bytes& bytes) {
+  std::vector<Word> words(bytes.size() / sizeof(Word));
+  if (!words.empty()) std::memcpy(words.data(), bytes.data(), words.size() * sizeof(Word));
+  return words;
+}
+
+}  // namespace
+
+std::optional<FindingId> LaunchContext::mistake_in(Target target) const {
+  const auto found = std::ranges::find_if(
+      mistakes, [&](const Mistake& mistake) { return mistake.target.value_or(target) == target; });
+  return found == mistakes.end() ? std::nullopt : std::optional(found->id);
+}
+
+Buffer LaunchContext::array_of(Target target, const Site& seen_by) const {
+  if (target.is_buffer()) return step.engine.memory()[target.index];
+  Buffer array{
+      .name = "a local array", .size_bytes = std::max(target.index, 0), .type = type_accessed_by(seen_by)};
+  if (target.space == Space::shared && target.index >= 0) {
+    const SharedArray& shared = record.kernel->shared_arrays[static_cast<size_t>(target.index)];
+    array.name = shared.name;
+    array.size_bytes = shared.dynamic ? record.shape.shared_bytes : shared.size_bytes;
+  } else if (target.index < 0) {
+    array.name = target.space == Space::shared ? "shared memory" : "";
+  }
+  const int64_t element_bytes = array.type.size_bytes();
+  array.layout = Layout::dense(element_bytes, {ceil_div(array.size_bytes, element_bytes), 1, 1});
+  return array;
+}
+
+Finding LaunchContext::kernel_finding(Code code, const CallPath& path) const {
+  Finding finding = finding_at(code, path.empty() ? CallPath{record.kernel->defined_at} : path);
+  relate(finding, step.path, "launched here");
+  return finding;
+}
+
+int LaunchContext::times_passed(int64_t number) const {
+  if (number <= 0 || number > INT32_MAX) return 0;
+  return static_cast<int>(
+      std::ranges::count(words_of<int32_t>(launch.arguments), static_cast<int32_t>(number)));
+}
+
+void LaunchContext::spoil_all(FindingId mistake) {
+  mistakes.push_back({mistake, std::nullopt});
+  spoil_buffers_passed(step, launch, mistake);
+}
+
+void spoil_buffers_passed(const StepContext& step, const Launch& launch, FindingId mistake) {
+  for (const uint64_t word : argument_words(launch)) {
+    if (const Buffer* buffer = step.buffer_at(word)) step.book.spoil(buffer->id, mistake);
+  }
+}
+
+std::vector<uint64_t> argument_words(const Launch& launch) { return words_of<uint64_t>(launch.arguments); }
+
+}  // namespace stridescope::analysis

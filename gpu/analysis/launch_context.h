@@ -1,0 +1,43 @@
+// What a check of one launch is handed.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "gpu/analysis/casebook.h"
+#include "gpu/analysis/walks/surveyor.h"
+
+namespace stridescope::analysis {
+
+struct LaunchContext {
+  const StepContext& step;
+  const Launch& launch;
+  const LaunchRecord& record;
+  Surveyor& surveyor;
+  // What this launch has been found to do wrong so far, which later checks trace their findings back to.
+  struct Mistake {
+    FindingId id = 0;
+    std::optional<Target> target;  // Nothing for one that can show anywhere.
+  };
+  std::vector<Mistake> mistakes;
+
+  [[nodiscard]] const Site& site(SiteId id) const { return record.kernel->sites[static_cast<size_t>(id)]; }
+  [[nodiscard]] const CallPath& path_of(const Walk& walk) const { return site(walk.sites.front()).path; }
+  [[nodiscard]] std::optional<FindingId> mistake_in(Target target) const;
+  // A shared array or a stack frame is described as a buffer with no id.
+  [[nodiscard]] Buffer array_of(Target target, const Site& seen_by) const;
+  // Notes a mistake that keeps the launch from writing what it should, in any of its buffers.
+  void spoil_all(FindingId mistake);
+  // A finding inside the kernel, related to the launch.
+  [[nodiscard]] Finding kernel_finding(Code code, const CallPath& path) const;
+  // How many of the launch's arguments hold this number. A size among them is one that the kernel was told.
+  [[nodiscard]] int times_passed(int64_t number) const;
+};
+
+// Marks the buffers that a launch's arguments point into.
+void spoil_buffers_passed(const StepContext& step, const Launch& launch, FindingId mistake);
+
+// A launch's arguments as the 64-bit words that pointers would be.
+std::vector<uint64_t> argument_words(const Launch& launch);
+
+}  // namespace stridescope::analysis
