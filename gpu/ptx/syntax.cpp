@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 namespace stridescope::ptx {
@@ -38,6 +39,18 @@ Operand Operand::of_name(std::string name) { return {.kind = Kind::name, .name =
 
 Operand Operand::of_address(Operand base, int64_t offset_bytes) {
   return {.kind = Kind::address, .value = offset_bytes, .items = {std::move(base)}};
+}
+
+uint64_t constant_bits(const Operand& constant, Type type) {
+  const auto bits = static_cast<uint64_t>(constant.value);
+  auto value = static_cast<double>(constant.value);
+  if (constant.kind == Operand::Kind::float32) value = std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (constant.kind == Operand::Kind::float64) value = std::bit_cast<double>(bits);
+  if (type == Type::f32 && constant.kind != Operand::Kind::float32)
+    return std::bit_cast<uint32_t>(static_cast<float>(value));
+  if (type == Type::f64 && constant.kind != Operand::Kind::float64) return std::bit_cast<uint64_t>(value);
+  if (type == Type::pred) return bits != 0 ? ~uint64_t{0} : 0;
+  return bits;
 }
 
 bool Instruction::has(std::string_view modifier) const {

@@ -59,7 +59,7 @@ struct Operand {
   bool negated = false;  // !p
   RegisterId reg = 0;
   int64_t value = 0;
-  std::string name;
+  std::string name;  // Of a register: its selector, such as the b0 of %r1.b0.
   std::vector<Operand> items;
 
   static Operand of_register(RegisterId id);
@@ -67,6 +67,9 @@ struct Operand {
   static Operand of_name(std::string name);
   static Operand of_address(Operand base, int64_t offset_bytes);
 };
+
+// A constant's bits as an operand of the given type.
+uint64_t constant_bits(const Operand& constant, Type type);
 
 // A .loc directive. Positions are chained through the calls that were inlined.
 struct Position {
@@ -88,6 +91,23 @@ struct Instruction {
   [[nodiscard]] std::vector<Type> types() const;
   [[nodiscard]] std::string full_name() const;  // "ld.global.v2.f32"
 };
+
+// Calls visit(Operand&) for each operand that has no others inside it.
+template <class AnyOperand, class Visit>
+void for_each_leaf(AnyOperand& operand, Visit&& visit) {
+  if (operand.kind < Operand::Kind::list) visit(operand);
+  for (auto& item : operand.items) for_each_leaf(item, visit);
+}
+
+// Calls visit(std::string&) for each name among the operands.
+template <class AnyInstruction, class Visit>
+void for_each_name(AnyInstruction& instruction, Visit&& visit) {
+  for (auto& operand : instruction.operands) {
+    for_each_leaf(operand, [&](auto& leaf) {
+      if (leaf.kind == Operand::Kind::name) visit(leaf.name);
+    });
+  }
+}
 
 // From a full name, such as "add.s64".
 Instruction make_instruction(std::string_view full_name, std::vector<Operand> operands);
@@ -128,6 +148,12 @@ struct Function {
   std::vector<Type> registers;
   std::vector<Instruction> body;
   std::optional<int64_t> max_block_threads;
+
+  // Lowering replaces the variables with these: parameters as 64-bit words, and local memory as one area.
+  std::vector<RegisterId> inputs;
+  std::vector<RegisterId> outputs;
+  int64_t stack_bytes = 0;
+  int label_count = 0;
 
   RegisterId add_register(Type type);
 };

@@ -1,0 +1,98 @@
+#include "gpu/ptx/lower.h"
+
+#include <algorithm>
+
+#include "gpu/model/address_map.h"
+#include "gpu/ptx/names.h"
+#include "gpu/ptx/passes/passes.h"
+
+namespace stridescope::ptx {
+namespace {
+
+// The dynamic array starts in bank 0, like any that is aligned this far.
+constexpr int64_t dynamic_shared_alignment_bytes = 128;
+
+std::vector<size_t> find_pointed_to(const Lowering& lowering) {
+  const Module& module = lowering.inputs.module;
+  std::vector<size_t> numbers;
+  const auto note = [&](const std::string& name) {
+    const auto found = lowering.function_numbers.find(name);
+    if (found != lowering.function_numbers.end() && std::ranges::count(numbers, found->second) == 0)
+      numbers.push_back(found->second);
+  };
+  for (const Variable& variable : module.variables) {
+    for (const Relocation& relocation : variable.relocations) note(relocation.symbol);
+  }
+  for (const Function& function : module.functions) {
+    for (const Instruction& instruction : function.body) {
+      if (instruction.opcode != "call") for_each_name(instruction, note);
+    }
+  }
+  return numbers;
+}
+
+SourceLine first_user_line(const Function& function, const LoweringInputs& inputs) {
+  for (const Instruction& instruction : function.body) {
+    const CallPath path = user_lines(instruction.position, inputs);
+    if (!path.empty()) return path.back();
+  }
+  return {};
+}
+
+}  // namespace
+
+DeviceAddress function_address(size_t number) { return address_map::functions_start + 16 * number; }
+
+CallPath user_lines(int position, const LoweringInputs& inputs) {
+  CallPath path;
+  while (position >= 0) {
+    const Position& place = inputs.module.positions[static_cast<size_t>(position)];
+    if (const auto file = inputs.module.files.find(place.file); file != inputs.module.files.end()) {
+      const auto source = std::ranges::find(inputs.sources, file->second, &SourceFile::compiled_as);
+      if (source != inputs.sources.end()) path.push_back({source->name, place.line});
+    }
+    position = place.inlined_at;
+  }
+  return path;
+}
+
+const Function& prepare(size_t function_number, Lowering& lowering) {
+  const auto [entry, is_new] =
+      lowering.prepared.try_emplace(function_number, lowering.inputs.module.functions[function_number]);
+  Function& function = entry->second;
+  if (is_new) {
+    number_labels(function);
+    move_addressed_parameters(function);
+    lower_parameters(function, lowering);
+    lower_calls(function, lowering);
+    lower_addresses(function, lowering);
+  }
+  return function;
+}
+
+Kernel lower(const LoweringInputs& inputs, const Function& kernel) {
+  Kernel lowered{.version = inputs.module.version, .target = inputs.module.target};
+  KernelInfo& info = lowered.info;
+  info.name = kernel.name;
+  info.display_name = display_name(kernel.name);
+  info.defined_at = first_user_line(kernel, inputs);
+  info.max_block_threads = kernel.max_block_threads;
+
+  Lowering lowering{inputs, lowered};
+  for (const Function& function : inputs.module.functions)
+    lowering.function_numbers.emplace(function.name, lowering.function_numbers.size());
+  for (const Variable& variable : inputs.module.variables) lowering.variables[variable.name] = &variable;
+  lowering.pointed_to = find_pointed_to(lowering);
+
+  inline_calls(lowering.function_numbers.at(kernel.name), lowering);
+  for (Function& function : lowered.functions) order_blocks(function);
+  describe_kernel(lowering);
+
+  lowered.dynamic_shared_offset_bytes = round_up(info.static_shared_bytes, dynamic_shared_alignment_bytes);
+  for (SharedArray& array : info.shared_arrays) {
+    if (array.dynamic) array.offset_bytes = lowered.dynamic_shared_offset_bytes;
+  }
+  return lowered;
+}
+
+}  // namespace stridescope::ptx

@@ -1,0 +1,53 @@
+#include "gpu/ptx/names.h"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+#include <string_view>
+
+namespace stridescope::ptx {
+namespace {
+
+void erase_all(std::string& text, std::string_view part) {
+  for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at))
+    text.erase(at, part.size());
+}
+
+// The last `wanted` that stands outside all brackets.
+size_t find_last_outside_brackets(std::string_view text, std::string_view wanted) {
+  int depth = 0;
+  for (size_t at = text.size(); at-- > 0;) {
+    if (text[at] == ')' || text[at] == '>' || text[at] == '}') ++depth;
+    if (text[at] == '(' || text[at] == '<' || text[at] == '{') --depth;
+    if (depth == 0 && text.substr(at).starts_with(wanted)) return at;
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace
+
+std::string display_name(const std::string& mangled) {
+  std::string name = mangled.substr(0, mangled.find('#'));
+  // With -rdc=true, a static kernel or variable has a prefix that stands for its file.
+  if (name.starts_with("__nv_static_") && name.find("__Z") != std::string::npos)
+    name.erase(0, name.find("__Z") + 1);
+  if (!name.starts_with("_Z")) return name;
+  name = name.substr(0, name.find('$'));
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  if (!plain) return name;
+  const bool is_function_static = name.starts_with("_ZZ");
+  name = plain.get();
+  erase_all(name, "(anonymous namespace)::");
+  if (name.ends_with(')')) {
+    name = name.substr(0, find_last_outside_brackets(name, "("));
+    name.erase(0, find_last_outside_brackets(name, " ") + 1);
+  } else if (is_function_static) {
+    name.erase(0, find_last_outside_brackets(name, ":") + 1);
+  }
+  if (name.starts_with("_INTERNAL_")) name.erase(0, name.find("::") + 2);
+  return name;
+}
+
+}  // namespace stridescope::ptx

@@ -1,0 +1,161 @@
+// The passes that need a function's graph of basic blocks.
+#include <algorithm>
+
+#include "gpu/ptx/passes/passes.h"
+
+namespace stridescope::ptx {
+namespace {
+
+struct BasicBlock {
+  size_t begin = 0;
+  size_t end = 0;
+  bool falls_through = true;
+  std::vector<size_t> successors;
+};
+
+bool transfers_control(const Instruction& instruction) {
+  const Role role = role_of(instruction);
+  return role == Role::branch || role == Role::leave || role == Role::exit || role == Role::stop;
+}
+
+std::vector<BasicBlock> find_blocks(const Function& function) {
+  const auto& body = function.body;
+  std::vector<BasicBlock> blocks;
+  std::vector<size_t> block_of_label(static_cast<size_t>(function.label_count));
+  for (size_t n = 0; n < body.size(); ++n) {
+    const bool is_label = role_of(body[n]) == Role::label;
+    if (n == 0 || is_label || transfers_control(body[n - 1])) blocks.push_back({.begin = n});
+    if (is_label) block_of_label[static_cast<size_t>(body[n].index)] = blocks.size() - 1;
+    blocks.back().end = n + 1;
+  }
+  for (size_t n = 0; n < blocks.size(); ++n) {
+    BasicBlock& block = blocks[n];
+    const Instruction& last = body[block.end - 1];
+    block.falls_through = (!transfers_control(last) || last.guard) && n + 1 < blocks.size();
+    // The search finishes with the first successor first, which puts it last: so the code keeps its order.
+    if (role_of(last) == Role::branch)
+      block.successors.push_back(block_of_label[static_cast<size_t>(last.index)]);
+    if (block.falls_through) block.successors.push_back(n + 1);
+  }
+  return blocks;
+}
+
+// Leaves out what cannot be reached.
+std::vector<size_t> reverse_postorder(const std::vector<BasicBlock>& blocks) {
+  std::vector<size_t> order;
+  std::vector<bool> seen(blocks.size());
+  std::vector<std::pair<size_t, size_t>> trail{{0, 0}};
+  seen[0] = true;
+  while (!trail.empty()) {
+    const auto [block, tried] = trail.back();
+    if (tried == blocks[block].successors.size()) {
+      order.push_back(block);
+      trail.pop_back();
+      continue;
+    }
+    ++trail.back().second;
+    const size_t next = blocks[block].successors[tried];
+    if (!seen[next]) trail.emplace_back(next, 0);
+    seen[next] = true;
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
+// Every block comes after those that lead to it, loops aside, and each loop's blocks stand together.
+std::vector<size_t> reconverging_order(const std::vector<BasicBlock>& blocks) {
+  std::vector<size_t> order = reverse_postorder(blocks);
+  std::vector<size_t> rank(blocks.size());
+  std::vector<std::vector<size_t>> predecessors(blocks.size());
+  for (size_t n = 0; n < order.size(); ++n) {
+    rank[order[n]] = n;
+    for (const size_t successor : blocks[order[n]].successors) predecessors[successor].push_back(order[n]);
+  }
+  // A block's key: the ranks of the headers of the loops around it, outermost first, and then its own.
+  std::vector<std::vector<size_t>> keys(blocks.size());
+  for (const size_t header : order) {
+    std::vector<size_t> pending = predecessors[header];
+    while (!pending.empty()) {
+      const size_t block = pending.back();
+      pending.pop_back();
+      if (rank[block] <= rank[header] || (!keys[block].empty() && keys[block].back() == rank[header]))
+        continue;
+      keys[block].push_back(rank[header]);
+      pending.insert(pending.end(), predecessors[block].begin(), predecessors[block].end());
+    }
+    keys[header].push_back(rank[header]);
+  }
+  std::ranges::sort(order, {}, [&](size_t block) -> const std::vector<size_t>& { return keys[block]; });
+  return order;
+}
+
+void drop_needless_branches(Function& function) {
+  auto& body = function.body;
+  std::vector<bool> wanted(static_cast<size_t>(function.label_count));
+  for (size_t n = 0; n < body.size(); ++n) {
+    if (role_of(body[n]) != Role::branch) continue;
+    if (n + 1 < body.size() && role_of(body[n + 1]) == Role::label && body[n + 1].index == body[n].index) {
+      body[n].opcode.clear();
+    } else {
+      wanted[static_cast<size_t>(body[n].index)] = true;
+    }
+  }
+  std::erase_if(body, [&](const Instruction& instruction) {
+    return instruction.opcode.empty() ||
+           (instruction.opcode == "label" && !wanted[static_cast<size_t>(instruction.index)]);
+  });
+}
+
+}  // namespace
+
+void order_blocks(Function& function) {
+  const std::vector<BasicBlock> blocks = find_blocks(function);
+  std::vector<Instruction> body = std::exchange(function.body, {});
+  std::vector<int> block_of_label(static_cast<size_t>(function.label_count));
+  for (size_t n = 0; n < blocks.size(); ++n) {
+    const Instruction& first = body[blocks[n].begin];
+    if (role_of(first) == Role::label) block_of_label[static_cast<size_t>(first.index)] = static_cast<int>(n);
+  }
+  // From here on, a label has the number of its block.
+  function.label_count = static_cast<int>(blocks.size());
+  const auto add = [&](std::string_view opcode, size_t block) {
+    function.body.emplace_back(make_instruction(opcode, {})).index = static_cast<int>(block);
+  };
+  for (const size_t number : reconverging_order(blocks)) {
+    add("label", number);
+    for (size_t n = blocks[number].begin; n < blocks[number].end; ++n) {
+      const Role role = role_of(body[n]);
+      if (role == Role::branch) body[n].index = block_of_label[static_cast<size_t>(body[n].index)];
+      if (role != Role::label) function.body.push_back(std::move(body[n]));
+    }
+    if (blocks[number].falls_through) add("bra", number + 1);
+  }
+  drop_needless_branches(function);
+}
+
+void find_sites_after_barriers(const Function& function, KernelInfo& info) {
+  const std::vector<BasicBlock> blocks = find_blocks(function);
+  const auto follow = [&](size_t first_block, size_t barrier_at) {
+    std::vector<bool> sites(info.sites.size());
+    std::vector<bool> reached(blocks.size());
+    reached[first_block] = true;
+    for (size_t block = first_block; block < blocks.size(); ++block) {
+      if (!reached[block]) continue;
+      for (size_t n = std::max(blocks[block].begin, barrier_at); n < blocks[block].end; ++n) {
+        if (role_of(function.body[n]) == Role::access)
+          sites[static_cast<size_t>(function.body[n].index)] = true;
+      }
+      for (const size_t successor : blocks[block].successors) reached[successor] = true;
+    }
+    return sites;
+  };
+  for (size_t block = 0; block < blocks.size(); ++block) {
+    for (size_t n = blocks[block].begin; n < blocks[block].end; ++n) {
+      const Instruction& instruction = function.body[n];
+      if (role_of(instruction) == Role::barrier)
+        info.barriers[static_cast<size_t>(instruction.index)].sites_after = follow(block, n);
+    }
+  }
+}
+
+}  // namespace stridescope::ptx

@@ -1,0 +1,106 @@
+// Lists a kernel's sites, barriers and stops, and whatever in it cannot be run.
+#include <algorithm>
+
+#include "gpu/model/address_map.h"
+#include "gpu/ptx/passes/passes.h"
+
+namespace stridescope::ptx {
+namespace {
+
+ScalarKind scalar_kind_of(Type type) {
+  if (type == Type::bf16 || type == Type::bf16x2) return ScalarKind::bfloat;
+  if (is_floating(type)) return ScalarKind::floating;
+  if (is_signed(type)) return ScalarKind::signed_integer;
+  return type >= Type::u8 ? ScalarKind::unsigned_integer : ScalarKind::opaque;
+}
+
+Ordering ordering_of(const Instruction& instruction, AccessOp op) {
+  if (instruction.has("acq_rel")) return Ordering::acquire_release;
+  if (instruction.has("acquire")) return Ordering::acquire;
+  if (instruction.has("release")) return Ordering::release;
+  if (instruction.has("volatile")) return Ordering::is_volatile;
+  return instruction.has("relaxed") || op == AccessOp::atomic ? Ordering::relaxed : Ordering::weak;
+}
+
+bool shows_block_order(const Site& site) {
+  if (site.space != Space::global && site.space != Space::generic) return false;
+  if (site.op != AccessOp::atomic) return site.op == AccessOp::load && site.ordering != Ordering::weak;
+  return site.result_used || site.scalar == ScalarKind::floating || site.scalar == ScalarKind::bfloat;
+}
+
+void list_unsupported(const Function& function, const Lowering& lowering, KernelInfo& info) {
+  const auto list = [&](const std::string& what, int position) {
+    if (std::ranges::count(info.unsupported, what, &UnsupportedFeature::what) > 0) return;
+    info.unsupported.push_back(
+        {what, position < 0 ? CallPath{} : lowering.paths[static_cast<size_t>(position)]});
+  };
+  if (function.stack_bytes >= address_map::max_stack_bytes)
+    list("512 KiB or more of local memory a thread", -1);
+  for (const Instruction& instruction : function.body) {
+    const Role role = role_of(instruction);
+    const bool is_asked = role == Role::compute || role == Role::access;
+    if (is_well_formed(instruction) && (!is_asked || lowering.inputs.can_run(instruction))) continue;
+    list(role == Role::unsupported ? instruction.operands[0].name : instruction.full_name(),
+         instruction.position);
+  }
+}
+
+void number_sites(Function& function, const Lowering& lowering, KernelInfo& info) {
+  std::vector<bool> is_read(function.registers.size());
+  for (const RegisterId output : function.outputs) is_read[static_cast<size_t>(output)] = true;
+  for (const Instruction& instruction : function.body) {
+    for_each_register(instruction, [&](const Operand& operand, bool is_written) {
+      if (!is_written) is_read[static_cast<size_t>(operand.reg)] = true;
+    });
+  }
+  for (Instruction& instruction : function.body) {
+    const Role role = role_of(instruction);
+    const auto path = [&] {
+      const CallPath& lines = lowering.paths[static_cast<size_t>(instruction.position)];
+      return lines.empty() && !info.defined_at.file.empty() ? CallPath{info.defined_at} : lines;
+    };
+    if (const auto form = access_form(instruction)) {
+      const Operand& result = instruction.operands[0];
+      instruction.index = static_cast<int>(info.sites.size());
+      info.sites.push_back({
+          .path = path(),
+          .space = form->space,
+          .op = form->op,
+          .size_bytes = size_bytes(form->type) * form->components,
+          .scalar = scalar_kind_of(form->type),
+          .scalar_bytes = size_bytes(form->type),
+          .ordering = ordering_of(instruction, form->op),
+          .scope = instruction.has("cta") ? Scope::block : Scope::device,
+          .result_used = form->op == AccessOp::atomic && result.kind == Operand::Kind::reg &&
+                         is_read[static_cast<size_t>(result.reg)],
+      });
+      // Of several exchanges the last one stays, even if nobody reads what they return.
+      const bool overwrites = form->operation == "exch" || form->operation == "cas";
+      info.order_sensitive |=
+          shows_block_order(info.sites.back()) || (overwrites && form->space != Space::shared);
+    } else if (role == Role::barrier) {
+      instruction.index = static_cast<int>(info.barriers.size());
+      info.barriers.push_back({path(), {}});
+    } else if (role == Role::stop) {
+      instruction.index = static_cast<int>(info.stops.size());
+      info.stops.push_back(path());
+    } else if (role == Role::fence) {
+      info.order_sensitive |= !instruction.has("cta");
+    }
+  }
+}
+
+}  // namespace
+
+void describe_kernel(Lowering& lowering) {
+  Kernel& kernel = lowering.kernel;
+  for (const Function& function : kernel.functions) list_unsupported(function, lowering, kernel.info);
+  if (!kernel.info.unsupported.empty()) return;
+  for (Function& function : kernel.functions) number_sites(function, lowering, kernel.info);
+  for (const Function& function : kernel.functions) {
+    describe_loads(function, kernel.info.sites);
+    find_sites_after_barriers(function, kernel.info);
+  }
+}
+
+}  // namespace stridescope::ptx

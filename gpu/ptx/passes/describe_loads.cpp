@@ -1,0 +1,166 @@
+// Tells the loaded bytes that a kernel computes with from those it only carries along, such as a struct's
+// padding.
+#include <algorithm>
+#include <map>
+
+#include "gpu/ptx/passes/passes.h"
+
+namespace stridescope::ptx {
+namespace {
+
+constexpr uint64_t every_bit = ~uint64_t{0};
+// Loads this near to each other, from one base, are taken for fields of one struct.
+constexpr int64_t max_field_gap_bytes = 8;
+constexpr int64_t max_record_bytes = 1024;
+
+uint64_t low_bits(int64_t count) { return count >= 64 ? every_bit : (uint64_t{1} << count) - 1; }
+
+// For each register, the bits that decide a result, an address or a branch.
+class DemandedBits {
+ public:
+  explicit DemandedBits(const Function& function) : demanded_(function.registers.size()) {
+    do {
+      changed_ = false;
+      std::for_each(function.body.rbegin(), function.body.rend(),
+                    [&](const Instruction& instruction) { visit(instruction); });
+    } while (changed_);
+  }
+
+  [[nodiscard]] uint64_t of(const Operand& operand) const {
+    return operand.kind == Operand::Kind::reg ? demanded_[static_cast<size_t>(operand.reg)] : 0;
+  }
+
+ private:
+  void demand(const Operand& operand, uint64_t bits) {
+    for_each_leaf(operand, [&](const Operand& leaf) {
+      if (leaf.kind != Operand::Kind::reg || (bits & ~of(leaf)) == 0) return;
+      demanded_[static_cast<size_t>(leaf.reg)] |= bits;
+      changed_ = true;
+    });
+  }
+
+  void visit(const Instruction& instruction) {
+    const auto& operands = instruction.operands;
+    if (instruction.opcode == "st") {
+      demand(operands[0], every_bit);
+    } else if (instruction.opcode != "call" && !moves_bits(instruction)) {
+      for (size_t n = has_result(instruction) ? 1 : 0; n < operands.size(); ++n)
+        demand(operands[n], every_bit);
+    }
+  }
+
+  // Passes the demand on through an instruction that only moves or masks bits; false for any other.
+  bool moves_bits(const Instruction& instruction) {
+    const std::string& opcode = instruction.opcode;
+    const auto& operands = instruction.operands;
+    if (operands.size() < 2) return false;
+    const uint64_t wanted = of(operands[0]);
+    const auto constant = [&](size_t n) {
+      return n < operands.size() && operands[n].kind == Operand::Kind::integer;
+    };
+    const auto amount = [&](size_t n) { return operands[n].value & 63; };
+    if (opcode == "mov") {
+      pass_through_move(instruction);
+    } else if (opcode == "cvt" && instruction.modifiers.size() == 2 &&
+               std::ranges::none_of(instruction.types(), is_floating)) {
+      const auto types = instruction.types();
+      if (types.size() != 2) return false;
+      demand(operands[1], wanted == 0 ? 0
+                                      : low_bits(8L * std::min(size_bytes(types[0]), size_bytes(types[1]))) &
+                                            (wanted | 0x80));
+    } else if (opcode == "and" && constant(2)) {
+      demand(operands[1], wanted & static_cast<uint64_t>(operands[2].value));
+    } else if ((opcode == "shl" || opcode == "shr") && constant(2)) {
+      demand(operands[1], opcode == "shl" ? wanted >> amount(2) : wanted << amount(2));
+    } else if (opcode == "bfe" && constant(2) && constant(3)) {
+      demand(operands[1], (wanted & low_bits(amount(3))) << amount(2));
+    } else if (opcode == "bfi" && constant(3) && constant(4)) {
+      demand(operands[1], (wanted >> amount(3)) & low_bits(amount(4)));
+      demand(operands[2], wanted & ~(low_bits(amount(4)) << amount(3)));
+    } else if (opcode == "prmt" && instruction.modifiers.size() == 1 && constant(3)) {
+      pass_through_permute(operands, wanted);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void pass_through_move(const Instruction& move) {
+    const Operand& result = move.operands[0];
+    const Operand& source = move.operands[1];
+    const auto& parts = result.items.empty() ? source.items : result.items;
+    if (parts.empty()) demand(source, of(result));
+    for (size_t n = 0; n < parts.size(); ++n) {
+      const int64_t part_bits = 8 * size_bytes(move.types().back()) / std::ssize(parts);
+      const int64_t shift = part_bits * static_cast<int64_t>(n) % 64;
+      if (result.items.empty()) {
+        demand(parts[n], (of(result) >> shift) & low_bits(part_bits));
+      } else {
+        demand(source, (of(parts[n]) & low_bits(part_bits)) << shift);
+      }
+    }
+  }
+
+  void pass_through_permute(const std::vector<Operand>& operands, uint64_t wanted) {
+    for (int byte = 0; byte < 4; ++byte) {
+      const int64_t picked = (operands[3].value >> (4 * byte)) & 7;
+      if (((wanted >> (8 * byte)) & 0xff) != 0)
+        demand(operands[picked < 4 ? 1 : 2], uint64_t{0xff} << (8 * (picked % 4)));
+    }
+  }
+
+  std::vector<uint64_t> demanded_;
+  bool changed_ = false;
+};
+
+uint16_t computed_bytes_of(const Instruction& load, const Site& site, const DemandedBits& demanded) {
+  unsigned mask = 0;
+  int first_byte = 0;
+  for_each_leaf(load.operands[0], [&](const Operand& result) {
+    const uint64_t bits = demanded.of(result);
+    for (int byte = 0; byte < site.scalar_bytes; ++byte) {
+      if (((bits >> (8 * byte)) & 0xff) != 0) mask |= 1U << (first_byte + byte);
+    }
+    first_byte += site.scalar_bytes;
+  });
+  return static_cast<uint16_t>(mask);
+}
+
+// `loads` holds the sites that read from one base, by their offset.
+void join_into_records(const std::multimap<int64_t, Site*>& loads) {
+  for (auto first = loads.begin(); first != loads.end();) {
+    int64_t end = first->first;
+    auto last = first;
+    for (; last != loads.end() && last->first <= end + max_field_gap_bytes &&
+           end - first->first < max_record_bytes;
+         ++last) {
+      end = std::max(end, last->first + last->second->size_bytes);
+    }
+    const int64_t start = first->first;
+    for (; first != last; ++first) first->second->record = {start - first->first, end - start};
+  }
+}
+
+}  // namespace
+
+void describe_loads(const Function& function, std::vector<Site>& sites) {
+  const DemandedBits demanded(function);
+  std::map<std::pair<RegisterId, int64_t>, std::multimap<int64_t, Site*>> by_base;
+  const auto close_all = [&] {
+    for (const auto& [base, loads] : by_base) join_into_records(loads);
+    by_base.clear();
+  };
+  for (const Instruction& instruction : function.body) {
+    const Role role = role_of(instruction);
+    if (role == Role::label || role == Role::branch || role == Role::barrier) close_all();
+    if (instruction.opcode != "ld") continue;
+    Site& site = sites[static_cast<size_t>(instruction.index)];
+    site.computed_bytes = computed_bytes_of(instruction, site, demanded);
+    const Operand& address = instruction.operands[1];
+    by_base[{address.items[0].reg, address.items[0].value}].emplace(static_cast<int32_t>(address.value),
+                                                                    &site);
+  }
+  close_all();
+}
+
+}  // namespace stridescope::ptx

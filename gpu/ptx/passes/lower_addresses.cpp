@@ -1,0 +1,159 @@
+// Replaces variables with their virtual addresses, and conversions between spaces with arithmetic.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gpu/model/address_map.h"
+#include "gpu/ptx/names.h"
+#include "gpu/ptx/passes/passes.h"
+
+namespace stridescope::ptx {
+namespace {
+
+Operand constant(uint64_t value) { return Operand::of_integer(static_cast<int64_t>(value)); }
+
+bool names_shared(const Instruction& instruction) {
+  return instruction.has("shared") || instruction.has("shared::cta");
+}
+
+class AddressLowering {
+ public:
+  AddressLowering(Function& function, Lowering& lowering)
+      : function_(function), lowering_(lowering), rewriter_(function) {}
+
+  void run() {
+    for (const Variable& variable : function_.variables) {
+      if (variable.space != StateSpace::local) continue;
+      frames_[variable.name] = {function_.stack_bytes, variable.size_bytes};
+      function_.stack_bytes += round_up(variable.size_bytes, address_map::frame_alignment_bytes);
+    }
+    rewriter_.run([&](Instruction& instruction) {
+      if (role_of(instruction) == Role::unsupported) return false;
+      const auto form = access_form(instruction);
+      const bool wants_generic = form && form->space == Space::generic;
+      for (Operand& operand : instruction.operands) {
+        for_each_leaf(operand, [&](Operand& leaf) {
+          if (leaf.kind == Operand::Kind::name) resolve(leaf, instruction, wants_generic);
+        });
+      }
+      if (form) {
+        Operand& base = instruction.operands[form->address].items[0];
+        base = rewriter_.as_width(base, form->space == Space::shared ? 4 : 8);
+      }
+      if (instruction.operands.size() != 2) return false;
+      if (instruction.opcode == "cvta") return lower_conversion(instruction);
+      return instruction.opcode == "isspacep" && lower_space_test(instruction);
+    });
+  }
+
+ private:
+  void resolve(Operand& operand, const Instruction& instruction, bool wants_generic) {
+    const std::string name = operand.name;
+    const auto offset = static_cast<uint64_t>(operand.value);
+    const auto variable = lowering_.variables.find(name);
+    if (const auto special = find_special(name)) {
+      const bool is_wide = special == Special::clock64 || special == Special::globaltimer;
+      if (instruction.full_name() != (is_wide ? "mov.u64" : "mov.u32") || operand.value != 0) {
+        const Operand value = rewriter_.compute(is_wide ? Type::b64 : Type::b32,
+                                                is_wide ? "mov.u64" : "mov.u32", {Operand::of_name(name)});
+        const auto types = instruction.types();
+        operand = types.empty() ? value : rewriter_.as_width(value, std::max(2, size_bytes(types.back())));
+      }
+    } else if (name.starts_with("%envreg")) {
+      // Only a cooperative launch sets these.
+      operand = constant(0);
+    } else if (const auto frame = frames_.find(name); frame != frames_.end()) {
+      operand = frame_pointer(frame->second);
+      if (offset != 0) operand = rewriter_.compute(Type::b64, "add.u64", {operand, constant(offset)});
+    } else if (variable != lowering_.variables.end() && variable->second->space == StateSpace::shared) {
+      operand = constant(shared_address(*variable->second) + offset +
+                         (wants_generic ? address_map::shared_window : 0));
+    } else if (const auto address = lowering_.inputs.addresses.find(name);
+               address != lowering_.inputs.addresses.end()) {
+      operand = constant(address->second + offset);
+      auto& named = lowering_.kernel.variables;
+      if (std::ranges::count(named, address->second) == 0) named.push_back(address->second);
+    } else if (const auto number = lowering_.function_numbers.find(name);
+               number != lowering_.function_numbers.end()) {
+      operand = constant(function_address(number->second));
+    } else {
+      rewriter_.add_unsupported(display_name(name));
+      operand = constant(0);
+    }
+  }
+
+  Operand frame_pointer(ByteRange frame) {
+    auto& sizes = lowering_.kernel.frame_sizes_bytes;
+    const int64_t index = std::ranges::find(sizes, frame.size_bytes) - sizes.begin();
+    if (index == std::ssize(sizes)) sizes.push_back(frame.size_bytes);
+    if (sizes.size() > address_map::max_frame_sizes)
+      rewriter_.add_unsupported("over 1024 sizes of local frame");
+    return rewriter_.compute(Type::b64, "frame",
+                             {Operand::of_integer(frame.offset_bytes), Operand::of_integer(index)});
+  }
+
+  uint64_t shared_address(const Variable& variable) {
+    KernelInfo& info = lowering_.kernel.info;
+    // All dynamic arrays are one, whatever their names.
+    const auto [entry, is_new] = lowering_.shared_numbers.try_emplace(
+        variable.is_extern ? "" : variable.name, static_cast<uint32_t>(info.shared_arrays.size()));
+    if (is_new) {
+      SharedArray array{.name = display_name(variable.name), .dynamic = variable.is_extern};
+      if (!array.dynamic) {
+        array.offset_bytes = round_up(info.static_shared_bytes, variable.alignment_bytes);
+        array.size_bytes = variable.size_bytes;
+        info.static_shared_bytes = array.offset_bytes + array.size_bytes;
+      }
+      info.shared_arrays.push_back(std::move(array));
+      if (entry->second == address_map::max_shared_arrays)
+        rewriter_.add_unsupported("over 254 shared arrays");
+    }
+    return address_map::shared_array_address(
+        entry->second, static_cast<uint32_t>(info.shared_arrays[entry->second].offset_bytes));
+  }
+
+  // Global, constant and local addresses are generic ones already.
+  bool lower_conversion(const Instruction& instruction) {
+    if (!instruction.has("u64")) return false;
+    const Operand& result = instruction.operands[0];
+    const Operand& source = instruction.operands[1];
+    if (!names_shared(instruction)) {
+      rewriter_.add("mov.u64", {result, source});
+    } else {
+      rewriter_.add(instruction.has("to") ? "sub.u64" : "add.u64",
+                    {result, source, constant(address_map::shared_window)});
+    }
+    return true;
+  }
+
+  bool lower_space_test(const Instruction& instruction) {
+    const Operand& result = instruction.operands[0];
+    const Operand& address = instruction.operands[1];
+    const auto add_range_test = [&](uint64_t start, uint64_t size) {
+      rewriter_.add(
+          "setp.lt.u64",
+          {result, rewriter_.compute(Type::b64, "sub.u64", {address, constant(start)}), constant(size)});
+    };
+    if (names_shared(instruction)) {
+      add_range_test(address_map::shared_window, uint64_t{1} << 32);
+    } else if (instruction.has("local")) {
+      add_range_test(address_map::local_tag, address_map::local_tag);
+    } else if (instruction.has("global")) {
+      add_range_test(0, address_map::functions_start);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  Function& function_;
+  Lowering& lowering_;
+  Rewriter rewriter_;
+  std::unordered_map<std::string, ByteRange> frames_;
+};
+
+}  // namespace
+
+void lower_addresses(Function& function, Lowering& lowering) { AddressLowering(function, lowering).run(); }
+
+}  // namespace stridescope::ptx

@@ -1,0 +1,79 @@
+// The passes of lowering, in the order they run, and what they share.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "gpu/ptx/instruction_table.h"
+#include "gpu/ptx/lower.h"
+
+namespace stridescope::ptx {
+
+// One kernel's view of its module.
+struct Lowering {
+  const LoweringInputs& inputs;
+  Kernel& kernel;
+  std::unordered_map<std::string, size_t> function_numbers;
+  std::unordered_map<std::string, const Variable*> variables;
+  std::vector<size_t> pointed_to;                            // The functions whose address is taken.
+  std::unordered_map<std::string, uint32_t> shared_numbers;  // Into KernelInfo::shared_arrays.
+  std::unordered_map<size_t, Function> prepared;             // By function number.
+  std::vector<CallPath> paths;  // What Instruction::position means once calls are inlined.
+};
+
+// Replaces a function's body, one instruction at a time.
+class Rewriter {
+ public:
+  explicit Rewriter(Function& function) : function_(function) {}
+
+  // Calls rewrite(Instruction&) for each; it returns false to have the instruction kept, after what it added.
+  template <class Rewrite>
+  void run(Rewrite&& rewrite) {
+    for (Instruction& instruction : std::exchange(function_.body, {})) {
+      position_ = instruction.position;
+      guard_ = instruction.guard;
+      if (!rewrite(instruction)) function_.body.push_back(std::move(instruction));
+    }
+  }
+
+  // What is added takes the position and the guard of the instruction in hand.
+  Instruction& add(std::string_view full_name, std::vector<Operand> operands, int index = -1);
+  // Adds an instruction that writes a new register, and returns that.
+  Operand compute(Type result, std::string_view full_name, std::vector<Operand> sources);
+  void add_unsupported(std::string what);
+  // A register of another width is cut, or extended with zeros.
+  Operand as_width(const Operand& value, int width_bytes);
+
+ private:
+  Function& function_;
+  int position_ = -1;
+  std::optional<Operand> guard_;
+};
+
+// Each of these works on one function, by itself.
+void number_labels(Function& function);
+void move_addressed_parameters(Function& function);
+void lower_parameters(Function& function, Lowering& lowering);
+void lower_calls(Function& function, const Lowering& lowering);
+void lower_addresses(Function& function, Lowering& lowering);
+
+// Fills Kernel::functions from the prepared ones, giving each call path its own copy of the code.
+void inline_calls(size_t kernel_number, Lowering& lowering);
+void order_blocks(Function& function);
+// Numbers sites, barriers and stops, and lists them and all that is unsupported in KernelInfo.
+void describe_kernel(Lowering& lowering);
+
+// Helpers of describe_kernel.
+void describe_loads(const Function& function, std::vector<Site>& sites);
+void find_sites_after_barriers(const Function& function, KernelInfo& info);
+
+// Takes a function through the passes above, once.
+const Function& prepare(size_t function_number, Lowering& lowering);
+// The user's lines among a position and those it was inlined at.
+CallPath user_lines(int position, const LoweringInputs& inputs);
+
+}  // namespace stridescope::ptx
