@@ -20,9 +20,13 @@
 namespace stridescope {
 
 namespace ptx {
+struct Instruction;
 struct Kernel;
-}
+}  // namespace ptx
 class ModuleStore;
+
+// Whether an engine can run a computation or an access.
+using InstructionFilter = bool (*)(const ptx::Instruction&);
 
 enum class EngineKind : uint8_t { cpu, cuda };
 
@@ -94,8 +98,9 @@ class Engine {
   virtual void mark_faults(BufferId buffer, std::span<const ByteRange> ranges) = 0;
 
  protected:
-  explicit Engine(int64_t memory_limit_bytes);
+  Engine(int64_t memory_limit_bytes, InstructionFilter can_run);
 
+  // The buffer has its id, but no address yet.
   virtual void create_storage(const Buffer& buffer) = 0;
   virtual void destroy_storage(const Buffer& buffer) = 0;
   virtual void destroy_all_storage() = 0;

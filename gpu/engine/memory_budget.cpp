@@ -1,6 +1,7 @@
 #include "gpu/engine/memory_budget.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <string>
 #include <utility>
@@ -18,6 +19,8 @@ std::string in_binary_units(int64_t size_bytes) {
 }
 
 }  // namespace
+
+int64_t default_memory_limit_bytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
 
 void MemoryBudget::take(int64_t size_bytes, std::string_view purpose) {
   int64_t used = used_bytes_;

@@ -15,6 +15,9 @@ class OutOfMemory : public UserError {
   using UserError::UserError;
 };
 
+// Half of this machine's RAM.
+int64_t default_memory_limit_bytes();
+
 // Safe to use from any thread.
 class MemoryBudget {
  public:

@@ -1,0 +1,127 @@
+// The rules by which both engines judge one access.
+#pragma once
+
+#include <cstdint>
+
+#include "gpu/model/access_kind.h"
+#include "gpu/model/address_map.h"
+#include "gpu/model/cell.h"
+
+namespace stridescope {
+
+// What the rules need to know of a site.
+struct SiteRule {
+  int32_t record_offset_bytes = 0;
+  int32_t record_bytes = 0;
+  uint16_t computed_bytes = 0;
+  uint8_t size_bytes = 0;
+  Space space = Space::generic;
+  AccessOp op = AccessOp::load;
+  bool reads = false;
+  bool polls = false;  // It can see what another thread writes meanwhile.
+  // An atomic that adds to garbage leaves garbage, so every one of them is at fault, in whatever order they
+  // come. Only loads, and kernels that set values by exchanging, take an atomic for a first write.
+  bool trusts_atomics = true;
+};
+
+// And of a buffer.
+struct BufferRule {
+  uint64_t address = 0;
+  int64_t size_bytes = 0;
+  int64_t row_bytes = 0;
+  int64_t pitch_bytes = 0;   // 0 where there is no padding.
+  int64_t struct_bytes = 0;  // 0 unless its elements are known to be structs.
+  bool freed = false;
+  bool read_only = false;
+};
+
+STRIDESCOPE_PORTABLE constexpr Space space_reached(Space named, uint64_t address) {
+  if (named != Space::generic) return named;
+  if (address_map::is_local(address)) return Space::local;
+  return address_map::is_shared(address) ? Space::shared : Space::global;
+}
+
+// Targets are aligned as they would be on hardware, so `address` only has to agree with that in its low bits.
+STRIDESCOPE_PORTABLE constexpr Fault placement_fault(int64_t offset_bytes, int64_t target_bytes,
+                                                     uint64_t address, int size_bytes) {
+  if (offset_bytes < 0 || offset_bytes > target_bytes - size_bytes) return Fault::out_of_bounds;
+  return (address & static_cast<uint64_t>(size_bytes - 1)) != 0 ? Fault::misaligned : Fault::none;
+}
+
+STRIDESCOPE_PORTABLE constexpr int64_t offset_in_row(int64_t offset_bytes, int64_t pitch_bytes) {
+  // Dividing 32 bits is several times quicker, on either side.
+  if ((offset_bytes | pitch_bytes) >> 32 == 0)
+    return static_cast<uint32_t>(offset_bytes) % static_cast<uint32_t>(pitch_bytes);
+  return offset_bytes % pitch_bytes;
+}
+
+// Every fault but `unwritten`, which takes the maps.
+STRIDESCOPE_PORTABLE constexpr Fault buffer_fault(const BufferRule& buffer, const SiteRule& site,
+                                                  int64_t offset_bytes) {
+  if (buffer.freed) return Fault::freed;
+  const Fault placement =
+      placement_fault(offset_bytes, buffer.size_bytes, static_cast<uint64_t>(offset_bytes), site.size_bytes);
+  if (placement != Fault::none) return placement;
+  if (buffer.read_only && site.op != AccessOp::load) return Fault::read_only;
+  const bool in_padding =
+      buffer.pitch_bytes != 0 &&
+      offset_in_row(offset_bytes, buffer.pitch_bytes) + site.size_bytes > buffer.row_bytes;
+  return in_padding ? Fault::padding : Fault::none;
+}
+
+STRIDESCOPE_PORTABLE constexpr bool is_carried_out(Fault fault) {
+  return fault == Fault::none || fault >= Fault::padding;
+}
+
+STRIDESCOPE_PORTABLE constexpr bool gives_value(Cell cell, const SiteRule& site) {
+  return (cell.bits & (site.trusts_atomics ? Cell::write_bits : Cell::store_bit)) != 0;
+}
+
+// Bit n of `unwritten` is for byte n of the access. Bytes that are only carried along may be unwritten, as
+// long as something in their struct is written: is_written(offset) answers for the bytes around.
+template <class IsWritten>
+STRIDESCOPE_PORTABLE bool reads_garbage(const SiteRule& site, uint32_t unwritten, int64_t offset_bytes,
+                                        int64_t target_bytes, int64_t struct_bytes, IsWritten&& is_written) {
+  if (site.computed_bytes != 0) return (unwritten & site.computed_bytes) != 0;
+  if (unwritten != (1U << site.size_bytes) - 1) return false;
+  int64_t begin = offset_bytes + site.record_offset_bytes;
+  int64_t end = begin + site.record_bytes;
+  if (struct_bytes != 0) {
+    begin = offset_bytes - offset_bytes % struct_bytes;
+    end = begin + struct_bytes;
+  }
+  for (int64_t byte = begin < 0 ? 0 : begin; byte < end && byte < target_bytes; ++byte) {
+    const bool own = byte >= offset_bytes && byte < offset_bytes + site.size_bytes;
+    if (!own && is_written(byte)) return false;
+  }
+  return true;
+}
+
+// The 32 bits kept for each piece of a block's shared memory while it runs.
+struct SharedCell {
+  static constexpr uint32_t store_bit = 1U << PhaseState::bit_count;
+  static constexpr uint32_t atomic_bit = store_bit << 1;
+  static constexpr int phase_shift = PhaseState::bit_count + 2;
+
+  uint32_t bits = 0;
+
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr PhaseState state() const { return {bits & (store_bit - 1)}; }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr bool gives_value(const SiteRule& site) const {
+    return (bits & (site.trusts_atomics ? store_bit | atomic_bit : store_bit)) != 0;
+  }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr SharedCell after(uint32_t thread_in_block, uint32_t phase,
+                                                                AccessOp op) const {
+    const uint32_t stamp = phase << phase_shift;
+    const PhaseState current = (bits ^ stamp) >> phase_shift == 0 ? state() : PhaseState{};
+    const uint32_t wrote =
+        (op == AccessOp::store ? store_bit : 0) | (op == AccessOp::atomic ? atomic_bit : 0);
+    return {stamp | (bits & (store_bit | atomic_bit)) | wrote | current.after(thread_in_block, op).bits};
+  }
+};
+
+// Which of a kernel's shared arrays a 32-bit address is blamed on; past their number, it is wild.
+STRIDESCOPE_PORTABLE constexpr uint32_t shared_array_at(uint32_t address) {
+  return (address >> address_map::shared_slot_shift) - 1;
+}
+
+}  // namespace stridescope

@@ -1,0 +1,112 @@
+#include "gpu/engine/engine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gpu/engine/module_store.h"
+
+namespace stridescope {
+namespace {
+
+// Whether the product of the factors, all positive, stays within the limit.
+bool product_within(std::initializer_list<int64_t> factors, int64_t limit) {
+  for (const int64_t factor : factors) limit = factor > 0 ? limit / factor : 0;
+  return limit > 0;
+}
+
+}  // namespace
+
+Engine::Engine(int64_t memory_limit_bytes, InstructionFilter can_run)
+    : budget_(memory_limit_bytes), modules_(std::make_unique<ModuleStore>(can_run)) {}
+
+Engine::~Engine() = default;
+
+void Engine::reset() {
+  destroy_all_storage();
+  memory_ = {};
+  modules_->unload_all();
+}
+
+ModuleId Engine::load(const LoadModule& module) { return modules_->load(module, *this); }
+
+std::shared_ptr<const KernelInfo> Engine::kernel(ModuleId module, std::string_view name) {
+  const auto lowered = modules_->kernel(module, name);
+  return lowered ? std::shared_ptr<const KernelInfo>(lowered, &lowered->info) : nullptr;
+}
+
+BufferId Engine::symbol(ModuleId module, std::string_view name) const {
+  const auto address = modules_->symbol(module, name);
+  return address ? memory_.blame(*address) : no_buffer;
+}
+
+BufferId Engine::allocate(const Allocate& request, const CallPath& path) {
+  Buffer buffer{.id = static_cast<BufferId>(memory_.buffers().size()),
+                .name = request.name,
+                .kind = request.kind,
+                .layout = request.layout,
+                .type = request.type,
+                .allocated_at = path};
+  if (__builtin_mul_overflow(request.layout.slice_pitch_bytes(), request.layout.extent.z,
+                             &buffer.size_bytes) ||
+      buffer.size_bytes < 0 ||
+      static_cast<uint64_t>(buffer.size_bytes) > address_map::heap_end - address_map::packed_start) {
+    throw OutOfMemory(fmt::format("{} is larger than any memory limit", request.name));
+  }
+  // Storage comes first, so that an allocation that fails takes no id and no address.
+  create_storage(buffer);
+  return memory_.add(std::move(buffer)).id;
+}
+
+void Engine::free(BufferId buffer) {
+  memory_.mark_freed(buffer);
+  destroy_storage(memory_[buffer]);
+}
+
+void Engine::describe(BufferId buffer, const std::string& name, const Layout& layout,
+                      const ElementType& type) {
+  Buffer& described = memory_[buffer];
+  described.name = name;
+  described.layout = layout;
+  described.type = type;
+}
+
+LaunchRecord Engine::launch(const Launch& launch, RunControl& control) {
+  const double start = steady_seconds();
+  const auto lowered = modules_->kernel(launch.module, launch.kernel);
+  const double lowering_seconds = steady_seconds() - start;
+  if (!lowered) throw UserError(fmt::format("there is no kernel {}", launch.kernel));
+  const KernelInfo& info = lowered->info;
+  if (!info.unsupported.empty()) {
+    throw UserError(innermost(info.unsupported[0].path),
+                    fmt::format("{} is not supported", info.unsupported[0].what));
+  }
+  const LaunchShape& shape = launch.shape;
+  if (!product_within({shape.block.x, shape.block.y, shape.block.z}, device_limits::block_threads) ||
+      !product_within({shape.grid.x, shape.grid.y, shape.grid.z, shape.block_threads()},
+                      max_launch_threads)) {
+    throw UserError(fmt::format("the launch of {} is past the limit of {} threads", info.display_name,
+                                max_launch_threads));
+  }
+  if (shape.shared_bytes < 0 ||
+      shape.shared_bytes > device_limits::shared_opt_in_bytes - info.static_shared_bytes) {
+    throw UserError(
+        fmt::format("the launch of {} needs more shared memory than a block has", info.display_name));
+  }
+  if (!info.parameters.empty() && info.parameters.back().offset_bytes + info.parameters.back().size_bytes >
+                                      std::ssize(launch.arguments)) {
+    throw UserError(fmt::format("the launch of {} has too few arguments", info.display_name));
+  }
+
+  LaunchRecord record = execute(lowered, launch, control);
+  record.kernel = {lowered, &info};
+  record.shape = shape;
+  record.compile_milliseconds += 1000 * lowering_seconds;
+  std::ranges::sort(record.faults, {}, [](const FaultRecord& fault) {
+    return std::tuple(fault.site, fault.target.space, fault.target.index, fault.fault);
+  });
+  std::ranges::sort(record.buffers, {}, &BufferUse::buffer);
+  return record;
+}
+
+}  // namespace stridescope

@@ -1,0 +1,84 @@
+#include "gpu/engine/rules_for.h"
+
+#include <algorithm>
+
+namespace stridescope {
+
+std::vector<SiteRule> site_rules(const ptx::Kernel& kernel) {
+  const std::vector<Site>& sites = kernel.info.sites;
+  std::vector<SiteRule> rules(sites.size());
+  std::vector<bool> only_sets(sites.size());
+  bool exchanges = false;
+  for (const ptx::Function& function : kernel.functions) {
+    for (const ptx::Instruction& instruction : function.body) {
+      if (instruction.opcode != "atom" || !instruction.has("exch")) continue;
+      exchanges = true;
+      only_sets[static_cast<size_t>(instruction.index)] =
+          !sites[static_cast<size_t>(instruction.index)].result_used;
+    }
+  }
+  for (size_t n = 0; n < sites.size(); ++n) {
+    const Site& site = sites[n];
+    const bool is_atomic = site.op == AccessOp::atomic;
+    rules[n] = {
+        .record_offset_bytes = static_cast<int32_t>(site.record.offset_bytes),
+        .record_bytes = static_cast<int32_t>(site.record.size_bytes),
+        .computed_bytes = is_atomic ? uint16_t{0xffff} : site.computed_bytes,
+        .size_bytes = static_cast<uint8_t>(site.size_bytes),
+        .space = site.space,
+        .op = site.op,
+        .reads = site.op != AccessOp::store && !only_sets[n],
+        .polls = is_atomic ? site.result_used : site.op == AccessOp::load && site.ordering != Ordering::weak,
+        .trusts_atomics = !is_atomic || exchanges};
+  }
+  return rules;
+}
+
+BufferRule buffer_rule(const Buffer& buffer) {
+  const Layout& layout = buffer.layout;
+  const bool padded = buffer.kind == BufferKind::pitched && layout.padding_bytes() > 0;
+  const bool holds_structs = buffer.type.kind == ScalarKind::opaque && layout.element_bytes > 1 &&
+                             layout.pitch_bytes() % layout.element_bytes == 0;
+  return {.address = buffer.address,
+          .size_bytes = buffer.size_bytes,
+          .row_bytes = layout.row_bytes(),
+          .pitch_bytes = padded ? layout.pitch_bytes() : 0,
+          .struct_bytes = holds_structs ? layout.element_bytes : 0,
+          .freed = buffer.freed,
+          .read_only = buffer.kind == BufferKind::constant_symbol};
+}
+
+int cell_shift_for(int64_t access_bytes) {
+  return std::min(2, std::countr_zero(static_cast<uint64_t>(access_bytes)));
+}
+
+int first_cell_shift(const Buffer& buffer) {
+  return buffer.type.kind == ScalarKind::opaque ? 2 : cell_shift_for(buffer.type.size_bytes());
+}
+
+int shared_cell_shift(const KernelInfo& kernel) {
+  int shift = 2;
+  for (const Site& site : kernel.sites) {
+    if (site.space == Space::shared || site.space == Space::generic)
+      shift = std::min(shift, cell_shift_for(site.size_bytes));
+  }
+  return shift;
+}
+
+std::vector<ByteRange> shared_array_ranges(const KernelInfo& kernel, const LaunchShape& shape) {
+  std::vector<ByteRange> ranges;
+  ranges.reserve(kernel.shared_arrays.size());
+  for (const SharedArray& array : kernel.shared_arrays) {
+    ranges.push_back({array.offset_bytes, array.dynamic ? shape.shared_bytes : array.size_bytes});
+  }
+  return ranges;
+}
+
+int64_t block_shared_bytes(const KernelInfo& kernel, const LaunchShape& shape) {
+  int64_t end_bytes = 0;
+  for (const ByteRange& range : shared_array_ranges(kernel, shape))
+    end_bytes = std::max(end_bytes, range.end_bytes());
+  return round_up(end_bytes, 16);
+}
+
+}  // namespace stridescope

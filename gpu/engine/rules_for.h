@@ -1,0 +1,25 @@
+// Works out the rules of access_rules.h, and the sizes of cells, for a kernel or a buffer.
+#pragma once
+
+#include <vector>
+
+#include "gpu/engine/access_rules.h"
+#include "gpu/model/buffer.h"
+#include "gpu/model/launch_shape.h"
+#include "gpu/ptx/lower.h"
+
+namespace stridescope {
+
+std::vector<SiteRule> site_rules(const ptx::Kernel& kernel);
+BufferRule buffer_rule(const Buffer& buffer);
+
+// A cell stands for 1 << shift bytes: four, or fewer where something narrower is accessed.
+int cell_shift_for(int64_t access_bytes);
+int first_cell_shift(const Buffer& buffer);
+int shared_cell_shift(const KernelInfo& kernel);
+
+// Where each shared array lies in a block's shared memory, in this launch.
+std::vector<ByteRange> shared_array_ranges(const KernelInfo& kernel, const LaunchShape& shape);
+int64_t block_shared_bytes(const KernelInfo& kernel, const LaunchShape& shape);
+
+}  // namespace stridescope
