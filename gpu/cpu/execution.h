@@ -1,0 +1,156 @@
+// The state of a running launch: its workers, their blocks, and the blocks' warps.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "gpu/cpu/device_memory.h"
+#include "gpu/cpu/program.h"
+#include "gpu/cpu/tally.h"
+#include "gpu/model/observer.h"
+#include "gpu/model/run_control.h"
+#include "gpu/model/step.h"
+
+namespace stridescope::cpu {
+
+// What all workers of a launch share.
+struct LaunchState {
+  const Program& program;
+  const Launch& launch;
+  DeviceMemory& memory;
+  RunControl& control;
+  std::vector<ByteRange> shared_arrays;
+  int64_t shared_bytes = 0;
+  int shared_cell_shift = 2;
+  bool parallel = false;
+  bool is_rerun = false;
+
+  std::atomic<int64_t> next_block = 0;
+  std::atomic<LaunchEnd> end = LaunchEnd::finished;  // Anything else ends all workers.
+  std::atomic<bool> needs_finer_cells = false;
+};
+
+// Lanes of a warp that are at one place in the code.
+struct LaneGroup {
+  enum class State : uint8_t { ready, yielded, at_barrier, at_exchange };
+
+  uint32_t place = 0;
+  LaneMask lanes = 0;
+  uint32_t depth = 0;  // Of calls.
+  State state = State::ready;
+};
+
+struct alignas(64) RegisterLine {
+  std::array<std::byte, 64> bytes;
+};
+
+// Tells a loop that waits for another thread from one that is getting on with its work.
+struct SpinWatch {
+  uint64_t polled = 0;  // A hash of what was polled in this turn of the loop.
+  uint64_t polled_before = 0;
+  uint32_t idle_turns = 0;
+  uint32_t effort = 0;
+};
+
+struct Warp {
+  int number = 0;
+  LaneMask alive = 0;
+  LaneMask busy = 0;
+  LaneMask accessed_in_phase = 0;
+  std::vector<LaneGroup> groups;
+  std::vector<RegisterLine> register_lines;
+  SpinWatch spin;
+  uint64_t clock = 0;
+  // What the lanes that wait at an exchange brought to it.
+  Row<uint64_t> offered{};
+  Row<LaneMask> members{};
+  std::array<std::vector<std::byte>, warp_lanes>
+      stacks;                                           // Local memory; the current function's is at the end.
+  std::array<std::vector<uint64_t>, warp_lanes> saved;  // The callers' registers and places.
+  Row<uint32_t> frame_bytes{};                          // Where the current function's local memory starts.
+
+  [[nodiscard]] std::byte* registers() { return register_lines.data()->bytes.data(); }
+};
+
+struct Block {
+  int64_t number = 0;
+  Index3 index;
+  ThreadId first_thread = 0;
+  uint32_t phase = 0;
+  bool someone_left_after_access = false;
+  Observer* observer = nullptr;
+  size_t started_warps = 0;
+  std::vector<std::unique_ptr<Warp>> warps;  // Null before a warp starts and after it ends.
+  std::vector<std::byte> shared;
+  std::vector<SharedCell> shared_cells;
+};
+
+// One thread of the host, and the warp that it is running.
+struct Worker {
+  LaunchState& state;
+  Tally tally;
+  std::vector<OpenBuffer> recent_buffers;  // By site.
+  Block* block = nullptr;
+  Warp* warp = nullptr;
+  std::vector<std::unique_ptr<Warp>> spare_warps;
+  std::unique_ptr<std::array<Access, warp_lanes>> observed;  // Room for one request, in a rerun.
+  int64_t observed_blocks = 0;                               // That have started and not ended.
+  uint32_t work_since_check = 0;
+
+  [[nodiscard]] WarpPlace place(LaneMask lanes) const { return {block->number, warp->number, lanes}; }
+  [[nodiscard]] uint32_t thread_in_block(int lane) const {
+    return static_cast<uint32_t>(warp->number * warp_lanes + lane);
+  }
+  [[nodiscard]] ThreadId thread(int lane) const { return block->first_thread + thread_in_block(lane); }
+  // Looks at the clock only now and then.
+  bool should_end();
+};
+
+// start_warp.cpp
+std::unique_ptr<Warp> start_warp(Worker& worker, int number);
+
+// run_warp.cpp: runs the worker's warp until all its lanes have ended, wait or yield. True if any yielded.
+bool run_warp(Worker& worker);
+
+// run_block.cpp
+void start_block(Worker& worker, Block& block, int64_t number);
+// Gives the block a turn. True once it has ended.
+bool run_block(Worker& worker, Block& block);
+
+// warp_exchange.cpp
+void offer_to_exchange(Warp& warp, const Operation& operation, LaneMask lanes);
+// Completes the exchanges whose members have all come.
+void complete_exchanges(Worker& worker);
+
+// calls.cpp: both put the lanes into Warp::groups.
+void enter_routine(Worker& worker, const Operation& call, const LaneGroup& group);
+void leave_routine(Worker& worker, const Operation& leave, const LaneGroup& group);
+
+// access/access.cpp
+using AccessFunction = void (*)(Worker& worker, const Operation& operation, LaneMask lanes);
+AccessFunction access_function();
+// A byte at a generic address, unchecked and unmapped; 0 where there is none.
+uint8_t peek_byte(Worker& worker, int lane, uint64_t address);
+
+template <class Test>
+LaneMask lanes_where(Test&& test) {
+  static constexpr Row<LaneMask> lane_bits = [] {
+    Row<LaneMask> bits{};
+    for (size_t lane = 0; lane < warp_lanes; ++lane) bits[lane] = LaneMask{1} << lane;
+    return bits;
+  }();
+  LaneMask lanes = 0;
+  for (size_t lane = 0; lane < warp_lanes; ++lane) lanes |= test(lane) ? lane_bits[lane] : 0;
+  return lanes;
+}
+
+// Calls visit(lane), with a lane that can index a row.
+template <class Visit>
+void for_lanes(LaneMask lanes, Visit&& visit) {
+  for_each_lane(lanes, [&](int lane) { visit(static_cast<size_t>(lane)); });
+}
+
+}  // namespace stridescope::cpu

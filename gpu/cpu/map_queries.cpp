@@ -1,0 +1,132 @@
+#include "gpu/cpu/map_queries.h"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+
+#include "gpu/cpu/vectorize.h"
+#include "gpu/engine/sample.h"
+
+namespace stridescope::cpu {
+namespace {
+
+std::span<Cell> cells_of(const LaunchMap& map, int64_t begin_bytes, int64_t end_bytes) {
+  return {map.cells.at(begin_bytes >> map.cell_shift), map.cells.at(((end_bytes - 1) >> map.cell_shift) + 1)};
+}
+
+// Calls visit(chunk, begin_bytes, end_bytes) for each chunk's share of a run of bytes.
+template <class Visit>
+void for_each_chunk(int64_t begin_bytes, int64_t end_bytes, Visit&& visit) {
+  while (begin_bytes < end_bytes) {
+    const int64_t chunk = begin_bytes >> chunk_shift;
+    const int64_t stop_bytes = std::min(end_bytes, (chunk + 1) << chunk_shift);
+    visit(chunk, begin_bytes, stop_bytes);
+    begin_bytes = stop_bytes;
+  }
+}
+
+void sample_line(const LaunchMap& map, const SampleGrid& grid, int64_t line, Cell* samples) {
+  for (Index3 at{0, line % grid.samples.y, line / grid.samples.y}; at.x < grid.samples.x; ++at.x) {
+    CellMerger merger;
+    for_each_sample_row(grid, at, [&](int64_t row_begin, int64_t row_end) {
+      for_each_chunk(row_begin, row_end, [&](int64_t chunk, int64_t begin, int64_t end) {
+        if (map.chunks[chunk].launch != map.launch) return;
+        for (const Cell cell : cells_of(map, begin, end)) merger.add(cell);
+      });
+    });
+    samples[at.x] = merger.result();
+  }
+}
+
+constexpr uint64_t reading_bits = Cell::read_bit | Cell::atomic_bit;
+
+ElementCounts count_cells(std::span<const Cell> cells) {
+  ElementCounts counts;
+  for (const Cell cell : cells) {
+    counts.read += (cell.bits & reading_bits) != 0 ? 1 : 0;
+    counts.written += cell.written() ? 1 : 0;
+  }
+  return counts;
+}
+
+// Takes runs of bytes in rising order. An element may lie across two of them, and counts once.
+class ElementCounter {
+ public:
+  ElementCounter(const LaunchMap& map, int64_t element_bytes) : map_(map), element_bytes_(element_bytes) {}
+
+  void add(int64_t row_start_bytes, int64_t begin_bytes, int64_t end_bytes) {
+    if (begin_bytes >= end_bytes) return;
+    if (element_bytes_ == int64_t{1} << map_.cell_shift && row_start_bytes % element_bytes_ == 0) {
+      const ElementCounts more = count_cells_(cells_of(map_, begin_bytes, end_bytes));
+      counts_ = {counts_.read + more.read, counts_.written + more.written};
+      return;
+    }
+    for (int64_t start = begin_bytes - (begin_bytes - row_start_bytes) % element_bytes_; start < end_bytes;
+         start += element_bytes_) {
+      uint64_t flags = 0;
+      for (const Cell cell :
+           cells_of(map_, std::max(start, begin_bytes), std::min(start + element_bytes_, end_bytes)))
+        flags |= cell.bits;
+      if ((flags & reading_bits) != 0 && std::exchange(last_read_, start) != start) ++counts_.read;
+      if ((flags & Cell::write_bits) != 0 && std::exchange(last_written_, start) != start) ++counts_.written;
+    }
+  }
+
+  [[nodiscard]] ElementCounts counts() const { return counts_; }
+
+ private:
+  const LaunchMap& map_;
+  int64_t element_bytes_;
+  Vectorized<count_cells>::Pointer count_cells_ = Vectorized<count_cells>::best();
+  ElementCounts counts_;
+  int64_t last_read_ = -1;
+  int64_t last_written_ = -1;
+};
+
+}  // namespace
+
+std::vector<Cell> sample_map(const DeviceMemory& memory, const TileRequest& request) {
+  std::vector<Cell> samples(static_cast<size_t>(request.samples.product()));
+  const LaunchMap* map = memory.current_map(request.buffer);
+  if (map == nullptr || samples.empty()) return samples;
+  const SampleGrid grid{request.view, request.first, request.step, request.samples,
+                        memory.storage(request.buffer).size_bytes};
+  const auto sample = Vectorized<sample_line>::best();
+  tbb::parallel_for(int64_t{0}, grid.samples.y * grid.samples.z, [&](int64_t line) {
+    sample(*map, grid, line, &samples[static_cast<size_t>(line * grid.samples.x)]);
+  });
+  return samples;
+}
+
+ElementCounts count_touched(const DeviceMemory& memory, BufferId buffer, const Layout& view) {
+  const LaunchMap* map = memory.current_map(buffer);
+  if (map == nullptr || view.pitch_bytes() <= 0) return {};
+  ElementCounter counter(*map, view.element_bytes);
+  for (const int64_t chunk : map->touched) {
+    const ByteRange range = chunk_range(memory.storage(buffer), chunk);
+    const int64_t first_row =
+        std::max<int64_t>(0, range.offset_bytes - view.offset_bytes) / view.pitch_bytes();
+    for (int64_t row = first_row; row < view.extent.y * view.extent.z; ++row) {
+      const int64_t start = view.offset_of({0, row, 0});
+      if (start >= range.end_bytes()) break;
+      counter.add(start, std::max(start, range.offset_bytes),
+                  std::min(start + view.row_bytes(), range.end_bytes()));
+    }
+  }
+  return counter.counts();
+}
+
+void mark_cells(DeviceMemory& memory, BufferId buffer, std::span<const ByteRange> ranges) {
+  Storage* storage = memory.open(buffer).storage;
+  if (storage == nullptr) return;
+  for (const ByteRange& range : ranges) {
+    for_each_chunk(std::max<int64_t>(range.offset_bytes, 0), std::min(range.end_bytes(), storage->size_bytes),
+                   [&](int64_t chunk, int64_t begin, int64_t end) {
+                     memory.make_ready(*storage, chunk, false);
+                     for (Cell& cell : cells_of(*storage->map, begin, end)) cell.bits |= Cell::fault_bit;
+                   });
+  }
+  std::ranges::sort(storage->map->touched);
+}
+
+}  // namespace stridescope::cpu

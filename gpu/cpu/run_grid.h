@@ -1,0 +1,32 @@
+// Runs all the blocks of a launch, or runs some of them again for an observer.
+#pragma once
+
+#include "gpu/cpu/launch_origin.h"
+#include "gpu/cpu/program.h"
+#include "gpu/engine/address_space.h"
+#include "gpu/model/launch_record.h"
+#include "gpu/model/observer.h"
+#include "gpu/model/run_control.h"
+#include "gpu/model/step.h"
+
+namespace stridescope::cpu {
+
+class DeviceMemory;
+
+// Leaves the launch's maps in `memory`. One worker takes the blocks in one fixed, fair order.
+LaunchRecord run_grid(const Program& program, const Launch& launch, DeviceMemory& memory, int workers,
+                      RunControl& control);
+
+// All that it takes to run a launch again, whichever engine ran it first.
+struct PastLaunch {
+  std::shared_ptr<const Program> program;
+  Launch launch;
+  bool blocks_interact = false;  // If so, one block cannot be run without the others.
+};
+
+bool blocks_interact(const KernelInfo& kernel, const LaunchRecord& record);
+
+void rerun_grid(const PastLaunch& past, const AddressSpace& addresses, LaunchOrigin& origin,
+                const BlockSelection& blocks, Observer& observer, RunControl& control);
+
+}  // namespace stridescope::cpu

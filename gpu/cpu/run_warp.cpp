@@ -1,0 +1,220 @@
+// The interpreter's loop. Of a warp's groups of lanes, the one deepest in calls and earliest in the code
+// runs, and groups that meet are joined; lowering has ordered the code so that they meet where hardware's do.
+#include <algorithm>
+#include <bit>
+#include <string>
+
+#include "gpu/cpu/execution.h"
+#include "gpu/cpu/vectorize.h"
+#include "gpu/engine/print_record.h"
+
+namespace stridescope::cpu {
+namespace {
+
+using GroupState = LaneGroup::State;
+
+constexpr uint32_t nowhere = ~uint32_t{0};
+constexpr uint32_t idle_turns_before_yielding = 3;
+// A loop can wait without looking idle, so every long one yields in the end; one that polls, sooner.
+constexpr uint32_t effort_before_yielding = 1 << 20;
+constexpr uint32_t effort_of_a_polling_turn = 256;
+constexpr uint64_t cycles_between_clock_reads = 1000;
+
+// Called at the end of each turn of a loop.
+bool should_yield(SpinWatch& spin) {
+  ++spin.effort;
+  if (spin.polled != 0) {
+    spin.idle_turns = spin.polled == spin.polled_before ? spin.idle_turns + 1 : 0;
+    spin.polled_before = std::exchange(spin.polled, 0);
+    spin.effort += effort_of_a_polling_turn;
+  }
+  if (spin.idle_turns < idle_turns_before_yielding && spin.effort < effort_before_yielding) return false;
+  spin = {};
+  return true;
+}
+
+void end_lanes(Worker& worker, LaneMask lanes) {
+  Warp& warp = *worker.warp;
+  warp.alive &= ~lanes;
+  worker.block->someone_left_after_access |= (warp.accessed_in_phase & lanes) != 0;
+  if (worker.block->observer != nullptr) worker.block->observer->on_exit(worker.place(lanes));
+}
+
+[[gnu::noinline]] void stop_lanes(Worker& worker, const Operation& operation, LaneMask lanes) {
+  const int first = std::countr_zero(lanes);
+  StopRecord stop{operation.index, operation.operands.rows[0] != no_row, "", std::popcount(lanes),
+                  worker.thread(first)};
+  if (stop.is_assert) {
+    auto peek = [&](uint64_t address) { return peek_byte(worker, first, address); };
+    auto put = [&](uint8_t byte) { stop.condition += static_cast<char>(byte); };
+    pack_text(
+        row_at<uint64_t>(worker.warp->registers(), operation.operands.rows[0])[static_cast<size_t>(first)],
+        peek, put);
+    stop.condition.pop_back();
+  }
+  worker.tally.add_stop(stop);
+  worker.warp->accessed_in_phase &= ~lanes;
+  end_lanes(worker, lanes);
+}
+
+[[gnu::noinline]] void print_lanes(Worker& worker, const Operation& operation, LaneMask lanes) {
+  const auto row = [&](size_t n) -> Row<uint64_t>& {
+    return row_at<uint64_t>(worker.warp->registers(), operation.operands.rows[n]);
+  };
+  for_lanes(lanes, [&](size_t lane) {
+    std::string record;
+    row(0)[lane] = static_cast<uint64_t>(pack_print(
+        row(1)[lane], row(2)[lane],
+        [&](uint64_t address) { return peek_byte(worker, static_cast<int>(lane), address); },
+        [&](uint8_t byte) { record += static_cast<char>(byte); }));
+    if (!worker.state.is_rerun) worker.tally.add_print(worker.block->number, format_print(record));
+  });
+}
+
+// The operations that leave the lanes together and are too rare to be worth a function of their own.
+[[gnu::noinline]] void run_rare(Worker& worker, const Operation& operation, LaneMask lanes) {
+  Warp& warp = *worker.warp;
+  const auto assign = [&](bool wide, auto&& value_of) {
+    for_lanes(lanes, [&](size_t lane) {
+      if (wide) {
+        row_at<uint64_t>(warp.registers(), operation.operands.rows[0])[lane] = value_of(lane);
+      } else {
+        row_at<uint32_t>(warp.registers(), operation.operands.rows[0])[lane] =
+            static_cast<uint32_t>(value_of(lane));
+      }
+    });
+  };
+  if (operation.role == ptx::Role::frame) {
+    assign(true, [&](size_t lane) {
+      return address_map::frame_address(
+          warp.frame_bytes[lane] + static_cast<uint64_t>(operation.offset_bytes),
+          static_cast<uint64_t>(operation.index));
+    });
+  } else if (operation.role == ptx::Role::active_mask) {
+    assign(false, [&](size_t) { return lanes; });
+  } else if (operation.role == ptx::Role::print) {
+    print_lanes(worker, operation, lanes);
+  } else if (operation.role == ptx::Role::fence) {
+    if (worker.block->observer != nullptr)
+      worker.block->observer->on_fence(worker.place(lanes), static_cast<Scope>(operation.variant));
+  } else {
+    warp.clock += cycles_between_clock_reads;
+    assign(ptx::size_bytes(operation.type) == 8, [&](size_t) { return warp.clock; });
+  }
+}
+
+// The operations after which the lanes wait, end or go on elsewhere.
+[[gnu::noinline]] void send_away(Worker& worker, const Operation& operation, LaneGroup group) {
+  Warp& warp = *worker.warp;
+  switch (operation.role) {
+    case ptx::Role::exit: end_lanes(worker, group.lanes); break;
+    case ptx::Role::stop: stop_lanes(worker, operation, group.lanes); break;
+    case ptx::Role::call: enter_routine(worker, operation, group); break;
+    case ptx::Role::leave: leave_routine(worker, operation, group); break;
+    case ptx::Role::barrier:
+      if (worker.block->observer != nullptr)
+        worker.block->observer->on_barrier_arrival(worker.place(group.lanes), operation.index);
+      group.state = GroupState::at_barrier;
+      warp.groups.push_back(group);
+      break;
+    default:
+      offer_to_exchange(warp, operation, group.lanes);
+      group.state = GroupState::at_exchange;
+      warp.groups.push_back(group);
+  }
+}
+
+// True if the whole group simply goes on from where the branch leads.
+bool take_branch(Worker& worker, const Operation& branch, LaneGroup& group, LaneMask lanes,
+                 uint32_t meeting_place) {
+  LaneGroup taken{static_cast<uint32_t>(branch.index), lanes, group.depth};
+  if (taken.place < group.place && (should_yield(worker.warp->spin) || worker.should_end()))
+    taken.state = GroupState::yielded;
+  if (lanes == group.lanes && taken.state == GroupState::ready && taken.place <= meeting_place) {
+    group.place = taken.place;
+    return true;
+  }
+  worker.warp->groups.push_back(taken);
+  return false;
+}
+
+// Runs until the group splits, leaves or comes to `meeting_place`, and puts what is left of it back.
+void run_group(Worker& worker, LaneGroup group, uint32_t meeting_place, AccessFunction access) {
+  const Operation* operations = worker.state.program.operations.data();
+  std::byte* registers = worker.warp->registers();
+  while (group.place != meeting_place) {
+    const Operation& operation = operations[group.place++];
+    LaneMask lanes = group.lanes;
+    if (operation.guard != no_row) {
+      const Row<uint32_t>& guard = row_at<uint32_t>(registers, operation.guard);
+      lanes &= lanes_where([&](size_t lane) { return guard[lane] != 0; }) ^
+               (operation.guard_negated ? all_lanes : 0);
+      if (lanes == 0) continue;
+    }
+    if (operation.compute != nullptr) {
+      operation.compute(registers, operation.operands, lanes);
+      continue;
+    }
+    switch (operation.role) {
+      case ptx::Role::access: access(worker, operation, lanes); continue;
+      case ptx::Role::compute:
+      case ptx::Role::frame:
+      case ptx::Role::active_mask:
+      case ptx::Role::print:
+      case ptx::Role::fence: run_rare(worker, operation, lanes); continue;
+      case ptx::Role::branch:
+        if (take_branch(worker, operation, group, lanes, meeting_place)) continue;
+        break;
+      default: send_away(worker, operation, {group.place, lanes, group.depth});
+    }
+    group.lanes &= ~lanes;
+    break;
+  }
+  if (group.lanes != 0) worker.warp->groups.push_back(group);
+}
+
+bool runs_before(const LaneGroup& a, const LaneGroup& b) {
+  if ((a.state == GroupState::ready) != (b.state == GroupState::ready)) return a.state == GroupState::ready;
+  return a.depth != b.depth ? a.depth > b.depth : a.place < b.place;
+}
+
+}  // namespace
+
+bool Worker::should_end() {
+  constexpr uint32_t work_between_checks = 256;
+  if (++work_since_check >= work_between_checks) {
+    work_since_check = 0;
+    const bool satisfied = block != nullptr && block->observer != nullptr && block->observer->satisfied();
+    if (satisfied || state.control.should_stop()) state.end = LaunchEnd::stopped;
+  }
+  return state.end.load(std::memory_order_relaxed) != LaunchEnd::finished;
+}
+
+bool run_warp(Worker& worker) {
+  static const auto run = Vectorized<run_group>::best();
+  static const AccessFunction access = access_function();
+  std::vector<LaneGroup>& groups = worker.warp->groups;
+  while (!groups.empty() && !worker.should_end()) {
+    complete_exchanges(worker);
+    LaneGroup next = *std::ranges::min_element(groups, runs_before);
+    if (next.state != GroupState::ready) break;
+    uint32_t meeting_place = nowhere;
+    std::erase_if(groups, [&](const LaneGroup& group) {
+      if (group.state > GroupState::yielded || group.depth != next.depth || group.place < next.place)
+        return false;
+      if (group.place != next.place) meeting_place = std::min(meeting_place, group.place);
+      if (group.place == next.place) next.lanes |= group.lanes;
+      return group.place == next.place;
+    });
+    run(worker, next, meeting_place, access);
+  }
+  bool yielded = false;
+  for (LaneGroup& group : groups) {
+    if (group.state != GroupState::yielded) continue;
+    group.state = GroupState::ready;
+    yielded = true;
+  }
+  return yielded;
+}
+
+}  // namespace stridescope::cpu

@@ -1,0 +1,118 @@
+// Gives a warp its registers, and fills the rows that hold constants, arguments and indices.
+#include <algorithm>
+#include <cstring>
+
+#include "gpu/cpu/execution.h"
+
+namespace stridescope::cpu {
+namespace {
+
+uint64_t argument_bits(const FixedRow& fixed, const Bytes& arguments) {
+  const int size_bytes = ptx::size_bytes(fixed.type);
+  const int spare_bits = 64 - 8 * size_bytes;
+  uint64_t bits = 0;
+  std::memcpy(&bits, &arguments[fixed.value], static_cast<size_t>(size_bytes));
+  return ptx::is_signed(fixed.type)
+             ? static_cast<uint64_t>(static_cast<int64_t>(bits << spare_bits) >> spare_bits)
+             : bits;
+}
+
+int64_t axis_of(Index3 index, ptx::Special special) {
+  return std::array{index.x, index.y, index.z}[static_cast<size_t>(special) % 3];
+}
+
+void fill_thread_index(Row<uint32_t>& row, ptx::Special special, Index3 block, int warp) {
+  Index3 at = unflatten(int64_t{warp} * warp_lanes, block);
+  for (uint32_t& value : row) {
+    value = static_cast<uint32_t>(axis_of(at, special));
+    if (++at.x < block.x) continue;
+    at.x = 0;
+    if (++at.y == block.y) at = {0, 0, at.z + 1};
+  }
+}
+
+// These differ from warp to warp.
+void fill_placed_special(Row<uint32_t>& row, ptx::Special special, const Worker& worker, int warp) {
+  using enum ptx::Special;
+  if (special <= tid_z) {
+    fill_thread_index(row, special, worker.state.launch.shape.block, warp);
+  } else if (special >= ctaid_x && special <= ctaid_z) {
+    row.fill(static_cast<uint32_t>(axis_of(worker.block->index, special)));
+  } else if (special == warpid || special == smid) {
+    row.fill(static_cast<uint32_t>(
+        special == warpid ? warp : worker.block->number % device_limits::multiprocessors));
+  }
+}
+
+int64_t steady_special(ptx::Special special, const LaunchShape& shape, int lane) {
+  using enum ptx::Special;
+  const int64_t own = int64_t{1} << lane;
+  switch (special) {
+    case laneid: return lane;
+    case nwarpid: return device_limits::block_threads / warp_lanes;
+    case nsmid: return device_limits::multiprocessors;
+    case lanemask_eq: return own;
+    case lanemask_le: return 2 * own - 1;
+    case lanemask_lt: return own - 1;
+    case lanemask_ge: return ~(own - 1);
+    case lanemask_gt: return ~(2 * own - 1);
+    case dynamic_smem_size: return shape.shared_bytes;
+    default: return axis_of(special <= ntid_z ? shape.block : shape.grid, special);
+  }
+}
+
+std::unique_ptr<Warp> make_warp(const LaunchState& state) {
+  auto warp = std::make_unique<Warp>();
+  warp->register_lines.resize(state.program.register_bytes / sizeof(RegisterLine));
+  for (const FixedRow& fixed : state.program.fixed_rows) {
+    const uint64_t bits = fixed.source == FixedRow::Source::argument
+                              ? argument_bits(fixed, state.launch.arguments)
+                              : fixed.value;
+    if (fixed.source == FixedRow::Source::special) {
+      int lane = 0;
+      for (uint32_t& value : row_at<uint32_t>(warp->registers(), fixed.row)) {
+        value = static_cast<uint32_t>(
+            steady_special(static_cast<ptx::Special>(fixed.value), state.launch.shape, lane++));
+      }
+    } else if (fixed.wide) {
+      row_at<uint64_t>(warp->registers(), fixed.row).fill(bits);
+    } else {
+      row_at<uint32_t>(warp->registers(), fixed.row).fill(static_cast<uint32_t>(bits));
+    }
+  }
+  return warp;
+}
+
+}  // namespace
+
+std::unique_ptr<Warp> start_warp(Worker& worker, int number) {
+  const Program& program = worker.state.program;
+  if (worker.spare_warps.empty()) worker.spare_warps.push_back(make_warp(worker.state));
+  std::unique_ptr<Warp> warp = std::move(worker.spare_warps.back());
+  worker.spare_warps.pop_back();
+
+  const int64_t lanes =
+      std::min<int64_t>(worker.state.launch.shape.block_threads() - int64_t{number} * warp_lanes, warp_lanes);
+  warp->number = number;
+  warp->alive = all_lanes >> (warp_lanes - lanes);
+  warp->busy = warp->accessed_in_phase = 0;
+  warp->groups.assign(1, {.lanes = warp->alive});
+  warp->spin = {};
+  warp->clock = 0;
+  // What an uninitialised variable holds must not depend on which warp ran here before.
+  std::memset(warp->registers(), 0, program.lasting_bytes);
+  if (program.routines[0].stack_bytes > 0 || program.routines.size() > 1) {
+    for (auto& stack : warp->stacks)
+      stack.assign(static_cast<size_t>(program.routines[0].stack_bytes), std::byte{});
+    for (auto& saved : warp->saved) saved.clear();
+    warp->frame_bytes.fill(0);
+  }
+  for (const FixedRow& fixed : program.fixed_rows) {
+    if (fixed.source != FixedRow::Source::special) continue;
+    fill_placed_special(row_at<uint32_t>(warp->registers(), fixed.row),
+                        static_cast<ptx::Special>(fixed.value), worker, number);
+  }
+  return warp;
+}
+
+}  // namespace stridescope::cpu

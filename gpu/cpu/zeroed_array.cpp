@@ -1,0 +1,34 @@
+#include "gpu/cpu/zeroed_array.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "gpu/engine/memory_budget.h"
+
+namespace stridescope::cpu {
+namespace {
+
+// From here on huge pages pay: one fault in place of 512.
+constexpr size_t mapped_from_bytes = size_t{2} << 20;
+
+}  // namespace
+
+void ZeroedRelease::operator()(void* memory) const {
+  if (size_bytes >= mapped_from_bytes) {
+    munmap(memory, size_bytes);
+  } else {
+    std::free(memory);
+  }
+}
+
+std::unique_ptr<void, ZeroedRelease> allocate_zeroed(size_t size_bytes) {
+  void* memory = size_bytes < mapped_from_bytes ? std::calloc(size_bytes + 1, 1)
+                                                : mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE,
+                                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == nullptr || memory == MAP_FAILED) throw OutOfMemory("this machine's memory has run out");
+  if (size_bytes >= mapped_from_bytes) madvise(memory, size_bytes, MADV_HUGEPAGE);
+  return {memory, ZeroedRelease{size_bytes}};
+}
+
+}  // namespace stridescope::cpu

@@ -1,0 +1,30 @@
+// An array of zeros whose pages cost nothing until they are touched.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace stridescope::cpu {
+
+struct ZeroedRelease {
+  size_t size_bytes = 0;
+  void operator()(void* memory) const;
+};
+
+// Throws OutOfMemory.
+std::unique_ptr<void, ZeroedRelease> allocate_zeroed(size_t size_bytes);
+
+template <class T>
+class ZeroedArray {
+ public:
+  explicit ZeroedArray(int64_t count) : memory_(allocate_zeroed(static_cast<size_t>(count) * sizeof(T))) {}
+
+  [[nodiscard]] T* at(int64_t index) const { return static_cast<T*>(memory_.get()) + index; }
+  T& operator[](int64_t index) const { return *at(index); }
+
+ private:
+  std::unique_ptr<void, ZeroedRelease> memory_;
+};
+
+}  // namespace stridescope::cpu
