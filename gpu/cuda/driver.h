@@ -1,0 +1,47 @@
+// NVIDIA's driver, loaded at run time so that one binary serves machines with and without it.
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+#include <string_view>
+
+namespace stridescope::cuda {
+
+// cuda.h renames several of these to their current versions, in the members and in the symbols alike.
+#define STRIDESCOPE_DRIVER_FUNCTIONS(X)                                                                      \
+  X(cuInit)                                                                                                  \
+  X(cuDriverGetVersion) X(cuGetErrorName) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute)          \
+      X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxGetLimit)   \
+          X(cuMemAlloc) X(cuMemAllocPitch) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyHtoD)   \
+              X(cuMemcpyDtoH) X(cuMemcpyDtoD) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoDAsync) X(cuMemcpyDtoHAsync) \
+                  X(cuMemsetD8) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction)               \
+                      X(cuModuleGetGlobal) X(cuFuncSetAttribute) X(cuFuncGetAttribute) X(cuLaunchKernel)     \
+                          X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)       \
+                              X(cuGraphicsMapResources) X(cuGraphicsUnmapResources)                          \
+                                  X(cuGraphicsResourceGetMappedPointer) X(cuGraphicsUnregisterResource)
+
+// The first GPU, and its primary context.
+struct Driver {
+#define STRIDESCOPE_DECLARE_FUNCTION(name) decltype(&::name) name = nullptr;
+  STRIDESCOPE_DRIVER_FUNCTIONS(STRIDESCOPE_DECLARE_FUNCTION)
+#undef STRIDESCOPE_DECLARE_FUNCTION
+  // Declared here, since cudaGL.h needs GL's headers.
+  CUresult (*cuGraphicsGLRegisterBuffer)(CUgraphicsResource*, unsigned buffer, unsigned flags) = nullptr;
+
+  int version = 0;
+  std::string device_name;
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  std::string problem;  // Why it cannot be used, and how to mend that; empty if it can.
+
+  [[nodiscard]] std::string name_of(CUresult status) const;
+  [[nodiscard]] int attribute(CUdevice_attribute which) const;
+  // Throws EngineLost, or OutOfMemory, naming the action.
+  void check(CUresult status, std::string_view action) const;
+};
+
+// Loaded on the first call. Makes the context current on the calling thread, if there is one.
+const Driver& driver();
+
+}  // namespace stridescope::cuda

@@ -1,0 +1,1 @@
+stridescope_library(stridescope_interop PUBLIC stridescope_model PRIVATE stridescope_cuda)
