@@ -16,7 +16,7 @@ namespace stridescope::program {
 namespace {
 
 // Changes whenever the same recipe comes to be built differently.
-constexpr std::string_view build_format = "program 1\n";
+constexpr std::string_view build_format = "program 2\n";
 
 std::string resolved(const Recipe& recipe, const std::string& path) {
   return path.starts_with('/') ? path : fmt::format("{}/{}", recipe.directory, path);
@@ -85,12 +85,27 @@ BuildAttempt build_as_needed(Recipe& recipe, const Workshop& workshop) {
         attempt.end == BuildEnd::failed ? later_architecture(attempt.output, recipe.architecture) : 0;
     if (attempt.end == BuildEnd::needs_linking) {
       recipe.relocatable = true;
+    } else if (attempt.end == BuildEnd::emptied) {
+      recipe.settings.as_written = true;
     } else if (later > recipe.architecture) {
       recipe.architecture = later;
     } else {
       return attempt;
     }
   }
+}
+
+std::vector<std::string> departures(const Recipe& used, const Recipe& asked) {
+  std::vector<std::string> remarks;
+  if (used.architecture != asked.architecture) {
+    remarks.push_back(fmt::format("The code needs compute capability {}.{}, and was built for that.",
+                                  used.architecture / 10, used.architecture % 10));
+  }
+  if (used.relocatable != asked.relocatable)
+    remarks.emplace_back("Device code is shared between files, so the program was built with -rdc=true.");
+  if (used.settings.as_written != asked.settings.as_written)
+    remarks.emplace_back("The optimiser leaves no access in any kernel, so the program is shown as written.");
+  return remarks;
 }
 
 std::vector<Finding> opencl_among(const Recipe& recipe) {
@@ -110,13 +125,7 @@ BuiltProgram install(const CachedBuild& build, const Recipe& asked, ScratchFolde
                      .sources = sources_of(asked, build.own_headers),
                      .remarks = asked.remarks};
   chmod(built.executable.c_str(), S_IRWXU);
-  if (build.architecture != asked.architecture) {
-    built.remarks.push_back(fmt::format("The code needs compute capability {}.{}, and was built for that.",
-                                        build.architecture / 10, build.architecture % 10));
-  }
-  if (build.relocatable != asked.relocatable)
-    built.remarks.emplace_back(
-        "Device code calls into another file, so the program was built with -rdc=true.");
+  built.remarks.insert(built.remarks.end(), build.remarks.begin(), build.remarks.end());
   return built;
 }
 
@@ -138,7 +147,7 @@ BuiltProgram find_or_build(const Recipe& asked, const Workshop& workshop) {
     return failed;
   }
   const CachedBuild build{read_bytes(workshop.folder.path() + "/program", int64_t{1} << 31),
-                          recipe.architecture, recipe.relocatable, own_headers,
+                          recipe.architecture, departures(recipe, asked), own_headers,
                           inputs_of(attempt, recipe, workshop.toolkit)};
   cache.keep(key, build, started);
   return install(build, asked, workshop.folder);

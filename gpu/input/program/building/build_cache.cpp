@@ -46,7 +46,7 @@ std::string stamps_in_words(const std::vector<std::string>& paths) {
 enum EntryField : uint8_t {
   key_field,
   architecture_field,
-  relocatable_field,
+  remarks_field,
   own_headers_field,
   inputs_field,
   stamps_field,
@@ -78,7 +78,7 @@ std::vector<std::string> decode_entry(std::string_view text) {
   return fields;
 }
 
-std::vector<std::string> paths_in(std::string_view field) {
+std::vector<std::string> lines_in(std::string_view field) {
   if (field.empty()) return {};
   const std::vector<std::string_view> lines = split(field, '\n');
   return {lines.begin(), lines.end()};
@@ -119,8 +119,8 @@ std::optional<CachedBuild> BuildCache::find(const std::string& key) const {
   }
   if (fields.size() != entry_field_count || fields[key_field] != key) return std::nullopt;
   CachedBuild build{std::move(fields[executable_field]), std::atoi(fields[architecture_field].c_str()),
-                    fields[relocatable_field] == "true", paths_in(fields[own_headers_field]),
-                    paths_in(fields[inputs_field])};
+                    lines_in(fields[remarks_field]), lines_in(fields[own_headers_field]),
+                    lines_in(fields[inputs_field])};
   if (stamps_in_words(build.inputs) != fields[stamps_field]) return std::nullopt;
   utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
   return build;
@@ -133,10 +133,9 @@ void BuildCache::keep(const std::string& key, const CachedBuild& build, int64_t 
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   try {
-    write_atomically(
-        entry_path(key),
-        encode_entry({key, std::to_string(build.architecture), fmt::format("{}", build.relocatable),
-                      join(build.own_headers, "\n"), join(build.inputs, "\n"), stamps, build.executable}));
+    write_atomically(entry_path(key), encode_entry({key, std::to_string(build.architecture),
+                                                    join(build.remarks, "\n"), join(build.own_headers, "\n"),
+                                                    join(build.inputs, "\n"), stamps, build.executable}));
   } catch (const UserError&) {
     return;
   }

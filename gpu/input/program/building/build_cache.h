@@ -11,7 +11,7 @@ namespace stridescope::program {
 struct CachedBuild {
   std::string executable;  // Its bytes.
   int architecture = 0;
-  bool relocatable = false;
+  std::vector<std::string> remarks;      // On how the build departed from its recipe.
   std::vector<std::string> own_headers;  // The user's, as the compiler spells them.
   std::vector<std::string> inputs;       // Every file that the build read, by its absolute path.
 };

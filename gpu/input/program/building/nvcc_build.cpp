@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <set>
 #include <thread>
@@ -29,13 +30,22 @@ std::vector<std::string> read_dependencies(const std::string& path) {
   return files;
 }
 
-bool calls_outside_device_function(std::string_view object) {
-  constexpr std::string_view declaration = "\n.extern .func";
-  for (size_t at = 0; (at = object.find(declaration, at)) != std::string_view::npos;) {
-    at += declaration.size();
-    if (contains(object.substr(at, object.find('\n', at) - at), " _Z")) return true;
-  }
-  return false;
+// The lines of the PTX in an object, which holds it as plain text.
+std::vector<std::string_view> ptx_lines_in(std::string_view object) {
+  const size_t start = object.find("\n.version ");
+  if (start == std::string_view::npos) return {};
+  return split(object.substr(start, object.find('\0', start) - start), '\n');
+}
+
+bool declares_outside_function(std::string_view line) {
+  return line.starts_with(".extern .func") && contains(line, " _Z");
+}
+
+bool has_effect(std::string_view line) {
+  const auto mentions = [&](std::string_view opcode) { return contains(line, opcode); };
+  return !line.starts_with('.') && !line.starts_with("ld.param") &&
+         std::ranges::any_of(std::array{"ld.", "st.", "atom.", "red.", "call", "trap", "tex.", "cp."},
+                             mentions);
 }
 
 // Each relocatable unit registers itself through a function that the device linker would define, but that
@@ -62,12 +72,7 @@ class NvccBuild {
 
   BuildAttempt run() {
     compile_units();
-    if (attempt_.end == BuildEnd::built && !recipe_.relocatable && objects_.size() > 1) {
-      for (const std::string& object : objects_) {
-        if (calls_outside_device_function(read_bytes(object, binary_limit_bytes)))
-          attempt_.end = BuildEnd::needs_linking;
-      }
-    }
+    if (attempt_.end == BuildEnd::built) attempt_.end = inspect_objects();
     if (attempt_.end == BuildEnd::built) judge(run_process(link_command(), workshop_.control));
     attempt_.linked = dependencies_in("program.d");
     return std::move(attempt_);
@@ -85,7 +90,11 @@ class NvccBuild {
   }
 
   void judge(const ProcessResult& result) {
-    if (result.succeeded()) return;
+    // This is what nvcc warns of an `extern __device__` variable.
+    const bool shares_variables = contains(result.standard_error, "is treated as a static definition");
+    if (shares_variables && recipe_.units.size() > 1 && !recipe_.relocatable)
+      attempt_.end = BuildEnd::needs_linking;
+    if (result.succeeded() || attempt_.end == BuildEnd::needs_linking) return;
     attempt_.end = result.end == ProcessEnd::stopped ? BuildEnd::stopped : BuildEnd::failed;
     attempt_.output += result.standard_error + result.standard_output;
   }
@@ -151,10 +160,26 @@ class NvccBuild {
         running.emplace_back(compile_command(started));
       judge(running.front().finish(workshop_.control));
       running.pop_front();
-      if (attempt_.end == BuildEnd::stopped) return;
+      if (attempt_.end == BuildEnd::stopped || attempt_.end == BuildEnd::needs_linking) return;
       const std::vector<std::string> headers = dependencies_in(fmt::format("unit{}.d", finished));
       attempt_.headers.insert(attempt_.headers.end(), headers.begin(), headers.end());
     }
+  }
+
+  [[nodiscard]] BuildEnd inspect_objects() const {
+    bool takes_arguments = false;
+    bool does_anything = false;
+    for (const std::string& path : objects_) {
+      const std::string object = read_bytes(path, binary_limit_bytes);
+      for (const std::string_view line : ptx_lines_in(object)) {
+        if (objects_.size() > 1 && !recipe_.relocatable && declares_outside_function(line))
+          return BuildEnd::needs_linking;
+        takes_arguments = takes_arguments || line.starts_with(".param");
+        does_anything = does_anything || has_effect(line);
+      }
+    }
+    return takes_arguments && !does_anything && !recipe_.settings.as_written ? BuildEnd::emptied
+                                                                             : BuildEnd::built;
   }
 
   Command link_command() {

@@ -26,7 +26,8 @@ enum class BuildEnd : uint8_t {
   built,
   failed,
   stopped,
-  needs_linking,  // A unit calls another's device function, which takes relocatable device code.
+  emptied,        // The optimiser left no kernel with anything to do.
+  needs_linking,  // A unit uses another's device function or variable, which takes relocatable device code.
 };
 
 struct BuildAttempt {

@@ -38,6 +38,10 @@ void check_receiver(Device& device, HostAddress variable) {
   const std::string_view callee = callee_text(session);
   const std::string pointer = device.receivers.pointer_passed_by_value(session.stack(), variable, callee);
   if (!pointer.empty()) refuse_pointer_value(session, pointer);
+  if (session.stack().variable_around(variable)) {
+    session.process().write_sure(variable, DeviceAddress{0});
+    return;
+  }
   if (session.process().write_value(variable, DeviceAddress{0})) return;
   const std::string text = device.receivers.argument_text(session.stack(), callee);
   const bool names_a_pointer = !text.empty() && is_name_character(text[0]) && !is_digit(text[0]) &&
@@ -123,7 +127,7 @@ const Buffer* allocate_into(Device& device, HostAddress variable, BufferKind kin
     throw CallFailed(cudaErrorMemoryAllocation);
   }
   if (!receiver.parameter_of.empty()) device.lost_allocation = {buffer.id, receiver.parameter_of};
-  session.give(variable, buffer.address, "the new buffer's address");
+  session.process().write_sure(variable, buffer.address);
   return &buffer;
 }
 

@@ -53,6 +53,12 @@ class HostProcess {
   [[nodiscard]] bool write_value(HostAddress address, const Value& value) {
     return write({address, sizeof value}, std::as_bytes(std::span(&value, 1)));
   }
+  // For memory that is known to be writable, which saves waiting for the answer.
+  template <class Value>
+  void write_sure(HostAddress address, const Value& value) {
+    order(protocol::Action::write_sure, {address, sizeof value});
+    send(std::as_bytes(std::span(&value, 1)));
+  }
   std::string read_string(HostAddress address);
 
   // Empty where the address is in none.
