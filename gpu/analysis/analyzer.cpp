@@ -64,7 +64,7 @@ void note_allocation(const StepContext& step, const Allocate& allocate) {
   if (!allocate.type_known) return;
   const bool is_scenario = step.book.kind == RunKind::scenario;
   step.book.buffers[step.engine.memory().buffers().back().id].known =
-      is_scenario ? Knowledge::type_and_rows : Knowledge::type;
+      is_scenario ? Described::type_and_rows : Described::type;
 }
 
 void note_free(const StepContext& step, const Buffer& buffer) {
@@ -115,7 +115,7 @@ void Analyzer::after(size_t index, const Step& step) {
       analysis::verify_buffer(context, *buffer, *verify);
   } else if (const auto* symbol = std::get_if<DescribeSymbol>(&step.action)) {
     if (const Buffer* buffer = context.buffer_at(symbol->address))
-      book.buffers[buffer->id].known = analysis::Knowledge::type_and_rows;
+      book.buffers[buffer->id].known = analysis::Described::type_and_rows;
   } else if (const auto* module = std::get_if<LoadModule>(&step.action)) {
     state_->ordering.load(*module);
     for (const LoadModule::Placement& placement : module->placements) {

@@ -36,10 +36,10 @@ struct Shortfall {
   ByteRange first_missed;
 };
 
-enum class Knowledge : uint8_t { nothing, type, type_and_rows };
+enum class Described : uint8_t { nothing, type, type_and_rows };
 
 struct BufferHistory {
-  Knowledge known = Knowledge::nothing;
+  Described known = Described::nothing;
   std::optional<FindingId> spoiled_by;  // The mistake that kept it from being written as was meant.
   std::vector<Transfer> transfers;      // The last few into it, oldest first.
   std::optional<Transfer> last_read;    // The last copy out of it.

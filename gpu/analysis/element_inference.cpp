@@ -37,7 +37,7 @@ int64_t bytes_in_element(const Walk& walk, int64_t element_bytes) {
 ElementType type_from(const LaunchContext& launch, const std::vector<const Walk*>& walks, int64_t row_bytes) {
   const auto type_of = [&](const Walk* walk) { return type_accessed_by(launch.site(walk->sites.front())); };
   const Walk* narrowest = std::ranges::min(walks, {}, &Walk::size_bytes);
-  const ElementType accessed = type_of(narrowest);
+  ElementType accessed = type_of(narrowest);
   const ElementType channel = channel_of(accessed);
   const int64_t step_bytes = std::ranges::min(walks, {}, &Walk::thread_step_bytes)->thread_step_bytes();
 
@@ -132,11 +132,11 @@ std::optional<Layout> rows_in(LaunchContext& launch, const Buffer& buffer, int64
   return std::nullopt;
 }
 
-void infer_buffer(LaunchContext& launch, const Buffer& buffer, Knowledge& known) {
+void infer_buffer(LaunchContext& launch, const Buffer& buffer, Described& known) {
   const std::vector<const Walk*> walks = walks_on(launch.surveyor.glance(), buffer.id);
   if (walks.empty()) return;
   const int64_t row_bytes = buffer.layout.row_bytes();
-  const bool has_type = known == Knowledge::type || !buffer.type.name.empty() || buffer.type.size_bytes() > 1;
+  const bool has_type = known == Described::type || !buffer.type.name.empty() || buffer.type.size_bytes() > 1;
   const ElementType type = has_type && row_bytes % buffer.type.size_bytes() == 0
                                ? buffer.type
                                : type_from(launch, walks, row_bytes);
@@ -144,7 +144,7 @@ void infer_buffer(LaunchContext& launch, const Buffer& buffer, Knowledge& known)
   if (buffer.kind != BufferKind::pitched && layout.extent.y == 1)
     layout = rows_in(launch, buffer, type.size_bytes()).value_or(layout);
   known =
-      buffer.kind == BufferKind::pitched || layout.extent.y > 1 ? Knowledge::type_and_rows : Knowledge::type;
+      buffer.kind == BufferKind::pitched || layout.extent.y > 1 ? Described::type_and_rows : Described::type;
   if (layout != buffer.layout || type != buffer.type)
     launch.step.engine.describe(buffer.id, std::string(buffer.name), layout, type);
 }
@@ -159,8 +159,8 @@ ElementType type_accessed_by(const Site& site) {
 void infer_elements(LaunchContext& launch) {
   for (const BufferUse& use : launch.record.buffers) {
     const Buffer& buffer = launch.step.engine.memory()[use.buffer];
-    Knowledge& known = launch.step.book.buffers[use.buffer].known;
-    if (known != Knowledge::type_and_rows && buffer.kind != BufferKind::internal && buffer.size_bytes > 0)
+    Described& known = launch.step.book.buffers[use.buffer].known;
+    if (known != Described::type_and_rows && buffer.kind != BufferKind::internal && buffer.size_bytes > 0)
       infer_buffer(launch, buffer, known);
   }
 }
@@ -172,7 +172,7 @@ void infer_rows(const StepContext& step, const Buffer& buffer, const Layout& cop
                           2 * copied.row_bytes() > copied.pitch_bytes() &&
                           copied.row_bytes() % element_bytes == 0;
   if (!shows_rows || buffer.kind == BufferKind::pitched || buffer.layout.extent.y > 1 ||
-      step.book.buffers[buffer.id].known == Knowledge::type_and_rows) {
+      step.book.buffers[buffer.id].known == Described::type_and_rows) {
     return;
   }
   step.engine.describe(buffer.id, std::string(buffer.name), recut(copied, element_bytes),

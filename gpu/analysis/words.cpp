@@ -81,7 +81,7 @@ std::string type_text(const ElementType& type, int64_t size_bytes) {
 }
 
 std::string call_text(CopyForm form, bool is_fill) {
-  const std::string stem = is_fill ? "cudaMemset" : "cudaMemcpy";
+  std::string stem = is_fill ? "cudaMemset" : "cudaMemcpy";
   if (form == CopyForm::flat) return stem;
   return stem + (form == CopyForm::rows ? "2D" : "3D");
 }

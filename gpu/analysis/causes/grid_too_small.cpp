@@ -22,51 +22,60 @@ int exhausted_axis(const AccessEvidence& access, const Axis& axis, int position)
   return walked.block_axis != no_axis ? walked.block_axis : walked.thread_axis;
 }
 
+// A walk that goes backwards leaves its gap at the start.
+int64_t positions_missed(const Axis& axis) {
+  return axis.walked && axis.walked->backwards ? axis.start - axis.margin() : axis.margin() - axis.start;
+}
+
+struct Enlargement {
+  LaunchShape shape;
+  std::string explanation;
+  std::string rounding;
+};
+
+void enlarge(Enlargement& right, const Axis& axis, int launch_axis) {
+  LaunchShape& shape = right.shape;
+  const int64_t needed = axis.count() + positions_missed(axis);
+  int64_t blocks = along(shape.grid, launch_axis);
+  const int64_t threads = along(shape.block, launch_axis);
+  if (axis.walked && axis.walked->block_axis == no_axis && blocks > 1) {
+    // The blocks are busy with the rows, so each must be as wide as one.
+    blocks = 1;
+    shape.block = with_axis(shape.block, launch_axis, ceil_div(needed, axis.walked->thread_span));
+  } else {
+    const int64_t span = axis.walked ? axis.walked->block_span : 1;
+    shape.grid = with_axis(shape.grid, launch_axis, ceil_div(needed, span));
+    if (right.rounding.empty() && span > 1)
+      right.rounding = fmt::format("  // ({0} + {1} - 1) / {1}", needed, span);
+  }
+  right.explanation +=
+      fmt::format("{}along {}, {} of {} {} only {} of {}", right.explanation.empty() ? "" : "; ",
+                  axis_letter(launch_axis), counted(blocks, "block"), counted(threads, "thread"),
+                  agreeing(blocks, "reaches", "reach"), axis.count(), needed);
+}
+
 }  // namespace
 
 Suspicion grid_too_small(const AccessEvidence& access) {
-  const LaunchShape& shape = access.shape();
   const std::vector<Axis> axes = overlay(access.walk, access.buffer);
+  const auto has_threads = [](const Dimension& dimension) { return dimension.thread_axis != no_axis; };
   // One result a block, as a reduction leaves, is no attempt to cover the buffer.
-  if (shape.block_threads() > 1 &&
-      std::ranges::all_of(access.walk.dimensions,
-                          [](const Dimension& dimension) { return dimension.thread_axis == no_axis; })) {
+  if (access.shape().block_threads() > 1 && std::ranges::none_of(access.walk.dimensions, has_threads))
     return std::nullopt;
-  }
-  LaunchShape right = shape;
-  std::string explanation;
-  std::string rounding;
+  Enlargement right{access.shape()};
   for (size_t n = 0; n < axes.size(); ++n) {
-    const Axis& axis = axes[n];
-    // A walk that goes backwards leaves its gap at the start.
-    const bool backwards = axis.walked && axis.walked->backwards;
-    const int64_t missed = backwards ? axis.start - axis.margin() : axis.margin() - axis.start;
-    if (missed <= 0) continue;
-    const int launch_axis = exhausted_axis(access, axis, static_cast<int>(std::min<size_t>(n, 2)));
+    if (positions_missed(axes[n]) <= 0) continue;
+    const int launch_axis = exhausted_axis(access, axes[n], static_cast<int>(std::min<size_t>(n, 2)));
     if (launch_axis == no_axis) return std::nullopt;
-
-    const int64_t needed = axis.count() + missed;
-    const int64_t span = axis.walked ? axis.walked->block_span : 1;
-    const int64_t blocks = along(shape.grid, launch_axis);
-    const bool block_is_row = axis.walked && axis.walked->block_axis == no_axis && blocks > 1;
-    if (block_is_row) {
-      right.block = with_axis(right.block, launch_axis, ceil_div(needed, axis.walked->thread_span));
-    } else {
-      right.grid = with_axis(right.grid, launch_axis, ceil_div(needed, span));
-      if (rounding.empty()) rounding = fmt::format("  // ({0} + {1} - 1) / {1}", needed, span);
-    }
-    explanation += fmt::format("{}along {}, {} of {} {} only {} of {}", explanation.empty() ? "" : "; ",
-                               axis_letter(launch_axis), counted(block_is_row ? 1 : blocks, "block"),
-                               counted(along(shape.block, launch_axis), "thread"),
-                               agreeing(block_is_row ? 1 : blocks, "reaches", "reach"), axis.count(), needed);
+    enlarge(right, axes[n], launch_axis);
   }
-  if (explanation.empty()) return std::nullopt;
+  if (right.explanation.empty()) return std::nullopt;
   const std::string hint =
-      right.block_threads() > device_limits::block_threads
+      right.shape.block_threads() > device_limits::block_threads
           ? "let each thread take several elements\nfor (int x = threadIdx.x; x < width; x += blockDim.x)"
-          : fmt::format("launch enough threads, rounding the grid up\n<<<{}, {}>>>{}", dim3_text(right.grid),
-                        dim3_text(right.block), rounding);
-  return Diagnosis{Cause::grid_too_small, explanation, hint};
+          : fmt::format("launch enough threads, rounding the grid up\n<<<{}, {}>>>{}",
+                        dim3_text(right.shape.grid), dim3_text(right.shape.block), right.rounding);
+  return Diagnosis{Cause::grid_too_small, right.explanation, hint};
 }
 
 Suspicion grid_too_small(const LaunchShape& refused) {

@@ -22,37 +22,36 @@ bool has_neighbouring_walk(const AccessEvidence& access) {
   });
 }
 
+bool is_unguarded(const Dimension& walked) {
+  return walked.uses_every_thread() || (walked.ends_in_loop && walked.count % walked.block_span == 0);
+}
+
+bool reaches_for_neighbours(const AccessEvidence& access, const Axis& axis, const Dimension& walked) {
+  const bool is_stencil = walked.has_window || walked.blocks_overlap || has_neighbouring_walk(access);
+  const int64_t spare_threads = is_unguarded(walked) ? walked.block_span : 0;
+  const bool near_edges =
+      -axis.start <= widest_stencil_radius && -axis.margin() <= widest_stencil_radius + spare_threads;
+  return is_stencil && near_edges && (axis.start != 0 || walked.has_window);
+}
+
 Surplus surplus_along(const AccessEvidence& access, const Axis& axis) {
   if (axis.start >= 0 && axis.margin() >= 0) return Surplus::none;
   if (!axis.walked || axis.walked->is_loop()) return Surplus::unexplained;
   const Dimension& walked = *axis.walked;
-  const int64_t before = -axis.start;
-  const int64_t past = -axis.margin();
-  const bool is_stencil = walked.has_window || walked.blocks_overlap || has_neighbouring_walk(access);
-  const bool all_threads =
-      walked.uses_every_thread() || (walked.ends_in_loop && walked.count % walked.block_span == 0);
-  const bool near_edges = before <= widest_stencil_radius &&
-                          past <= widest_stencil_radius + (all_threads ? walked.block_span : 0);
-  if (is_stencil && near_edges && (before > 0 || axis.start > 0 || walked.has_window))
-    return Surplus::neighbours;
+  if (reaches_for_neighbours(access, axis, walked)) return Surplus::neighbours;
 
   // A walk that goes backwards has its surplus before the start.
-  const int64_t extra = walked.backwards ? before : past;
-  if ((walked.backwards ? past : before) > 0 ||
-      walked.count <= axis.room - std::max<int64_t>(axis.start, 0) ||
-      (walked.count == axis.room && axis.start != 0)) {
-    return Surplus::unexplained;
-  }
+  const int64_t extra = walked.backwards ? -axis.start : -axis.margin();
+  const int64_t lead = walked.backwards ? axis.margin() : axis.start;
+  const bool is_shifted = lead < 0 || walked.count == axis.room;
   const bool told_room = access.launch.times_passed(axis.room) > 0;
-  // The kernel was told to go this far, so it is the array that is too short.
-  if (!told_room && access.launch.times_passed(walked.count) > 0) return Surplus::unexplained;
-  if (all_threads) {
-    const bool is_multiple = axis.room > 0 && walked.count % axis.room == 0;
-    return extra <= walked.block_span || told_room || (!is_multiple && !walked.ends_in_loop)
-               ? Surplus::threads
-               : Surplus::unexplained;
-  }
-  return extra <= walked.thread_span ? Surplus::last_thread : Surplus::unexplained;
+  const bool told_to_go_on = !told_room && access.launch.times_passed(walked.count) > 0;
+  if (is_shifted || told_to_go_on) return Surplus::unexplained;
+  if (!is_unguarded(walked)) return extra <= walked.thread_span ? Surplus::last_thread : Surplus::unexplained;
+  // Twice the threads, say, rather suggests half the buffer.
+  const bool is_multiple = axis.room > 0 && walked.count % axis.room == 0;
+  const bool is_spare = extra <= walked.block_span || told_room || (!is_multiple && !walked.ends_in_loop);
+  return is_spare ? Surplus::threads : Surplus::unexplained;
 }
 
 std::string index_name(const std::vector<Axis>& axes, size_t n) {

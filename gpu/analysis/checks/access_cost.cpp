@@ -121,40 +121,43 @@ Diagnosis advise_on_banks(const LaunchContext& launch, const Walk& walk, const B
                               ceil_div(array.size_bytes, row_bytes), row, best_pad)};
 }
 
+void note_cost(LaunchContext& launch, const Walk& walk, const Cost& cost) {
+  const bool is_shared = walk.target.space == Space::shared;
+  const Buffer array = launch.array_of(walk.target, launch.site(walk.sites.front()));
+  Finding finding =
+      launch.kernel_finding(is_shared ? Code::bank_conflict : Code::uncoalesced, launch.path_of(walk));
+  finding.severity = Severity::note;
+  concern(finding, array);
+  if (array.kind == BufferKind::internal || !launch.step.book.log.is_new(finding)) return;
+  finding.count = cost.requests;
+  finding.message =
+      fmt::format("{} {} take {} {} where {} would do", walk.writes() ? "writes to" : "reads of", array.name,
+                  cost.transactions, is_shared ? "wavefronts" : "sectors", cost.ideal);
+  apply(is_shared ? advise_on_banks(launch, walk, array)
+                  : advise_on_sectors(launch, launch.surveyor.glance(), walk),
+        finding);
+  launch.step.raise(std::move(finding));
+}
+
 }  // namespace
 
 void check_access_cost(LaunchContext& launch) {
+  const auto is_costed = [](Space space) { return space == Space::global || space == Space::shared; };
   Cost dear;
   for (const SiteCounts& counts : launch.record.sites) {
     Cost cost;
     cost.add(counts);
-    if (counts.space != Space::constant && cost.is_dear()) dear.add(counts);
+    if (is_costed(counts.space) && cost.is_dear()) dear.add(counts);
   }
   if (!dear.is_worth_a_note()) return;
 
-  const std::vector<Walk>& walks = launch.surveyor.glance();
-  for (const Walk& walk : walks) {
+  for (const Walk& walk : launch.surveyor.glance()) {
     Cost cost;
     for (const SiteCounts& counts : launch.record.sites) {
       if (counts_for(counts, walk)) cost.add(counts);
     }
-    const bool is_shared = walk.target.space == Space::shared;
-    if (!cost.is_worth_a_note() || (!is_shared && walk.target.space != Space::global) ||
-        launch.mistake_in(walk.target))
-      continue;
-    const Buffer array = launch.array_of(walk.target, launch.site(walk.sites.front()));
-    if (array.kind == BufferKind::internal) continue;
-    Finding finding =
-        launch.kernel_finding(is_shared ? Code::bank_conflict : Code::uncoalesced, launch.path_of(walk));
-    concern(finding, array);
-    if (!launch.step.book.log.is_new(finding)) continue;
-    finding.severity = Severity::note;
-    finding.count = cost.requests;
-    finding.message =
-        fmt::format("{} {} take {} {} where {} would do", walk.writes() ? "writes to" : "reads of",
-                    array.name, cost.transactions, is_shared ? "wavefronts" : "sectors", cost.ideal);
-    apply(is_shared ? advise_on_banks(launch, walk, array) : advise_on_sectors(launch, walks, walk), finding);
-    launch.step.raise(std::move(finding));
+    if (is_costed(walk.target.space) && cost.is_worth_a_note() && !launch.mistake_in(walk.target))
+      note_cost(launch, walk, cost);
   }
 }
 

@@ -26,7 +26,9 @@ void blame_indexing(LaunchContext& launch, Target target, Finding& race) {
     if (walk.target != target || walk.op != AccessOp::store) continue;
     const Diagnosis diagnosis =
         diagnose_gap({launch, walks, walk, launch.step.engine.memory()[target.index]});
-    if (diagnosis.cause && diagnosis.cause != Cause::grid_too_small) return apply(diagnosis, race);
+    if (!diagnosis.cause || diagnosis.cause == Cause::grid_too_small) continue;
+    apply(diagnosis, race);
+    return;
   }
 }
 

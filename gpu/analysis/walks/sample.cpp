@@ -62,7 +62,7 @@ class Sampler final : public Observer {
 
  private:
   Stream& stream_for(std::vector<Stream>& streams, std::vector<size_t>& known, const Access& access,
-                     bool whole_line) {
+                     bool whole_line) const {
     for (const size_t index : known) {
       if (streams[index].target == access.target) return streams[index];
     }
