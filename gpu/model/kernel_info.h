@@ -42,7 +42,6 @@ struct Site {
 struct Barrier {
   CallPath path;
   std::vector<bool> sites_after;  // By SiteId: reached from this barrier without going round a loop.
-  bool counts_threads = false;    // It names how many threads take part, and they may come from anywhere.
 };
 
 struct SharedArray {

@@ -41,7 +41,6 @@ void BarrierWatch::observe(const WarpPlace& place, const Access& access) {
 }
 
 void BarrierWatch::arrive(const WarpPlace& place, int barrier) {
-  if (kernel_.barriers[static_cast<size_t>(barrier)].counts_threads) return;
   blocks_[place.block].waiting[barrier][static_cast<size_t>(place.warp)] |= place.lanes;
 }
 
@@ -49,13 +48,8 @@ void BarrierWatch::exit(const WarpPlace& place) {
   blocks_[place.block].exited[static_cast<size_t>(place.warp)] |= place.lanes;
 }
 
-void BarrierWatch::release(int64_t block, const std::vector<LaneMask>& lanes) {
+void BarrierWatch::release(int64_t block) {
   Block& state = blocks_[block];
-  if (state.waiting.empty()) return;
-  Threads released{};
-  std::ranges::copy(lanes, released.begin());
-  // Others met at a barrier that counts threads, and these still wait.
-  if (combined(released, state.waiting.begin()->second, std::bit_and{}) == Threads{}) return;
   judge(block, state);
   for (const auto& [barrier, threads] : state.waiting) {
     state.passed[barrier] = combined(state.passed[barrier], threads, std::bit_or{});

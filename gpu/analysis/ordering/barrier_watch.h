@@ -32,7 +32,7 @@ class BarrierWatch {
   void observe(const WarpPlace& place, const Access& access);
   void arrive(const WarpPlace& place, int barrier);
   void exit(const WarpPlace& place);
-  void release(int64_t block, const std::vector<LaneMask>& lanes);
+  void release(int64_t block);
   // Judges the threads that wait for good.
   void finish();
   void end_block(int64_t block);

@@ -25,7 +25,6 @@ void HappensBefore::enter_block(int64_t block) {
   block_ = &blocks_[block];
   if (!block_->threads.empty()) return;
   block_->threads.assign(static_cast<size_t>(block_threads_), {std::make_shared<Knowledge>(), {}});
-  block_->exited.resize(static_cast<size_t>(ceil_div(block_threads_, warp_lanes)));
 }
 
 void HappensBefore::end_block() {
@@ -62,19 +61,10 @@ void HappensBefore::pool(int first_warp, const std::vector<LaneMask>& lanes_by_w
   for_each_thread([&](int, Thread& thread) { thread.known = pooled; });
 }
 
-// As on hardware, a thread that has returned counts as having arrived.
-void HappensBefore::barrier(const std::vector<LaneMask>& lanes_by_warp) {
-  std::vector<LaneMask> with_exited = block_->exited;
-  bool is_whole = true;
-  for (size_t warp = 0; warp < with_exited.size(); ++warp) {
-    with_exited[warp] |= lanes_by_warp[warp];
-    is_whole = is_whole && with_exited[warp] == lanes_of(static_cast<int>(warp));
-  }
-  if (is_whole) {
-    pool(0, with_exited, block_key);
-  } else {
-    pool(0, lanes_by_warp, std::nullopt);
-  }
+void HappensBefore::barrier() {
+  std::vector<LaneMask> lanes_by_warp;
+  for (int warp = 0; warp * warp_lanes < block_threads_; ++warp) lanes_by_warp.push_back(lanes_of(warp));
+  pool(0, lanes_by_warp, block_key);
 }
 
 void HappensBefore::warp_sync(int warp, LaneMask lanes) {
@@ -98,8 +88,6 @@ void HappensBefore::fence(int warp, LaneMask lanes, Scope scope) {
     thread.own = {now_, now_, scope == Scope::device ? now_ : thread.own.device_fenced};
   });
 }
-
-void HappensBefore::exit(int warp, LaneMask lanes) { block_->exited[static_cast<size_t>(warp)] |= lanes; }
 
 void HappensBefore::acquire(ThreadId thread, const FlagPlace& flag, Scope scope) {
   if (!has_fenced_) return;

@@ -34,10 +34,10 @@ class HappensBefore {
   void enter_block(int64_t block);
   void end_block();
 
-  void barrier(const std::vector<LaneMask>& lanes_by_warp);
+  // As on hardware, threads that have returned count as having arrived.
+  void barrier();
   void warp_sync(int warp, LaneMask lanes);
   void fence(int warp, LaneMask lanes, Scope scope);
-  void exit(int warp, LaneMask lanes);
   void acquire(ThreadId thread, const FlagPlace& flag, Scope scope);
   // False if the thread has nothing fenced to pass on.
   bool release(ThreadId thread, const FlagPlace& flag, Scope scope);
@@ -70,7 +70,6 @@ class HappensBefore {
   using Channels = std::map<std::tuple<Space, int32_t, int64_t>, Channel>;
   struct Block {
     std::vector<Thread> threads;
-    std::vector<LaneMask> exited;
     Channels channels;  // For what is fenced for this block alone.
     bool fences_for_itself = false;
   };

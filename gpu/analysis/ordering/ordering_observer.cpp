@@ -39,9 +39,9 @@ void OrderingObserver::on_barrier_arrival(const WarpPlace& place, int barrier) {
   if (barriers_ && !satisfied_) barriers_->arrive(place, barrier);
 }
 
-void OrderingObserver::on_barrier_release(int64_t block, const std::vector<LaneMask>& lanes) {
-  if (races_) races_->order_in(block).barrier(lanes);
-  if (barriers_ && !satisfied_) barriers_->release(block, lanes);
+void OrderingObserver::on_barrier_release(int64_t block, const std::vector<LaneMask>& /*lanes*/) {
+  if (races_) races_->order_in(block).barrier();
+  if (barriers_ && !satisfied_) barriers_->release(block);
 }
 
 void OrderingObserver::on_warp_sync(const WarpPlace& place) {
@@ -53,7 +53,6 @@ void OrderingObserver::on_fence(const WarpPlace& place, Scope scope) {
 }
 
 void OrderingObserver::on_exit(const WarpPlace& place) {
-  if (races_) races_->order_in(place.block).exit(place.warp, place.lanes);
   if (barriers_) barriers_->exit(place);
 }
 
