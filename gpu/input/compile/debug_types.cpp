@@ -48,8 +48,11 @@ uint64_t DebugTypes::target_of(std::string_view variable) const {
       "the compiler wrote no debug information, which is needed for the kernels' parameter types");
 }
 
-CppType DebugTypes::pointee(std::string_view variable) {
-  return *type_at(target_of(variable), Pointers::opaque);
+CppType DebugTypes::pointed_element(std::string_view variable) {
+  const SharedType element = type_at(target_of(variable), Pointers::opaque)->element;
+  if (!element || element->size_bytes <= 0)
+    throw UserError("the compiler's debug information lacks the size of a type");
+  return *element;
 }
 
 std::vector<CppField> DebugTypes::parameters(std::string_view variable, std::string_view entry) {

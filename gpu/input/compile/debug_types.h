@@ -17,8 +17,8 @@ class DebugTypes {
  public:
   explicit DebugTypes(std::string_view ptx) : entries_(read_debug_entries(ptx)) {}
 
-  // What a global pointer variable points to.
-  CppType pointee(std::string_view variable);
+  // Of the array that a global variable points to.
+  CppType pointed_element(std::string_view variable);
   // Of the kernel that the variable points to, and whose name in the PTX is `entry`.
   std::vector<CppField> parameters(std::string_view variable, std::string_view entry);
 

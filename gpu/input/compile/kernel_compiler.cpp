@@ -25,7 +25,8 @@ std::string probe_name(size_t question) { return fmt::format("{}{}", probe_prefi
 std::string probe_file() { return fmt::format("{}probes.cu", generated_folder); }
 
 // One line for each question: a variable that points to what is asked about. This instantiates templates,
-// and makes the debug information describe the type.
+// and makes the debug information describe the type. A plain pointer would leave a struct undescribed, so it
+// points to an array of one.
 std::string probes_for(const std::vector<Question>& questions) {
   std::string text = "\n\n" + line_directive(1, probe_file());
   for (size_t index = 0; index < questions.size(); ++index) {
@@ -35,7 +36,7 @@ std::string probes_for(const std::vector<Question>& questions) {
       text += fmt::format("__device__ auto* {} = {};\n", probe, name);
     } else {
       text +=
-          fmt::format("using {0}_t = {1}; static_assert(sizeof({0}_t) > 0, \"\"); __device__ {0}_t* {0};\n",
+          fmt::format("using {0}_t = {1}; __device__ {0}_t (*{0})[1]; static_assert(sizeof *{0}, \"\");\n",
                       probe, questions[index].kind == Question::Kind::type ? name : "decltype(" + name + ")");
     }
   }
@@ -141,7 +142,7 @@ class KernelBuild {
     for (size_t index = 0; index < request_.questions.size(); ++index) {
       Answer& answer = result_.answers.emplace_back();
       if (request_.questions[index].kind != Question::Kind::kernel) {
-        answer.type = types.pointee(probe_name(index));
+        answer.type = types.pointed_element(probe_name(index));
         continue;
       }
       answer.entry = probed_entry(wanted, index);

@@ -183,7 +183,7 @@ std::string replace_signs(std::string_view text, std::vector<Mend>& mends) {
 }
 
 // Markdown shows __global__ as a bold word, and a copy of that comes back as **global**.
-std::string restore_underscores(std::string text, std::vector<Mend>& mends) {
+std::string restore_underscores(std::string_view text, std::vector<Mend>& mends) {
   const std::vector<Token> tokens = tokenize(text);
   TextEdits edits(text);
   for (const Token& token : tokens) {

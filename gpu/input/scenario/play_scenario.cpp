@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <utility>
 
 #include "gpu/input/paste/text_kind.h"
@@ -37,14 +38,14 @@ Copy upload_of(const Layout& layout, DeviceAddress address, bool flat) {
 // One run of a scenario. Each phase returns false once the run cannot go on.
 class Performance {
  public:
-  Performance(const Scenario& scenario, const ScenarioOptions& options, StepSink& sink, DataCache& data,
-              RunControl& control)
+  Performance(const Scenario& scenario, const ScenarioOptions& options, StepSink& sink, Resolver& resolver,
+              DataCache& data, RunControl& control)
       : scenario_(scenario),
         options_(options),
         sink_(sink),
         data_(data),
         control_(control),
-        resolver_(scenario, options, sink.engine().pitch_alignment_bytes(), data),
+        resolver_(resolver),
         remarks_(scenario.remarks) {}
 
   std::vector<std::string> run(KernelCompiler& compiler) && {
@@ -245,7 +246,7 @@ class Performance {
   StepSink& sink_;
   DataCache& data_;
   RunControl& control_;
-  Resolver resolver_;
+  Resolver& resolver_;
   std::vector<std::string> remarks_;
   ScenarioCode code_;
   ModuleId module_ = 0;
@@ -259,6 +260,8 @@ class Performance {
 struct ScenarioPlayer::Caches {
   KernelCompiler compiler;
   DataCache data;
+  Scenario scenario;  // The last one played.
+  std::optional<Resolver> resolver;
 };
 
 ScenarioPlayer::ScenarioPlayer() : caches_(std::make_unique<Caches>()) {}
@@ -274,7 +277,17 @@ std::vector<std::string> ScenarioPlayer::play(const Scenario& scenario, const Sc
                     "there is no code to launch: put source = \"kernel.cu\" or code = '''...''' at the top");
   }
   caches_->data.start_run();
-  return Performance(scenario, options, sink, caches_->data, control).run(caches_->compiler);
+  caches_->resolver.reset();
+  caches_->scenario = scenario;
+  Resolver& resolver = caches_->resolver.emplace(caches_->scenario, options,
+                                                 sink.engine().pitch_alignment_bytes(), caches_->data);
+  return Performance(caches_->scenario, options, sink, resolver, caches_->data, control)
+      .run(caches_->compiler);
+}
+
+int64_t ScenarioPlayer::evaluate(const Formula& formula, size_t launch) const {
+  if (!caches_->resolver) throw std::logic_error("no scenario has been played");
+  return caches_->resolver->whole_number(formula, launch, "the bound", 0, INT64_MAX);
 }
 
 }  // namespace stridescope

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,6 +37,10 @@ class ScenarioPlayer {
   // UserError. Returns remarks for the user, such as that an emptied kernel is shown as written.
   std::vector<std::string> play(const Scenario& scenario, const ScenarioOptions& options, StepSink& sink,
                                 RunControl& control);
+
+  // A whole number of zero or more, with the names as the last play() left them and the block and grid of
+  // that launch. Throws UserError.
+  [[nodiscard]] int64_t evaluate(const Formula& formula, size_t launch = 0) const;
 
  private:
   struct Caches;

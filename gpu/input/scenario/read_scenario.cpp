@@ -171,10 +171,34 @@ ProgramSpec read_program(const TomlValue& value, const std::string& path) {
           value.line};
 }
 
-Expectations read_expectations(const TomlValue& value, const std::string& path) {
-  const TableReader table(value, path, "[expect]", "findings stdout stdout_contains exit");
-  Expectations expect{.standard_output = table.string("stdout"),
-                      .standard_output_contains = table.string("stdout_contains")};
+std::vector<Formula> read_launch_bounds(const TableReader& table, std::string_view key, size_t launches) {
+  const TomlValue* value = table.find(key);
+  if (value == nullptr) return {};
+  if (value->kind != TomlKind::array) return {read_formula(table, *value)};
+  if (value->items.size() != 1 && value->items.size() != launches && launches != 0)
+    table.fail(*value, fmt::format("`{}` takes one bound for all launches, or one for each of the {}", key,
+                                   launches));
+  std::vector<Formula> bounds;
+  for (const TomlValue& item : value->items) bounds.push_back(read_formula(table, item));
+  return bounds;
+}
+
+Expectations read_expectations(const TomlValue& value, const Scenario& scenario) {
+  const TableReader table(value, scenario.path, "[expect]",
+                          "findings stdout stdout_contains exit max_writes max_sectors max_bank_conflicts");
+  Expectations expect{
+      .standard_output = table.string("stdout"),
+      .standard_output_contains = table.string("stdout_contains"),
+      .max_writes = read_named_formulas(table, "max_writes"),
+      .max_sectors = read_launch_bounds(table, "max_sectors", scenario.launches.size()),
+      .max_bank_conflicts = read_launch_bounds(table, "max_bank_conflicts", scenario.launches.size())};
+  std::vector<std::string> buffers;
+  for (const BufferSpec& buffer : scenario.buffers) buffers.push_back(buffer.name);
+  for (const NamedFormula& bound : expect.max_writes) {
+    if (!scenario.program && std::ranges::count(buffers, bound.name) == 0)
+      table.fail(*table.find("max_writes"), fmt::format("there is no buffer `{}`{}", bound.name,
+                                                        suggest(bound.name, buffers, "buffers")));
+  }
   if (const auto status = table.integer("exit", 0, 255)) expect.exit_status = static_cast<int>(*status);
   for (const std::string& name : table.strings("findings")) {
     const std::optional<Code> code = find_code(name);
@@ -263,7 +287,7 @@ Scenario parse_scenario_alone(const std::string& text, const std::string& path) 
   for (const TomlValue* launch : root.tables("launch"))
     scenario.launches.push_back(read_launch(*launch, path));
   if (const TomlValue* program = root.find("program")) scenario.program = read_program(*program, path);
-  if (const TomlValue* expect = root.find("expect")) scenario.expect = read_expectations(*expect, path);
+  if (const TomlValue* expect = root.find("expect")) scenario.expect = read_expectations(*expect, scenario);
   refuse_repeated_names(scenario);
   return scenario;
 }

@@ -71,6 +71,10 @@ struct Expectations {
   std::optional<std::string> standard_output;
   std::optional<std::string> standard_output_contains;
   std::optional<int> exit_status;
+  std::vector<NamedFormula> max_writes;  // To any one element, by buffer.
+  // One for all launches, or one for each.
+  std::vector<Formula> max_sectors;
+  std::vector<Formula> max_bank_conflicts;
 };
 
 struct Scenario {

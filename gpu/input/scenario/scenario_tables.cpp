@@ -138,10 +138,19 @@ ScenarioTable expect_table(const Expectations& expect) {
   out.optional_text("stdout", expect.standard_output);
   out.optional_text("stdout_contains", expect.standard_output_contains);
   if (expect.exit_status) out.raw("exit", std::to_string(*expect.exit_status));
+  if (!expect.max_writes.empty()) out.raw("max_writes", inline_table(formula_table("", expect.max_writes)));
+  out.formulas("max_sectors", expect.max_sectors);
+  out.formulas("max_bank_conflicts", expect.max_bank_conflicts);
   return out.table;
 }
 
 }  // namespace
+
+std::string inline_table(const ScenarioTable& table) {
+  std::vector<std::string> members;
+  for (const auto& [key, value] : table.entries) members.push_back(fmt::format("{} = {}", key, value));
+  return "{" + join(members, ", ") + "}";
+}
 
 std::vector<ScenarioTable> tables_of(const Scenario& scenario) {
   std::vector<ScenarioTable> tables{top_table(scenario), formula_table("defines", scenario.defines),

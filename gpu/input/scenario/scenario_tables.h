@@ -16,6 +16,9 @@ struct ScenarioTable {
   std::vector<std::pair<std::string, std::string>> entries;  // Keys that have their default are left out.
 };
 
+// "{a = 1, b = 2}"
+std::string inline_table(const ScenarioTable& table);
+
 // Tables with no entries are left out too, but for the first.
 std::vector<ScenarioTable> tables_of(const Scenario& scenario);
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+
 
 #include <algorithm>
 #include <set>
@@ -86,10 +86,8 @@ void fold_inline_tables(std::vector<ScenarioTable>& tables, const TextSection& t
     if (tables[index].repeated ||
         std::ranges::count(top.statements, tables[index].name, &TomlStatement::name) == 0)
       continue;
-    std::vector<std::string> members;
-    for (const auto& [key, value] : tables[index].entries)
-      members.push_back(fmt::format("{} = {}", key, value));
-    tables.front().entries.emplace_back(tables[index].name, "{" + join(members, ", ") + "}");
+
+    tables.front().entries.emplace_back(tables[index].name, inline_table(tables[index]));
     tables.erase(tables.begin() + static_cast<ptrdiff_t>(index));
   }
 }
