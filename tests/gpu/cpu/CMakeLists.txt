@@ -1,4 +1,4 @@
-stridescope_tests(cpu_tests stridescope_cpu)
+stridescope_tests(cpu_tests stridescope_cpu stridescope_cuda)
 
 # The run above reaches only this processor's best vector level.
 foreach(level portable avx2)
