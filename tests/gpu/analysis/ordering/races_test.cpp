@@ -1,0 +1,200 @@
+// Racy kernels beside correct ones that look like them.
+#include <gmock/gmock.h>
+
+#include "tests/gpu/analysis/ordering/kernel_trial.h"
+
+namespace stridescope::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+class Races : public OrderingTest {};
+RUN_ON_BOTH_ENGINES(Races);
+
+TEST_P(Races, BarrierOrdersABlock) {
+  EXPECT_EQ(outcome_either_way({"s[t] = t;\n a[t] = s[63 - t];"}), "race s 1 missing-barrier");
+  EXPECT_EQ(outcome_either_way({"s[t] = t; __syncthreads();\n a[t] = s[63 - t];"}), "");
+  EXPECT_EQ(outcome({"b[i] = t;\n a[i] = b[i ^ 32];", 3}), "race b 1 missing-barrier");
+  EXPECT_EQ(outcome({"b[i] = t; __syncthreads();\n a[i] = b[i ^ 32];", 3}), "");
+  EXPECT_EQ(outcome({"b[i] = t; __syncthreads();\n a[i] = b[i ^ 64];", 2}), "race b 1");
+}
+
+TEST_P(Races, BothSidesAreNamed) {
+  const std::vector<Finding> found = findings({"if (t == 35) b[7] = 1;\n if (t == 2) a[0] = b[7];"});
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].first, "block 0 thread 35 writes b[7], and block 0 thread 2 reads it at line 2");
+  EXPECT_EQ(found[0].count, 1);
+  EXPECT_EQ(found[0].offset_bytes, 28);
+  EXPECT_EQ(found[0].ranges, (std::vector<ByteRange>{{28, 4}}));
+  ASSERT_EQ(found[0].related.size(), 1);
+  EXPECT_EQ(found[0].related[0].where.line, 2);
+  EXPECT_THAT(found[0].hint, HasSubstr("__syncthreads() between line 1 and line 2"));
+}
+
+TEST_P(Races, TiledLoopNeedsItsSecondBarrier) {
+  const std::string rounds =
+      "for (int k = 0; k < n; ++k) {\n s[t] = k; __syncthreads();\n a[t] += s[63 - t];";
+  EXPECT_EQ(outcome({rounds + "}"}), "race s 2 missing-barrier");
+  EXPECT_EQ(outcome({rounds + "__syncthreads(); }"}), "");
+  // Double buffering does with one.
+  EXPECT_EQ(outcome({"for (int k = 0; k < n; ++k) { s[k % 2 * 64 + t] = k; __syncthreads(); a[t] += s[k % 2 "
+                     "* 64 + 63 - t]; }"}),
+            "");
+}
+
+TEST_P(Races, CellPhasesThatWrapRoundAreNoRace) {
+  EXPECT_EQ(outcome({"a[t] = t; for (int k = 8; k < n; ++k) __syncthreads(); b[t] = a[63 - t];"}), "");
+}
+
+TEST_P(Races, UpdatesLackAnAtomic) {
+  EXPECT_EQ(outcome_either_way({"a[i % 7]++;", 4}), "race a 1 missing-atomic");
+  EXPECT_EQ(outcome({"atomicAdd(&a[i % 7], 1);", 4}), "");
+  EXPECT_EQ(outcome({"s[t] = 0; __syncthreads();\n s[t % 5] += t;\n __syncthreads(); a[t] = s[t];"}),
+            "race s 2 missing-atomic");
+  EXPECT_EQ(outcome({"int old = a[0];\n if (t == 0 && 9 - i > old) a[0] = 9 - i;", 3, 1}),
+            "race a 2 missing-atomic");
+  EXPECT_EQ(outcome({"if (a[0] < i)\n atomicMax(a, i);", 2}), "race a 1");
+}
+
+TEST_P(Races, UpdatesOfOwnElementsLackABarrier) {
+  const std::string start = "s[t] = t * 37 % 64; __syncthreads();\n";
+  const std::string end = "\n __syncthreads(); a[t] = s[t];";
+  EXPECT_EQ(outcome({start + "for (int d = 32; d > 0; d /= 2) if (t < d) s[t] += s[t + d];" + end}),
+            "race s 2 missing-barrier");
+  EXPECT_EQ(
+      outcome({start + "for (int d = 1; d < n; d *= 2) { if (t >= d) s[t] += s[t - d]; __syncthreads(); }" +
+               end}),
+      "race s 2 missing-barrier");
+  EXPECT_EQ(outcome({start +
+                     "for (int k = 0; k < n; ++k) { int j = 2 * t + k % 2; if (j < 63 && s[j] > s[j + 1]) { "
+                     "int v = s[j]; s[j] = s[j + 1]; s[j + 1] = v; } }" +
+                     end}),
+            "race s 2 missing-barrier");
+}
+
+TEST_P(Races, InPlaceStencilHasNeitherCause) {
+  EXPECT_EQ(outcome({"a[i + 1] = a[i] + a[i + 1] + a[i + 2] + i;", 4}), "race a 1");
+}
+
+TEST_P(Races, BytesOfOneWordAreApart) {
+  EXPECT_EQ(outcome({"((char*)s)[t] = t; __syncthreads(); ((char*)a)[i] = ((char*)s)[t ^ 1];", 3, 62}), "");
+  EXPECT_EQ(outcome({"if (t == 0) ((char*)a)[5] = 1;\n if (t == 40) b[0] = ((short*)a)[3];"}), "");
+  EXPECT_EQ(outcome({"if (t == 0) ((char*)a)[13] = 1;\n if (t == 40) ((int4*)b)[0] = ((int4*)a)[0];"}),
+            "race a 1 missing-barrier");
+}
+
+TEST_P(Races, EqualWritesAreOnlyANote) {
+  EXPECT_EQ(outcome({"if (t % 3 == 0) a[0] = 1;", 3}), "note a 1");
+  EXPECT_EQ(outcome({"a[0] = i == 100 ? 2 : 1;", 3}), "race a 1");
+  EXPECT_EQ(outcome({"if (t == 0) a[0] = 1;\n if (i == 70) b[0] = a[0];", 3}), "race a 1");
+  EXPECT_EQ(outcome({"a[0] = 1;\n __syncthreads(); b[t] = a[0];"}), "note a 1");
+}
+
+TEST_P(Races, VolatileExcusesOnlyOneWarp) {
+  const std::string start = "volatile int* v = s; v[t] = t; __syncthreads();\n";
+  EXPECT_EQ(outcome({start + "if (t < 16) { v[t] += v[t + 16]; v[t] += v[t + 8]; }"}), "note s 2");
+  EXPECT_EQ(outcome({start + "if (t < 48) v[t] += v[t + 16];"}), "race s 2 missing-barrier");
+}
+
+TEST_P(Races, SyncwarpOrdersItsOwnLanes) {
+  EXPECT_EQ(outcome_either_way({"s[t] = t; __syncwarp();\n a[t] = s[t ^ 1];", 1, 80}), "");
+  EXPECT_EQ(outcome({"s[t] = t; __syncwarp();\n a[t] = s[t ^ 32];"}), "race s 1 missing-barrier");
+  const std::string halves = "s[t] = t; __syncwarp(t & 16 ? 0xffff0000 : 0xffff);\n";
+  EXPECT_EQ(outcome({halves + "a[t] = s[t ^ 8];"}), "");
+  EXPECT_EQ(outcome({halves + "a[t] = s[t ^ 16];"}), "race s 1 missing-barrier");
+  EXPECT_EQ(outcome({"a[t] = b[0]; __syncwarp();\n if (t == 32) b[0] = 1;"}), "race b 2 missing-barrier");
+  EXPECT_EQ(outcome({"if (t == 0) b[0] = 1; if (t < 2) __syncwarp(3); if (t == 1 || t == 2) __syncwarp(6); "
+                     "if (t == 2) a[0] = b[0];"}),
+            "");
+}
+
+std::string locked_sum(const std::string& before_unlock, const std::string& who = "t == 0") {
+  return "if (" + who + ") { while (atomicCAS(b, 0, 1) != 0) {}\n *(volatile int*)a += 1;\n" + before_unlock +
+         " atomicExch(b, 0); }";
+}
+
+TEST_P(Races, LockNeedsItsFence) {
+  EXPECT_EQ(outcome_either_way({locked_sum("__threadfence();"), 9}), "");
+  EXPECT_EQ(outcome({locked_sum("__threadfence();", "t % 5 == 0"), 5}), "");
+  EXPECT_EQ(outcome({locked_sum(""), 9}), "race a 2 missing-atomic");
+  EXPECT_EQ(outcome({locked_sum("__threadfence_block();"), 9}), "race a 2 missing-atomic");
+  EXPECT_EQ(outcome({locked_sum("__threadfence_block();", "t % 32 == 0"), 1, 128}), "");
+}
+
+TEST_P(Races, DifferentLocksOrderNothing) {
+  EXPECT_EQ(outcome({"int* lock = b + i % 2; while (atomicCAS(lock, 0, 1) != 0) {}\n *(volatile int*)a += "
+                     "1;\n __threadfence(); atomicExch(lock, 0);",
+                     6, 1}),
+            "race a 2 missing-atomic");
+}
+
+std::string last_block(const std::string& publish) {
+  return publish +
+         "\n if (t == 0) s[0] = atomicAdd(b, 1) == gridDim.x - 1; __syncthreads();\n"
+         "if (s[0]) { for (int k = t; k < gridDim.x * 64; k += 64) b[1 + t] += ((volatile int*)a)[k]; if (t "
+         "== 0) b[0] = 0; }";
+}
+
+TEST_P(Races, LastBlockSeesWhatWasFenced) {
+  EXPECT_EQ(outcome_either_way({last_block("a[i] = i; __threadfence(); __syncthreads();"), 7}), "");
+  EXPECT_EQ(outcome({last_block("a[i] = i; __syncthreads(); if (t == 0) __threadfence();"), 7}), "");
+  EXPECT_EQ(outcome({last_block("a[i] = i; __threadfence();"), 7}), "race a 1");
+  EXPECT_EQ(outcome({last_block("__threadfence(); ((volatile int*)a)[i] = i; __syncthreads();"), 7}),
+            "race a 1");
+  EXPECT_THAT(outcome({last_block("a[i] = i; __syncthreads();"), 7}), HasSubstr("race a 1"));
+}
+
+TEST_P(Races, AnAtomicWhoseResultIsDroppedAcquiresNothing) {
+  EXPECT_EQ(outcome({"a[i] = 1; __threadfence(); atomicAdd(b, 1);\n if (i > 0) b[i] = a[i - 1];", 3, 1}),
+            "race a 1");
+}
+
+TEST_P(Races, OrderIsTransitive) {
+  EXPECT_EQ(outcome({"if (i == 0) { a[0] = 5; __threadfence(); }\n"
+                     "else { while (atomicAdd(&b[i - 1], 0) == 0) {} a[i] = ((volatile int*)a)[0]; }\n"
+                     "atomicExch(&b[i], 1);",
+                     4, 1}),
+            "");
+}
+
+TEST_P(Races, PolledFlagNeedsAFence) {
+  const auto handover = [](const std::string& fence) {
+    return "volatile int* flag = b; if (i == 1) { a[0] = 5;\n" + fence +
+           " *flag = 1; }\n if (i == 0) { while (*flag == 0) {} __threadfence(); a[1] = a[0]; }";
+  };
+  EXPECT_EQ(outcome_either_way({handover("__threadfence();"), 2, 1}), "");
+  EXPECT_EQ(outcome({handover(""), 2, 1}), "race a 1; race b 2");
+}
+
+TEST_P(Races, AcquireAndRelease) {
+  const auto handover = [](const std::string& store) {
+    return "if (i == 0) { a[0] = 5; asm volatile(\"" + store + R"(.u32 [%0], 1;" :: "l"(b) : "memory"); }
+      for (int seen = 0; i == 1 && !seen;) { asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(b) : "memory"); if (seen) a[1] = a[0]; })";
+  };
+  EXPECT_EQ(outcome({handover("st.release.gpu"), 2, 1}), "");
+  EXPECT_EQ(outcome({handover("st.relaxed.gpu"), 2, 1}), "race a 1");
+}
+
+TEST_P(Races, BlockScopedAtomicsAreNotAtomicToOtherBlocks) {
+  EXPECT_EQ(outcome({"atomicAdd_block(&a[blockIdx.x], 1);", 3}), "");
+  EXPECT_EQ(outcome({"atomicAdd_block(a, 1);", 3}), "race a 1");
+}
+
+TEST_P(Races, LittleMemoryTakesMoreRerunsAndMissesNothing) {
+  const OrderingEffort scant{.footprints = 500};
+  const std::string equal_writes = "a[i / 2] = i / 2";
+  EXPECT_EQ(outcome({equal_writes + ";", 64}, scant), "note a 1");
+  EXPECT_EQ(outcome({"a[i % 2048] = i == 4000;", 64}, scant), "race a 1");
+  EXPECT_EQ(outcome({"a[i % 2048] = i;\n if (i > 4093) a[9000] = i;", 64}, scant), "race a 1; race a 2");
+}
+
+TEST_P(Races, StoppingEarlyIsSaid) {
+  const KernelTrial trial{"a[0] = i;", 200};
+  EXPECT_EQ(findings(trial).at(0).count, 200 * 64 - 1);
+  EXPECT_THAT(findings(trial, {.quiet_accesses = 100}).at(0).message, HasSubstr("at least"));
+  EXPECT_EQ(outcome({"a[0] = i;\n if (i > 12797) b[0] = i;", 200}, {.quiet_accesses = 100}),
+            "race a 1; race b 2");
+}
+
+}  // namespace
+}  // namespace stridescope::testing
