@@ -12,6 +12,12 @@
 
 namespace stridescope {
 
+// A question was cancelled or ran out of time before memory got to the step that it is about.
+class Interrupted : public UserError {
+ public:
+  using UserError::UserError;
+};
+
 struct TracedAccess {
   Access access;
   ThreadPlace place;
@@ -30,6 +36,28 @@ struct Trace {
 struct ElementDetail {
   Cell cell;                   // What the step did to it.
   std::optional<Bytes> value;  // After the step; nothing if no byte of it was ever written.
+};
+
+// The first element of each sample of a tile, padding included, x fastest.
+struct TileValues {
+  Bytes elements;
+  std::vector<bool> written;
+  Bytes
+      expected;  // What a scenario's `value` asks for at the end, zero in the padding. Empty if it has none.
+};
+
+struct HistoryEntry {
+  size_t step = 0;
+  std::optional<TracedAccess> access;  // Of a launch; it holds the values of the bytes that it accessed.
+  // Of a copy, a fill or a host write. The values are the whole piece's, and nothing while it is unwritten.
+  AccessOp op = AccessOp::load;
+  std::optional<Bytes> before;
+  std::optional<Bytes> after;
+};
+
+struct History {
+  std::vector<HistoryEntry> entries;
+  bool cut_short = false;
 };
 
 enum class ThreadState : uint8_t { idle, busy, faulty };

@@ -18,6 +18,8 @@ struct Traffic {
 struct Cost {
   Traffic global;
   Traffic shared;
+
+  Cost& operator+=(const Cost& other);
 };
 
 struct LineCost {

@@ -27,27 +27,23 @@ using Input = std::variant<Scenario, CaptureFile>;
 // UserError.
 Input open_input(const std::vector<std::string>& paths);
 
+// The same for source text, such as a pasted one; no file of that name need exist. A program's `source` and
+// `code` then hold it, and stand in for that file when it runs.
+Scenario open_text(const std::string& text, const std::string& name);
+
 // Whether running it starts the user's host code, which a window must not do unasked.
 bool runs_host_code(const Input& input);
 
 struct RunOptions {
   ScenarioOptions scenario;  // Its shape and compiler settings hold for programs too.
   std::vector<std::string> program_arguments;
+  std::vector<SourceFile> edited_sources;  // Unsaved text, in place of a program's sources of the same name.
+  bool sandbox = false;                    // The compiler and the host code are confined, or nothing runs.
+  bool inherit_input = false;              // A program with no input of its own reads ours.
   std::vector<Code> allowed;
   std::vector<Code> denied;
-};
-
-// Another way to cut a buffer's bytes into elements and rows. A pitched buffer keeps its own rows.
-struct BufferView {
-  BufferId buffer = no_buffer;
-  ElementType type;
-  int64_t row_elements = 0;  // 0 is a single row.
-};
-
-// A question was cancelled or ran out of time before memory got to the step that it is about.
-class Interrupted : public UserError {
- public:
-  using UserError::UserError;
+  bool obey_comments = true;           // Those that say `stridescope: allow CODE`.
+  std::optional<int64_t> align_bytes;  // In place of the `align` of a scenario's buffers.
 };
 
 // Every call blocks; use it from one thread at a time. BackgroundDebugger keeps that off a window's thread.
@@ -55,6 +51,7 @@ class Debugger {
  public:
   // Throws UserError if the CUDA engine is asked for and does not work.
   Debugger(EngineChoice choice, const Limits& limits);
+  Debugger(std::unique_ptr<Engine> engine, const Limits& limits);
   ~Debugger();
 
   [[nodiscard]] const Engine& engine() const;
@@ -80,8 +77,9 @@ class Debugger {
   // place of a thread, such a cell holds the number of the row, as the host has it, that the byte is from.
   Tile tile(size_t step, const TileRequest& request, RunControl& control);
   ElementDetail inspect(size_t step, BufferId buffer, ByteRange piece, RunControl& control);
-  // Packed. `where` must lie inside the buffer. Empty if the buffer does not exist at that step.
-  Bytes read(size_t step, BufferId buffer, const Layout& where, RunControl& control);
+  TileValues values(size_t step, const TileRequest& request, RunControl& control);
+  // Every copy and access that touched the piece, over the whole run.
+  History history(BufferId buffer, ByteRange piece, size_t most, RunControl& control);
 
   // For the rest, the step must be a launch that ran.
   Trace trace_thread(size_t step, ThreadId thread, size_t most, RunControl& control);

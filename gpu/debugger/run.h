@@ -21,7 +21,7 @@ struct StepSummary {
   std::string label;                // "alloc out", "brighten<<<(3,2), (8,8)>>>"
   SourceLine where;
   BufferId buffer = no_buffer;  // The one that it is mainly about: where a copy lands, if on the device.
-  BufferId source = no_buffer;  // What a copy between buffers reads.
+  BufferId source = no_buffer;  // What a copy reads, if on the device.
   bool faulty = false;
   bool refused = false;
 };
@@ -39,6 +39,13 @@ struct LaunchSummary {
   std::vector<TouchedBuffer> touched;
 };
 
+// Another way to cut a buffer's bytes into elements and rows. A pitched buffer keeps its own rows.
+struct BufferView {
+  BufferId buffer = no_buffer;
+  ElementType type;
+  int64_t row_elements = 0;  // 0 is a single row.
+};
+
 struct Recording;
 
 struct Run {
@@ -46,7 +53,8 @@ struct Run {
   std::string engine_description;
   Verdict verdict = Verdict::none;
   std::vector<SourceFile> sources;
-  std::vector<Buffer> buffers;  // By id. Only those that are is_shown() belong in front of the user.
+  std::vector<Buffer> buffers;    // By id. Only those that are is_shown() belong in front of the user.
+  std::vector<BufferView> views;  // The user's own, which `buffers` already reflects.
   std::vector<StepSummary> steps;
   std::vector<LaunchSummary> launches;
   std::vector<Finding> findings;  // Root findings first.
@@ -58,11 +66,16 @@ struct Run {
 
 constexpr bool is_shown(const Buffer& buffer) { return buffer.kind != BufferKind::internal; }
 
+constexpr bool is_transfer(StepKind kind) { return kind >= StepKind::upload && kind <= StepKind::host_write; }
+
 // Null unless the step is a launch.
 const LaunchSummary* launch_at(const Run& run, size_t step);
 
 // The step whose map shows a finding best: its own, or else the last launch before it that used its buffer.
 std::optional<size_t> step_showing(const Run& run, const Finding& finding);
+
+// Whether the map of this step marks the finding's ranges. A mere consequence would drown its cause.
+bool marks_ranges(const Run& run, const Finding& finding, size_t step);
 
 // The text of a line, without its line end; nothing if the run does not have that file.
 std::optional<std::string> source_text(const Run& run, const SourceLine& where);

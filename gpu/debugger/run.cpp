@@ -1,0 +1,41 @@
+#include "gpu/debugger/run.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace stridescope {
+
+const LaunchSummary* launch_at(const Run& run, size_t step) {
+  const auto found = std::ranges::lower_bound(run.launches, step, {}, &LaunchSummary::step);
+  return found != run.launches.end() && found->step == step ? &*found : nullptr;
+}
+
+std::optional<size_t> step_showing(const Run& run, const Finding& finding) {
+  if (finding.code != Code::uncovered && finding.code != Code::wrong_value) return finding.step;
+  const size_t found_at = finding.step.value_or(run.steps.size());
+  for (auto launch = run.launches.rbegin(); launch != run.launches.rend(); ++launch) {
+    const auto& used = launch->record.buffers;
+    if (launch->step <= found_at && std::ranges::count(used, finding.buffer_id, &BufferUse::buffer) > 0)
+      return launch->step;
+  }
+  return finding.step;
+}
+
+bool marks_ranges(const Run& run, const Finding& finding, size_t step) {
+  return finding.severity == Severity::error && !finding.follows && finding.buffer_id != no_buffer &&
+         !finding.ranges.empty() && (finding.step == step || step_showing(run, finding) == step);
+}
+
+std::optional<std::string> source_text(const Run& run, const SourceLine& where) {
+  const auto file = std::ranges::find(run.sources, where.file, &SourceFile::name);
+  if (file == run.sources.end() || where.line < 1) return std::nullopt;
+  std::string_view rest = file->text;
+  for (int line = 1; line < where.line; ++line) {
+    const size_t end = rest.find('\n');
+    if (end == std::string_view::npos) return std::nullopt;
+    rest.remove_prefix(end + 1);
+  }
+  return std::string(rest.substr(0, rest.find('\n')));
+}
+
+}  // namespace stridescope
