@@ -1,0 +1,31 @@
+#include "app/commands.h"
+#include "app/report/reports.h"
+#include "app/session.h"
+#include "gpu/input/files.h"
+
+namespace stridescope::app {
+
+Verdict check_command(const Options& options) {
+  if (!options.capture_path.empty() && extension_of(options.capture_path) != ".capture")
+    throw UserError({options.capture_path, 0},
+                    "a capture's name must end in .capture, which is how it is recognised");
+  Output output(options);
+  const double start_seconds = steady_seconds();
+  Session session(options);
+  const Run& run = *session.run;
+  if (!options.capture_path.empty()) session.debugger.save_capture(options.capture_path);
+
+  if (options.format == Format::text) {
+    write_text_report(output, session, options);
+  } else if (options.format == Format::json) {
+    write_json_report(output, run);
+  } else {
+    TestResult result = result_of(options.inputs.front(), run, {});
+    result.seconds = steady_seconds() - start_seconds;
+    (options.format == Format::sarif ? write_sarif : write_junit)(output, {result});
+  }
+  output.commit();
+  return run.verdict;
+}
+
+}  // namespace stridescope::app

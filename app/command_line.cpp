@@ -1,0 +1,310 @@
+#include "app/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "app/commands.h"
+#include "app/option_values.h"
+
+namespace stridescope::app {
+namespace {
+
+constexpr const char* general_help =
+    R"(INPUT is a scenario (.toml), a capture (.capture), a file of kernels with no main, or
+the source files of one program; - is standard input. Arguments after -- go to the program.
+
+Exit status: 0 clean; 1 errors found or an expectation failed; 2 no verdict.)";
+
+using Words = std::vector<std::string>;
+
+// Declares the options of one command. Their values are checked and stored as they are read.
+class CommandBuilder {
+ public:
+  CommandBuilder(CLI::App& command, Options& options) : command_(command), options_(options) {}
+
+  template <class Store>
+  CLI::Option* value(const std::string& name, const std::string& placeholder, const std::string& help,
+                     Store store) {
+    return command_
+        .add_option_function<std::string>(
+            name, [name, store](const std::string& text) { store(name, text); }, help)
+        ->type_name(placeholder)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+        ->group(group_);
+  }
+
+  CLI::Option* text(const std::string& name, const std::string& placeholder, const std::string& help,
+                    std::string& target) {
+    return value(name, placeholder, help,
+                 [&target](const auto& /*name*/, const auto& given) { target = given; });
+  }
+
+  template <class Choice>
+  void choice(const std::string& name, const std::string& help,
+              const std::vector<std::pair<std::string, Choice>>& choices, Choice& target) {
+    std::string listed;
+    for (const auto& entry : choices) listed += (listed.empty() ? "" : "|") + entry.first;
+    value(name, listed, help,
+          [&target, choices, listed](const std::string& option, const std::string& given) {
+            const auto found = std::ranges::find(choices, given, &std::pair<std::string, Choice>::first);
+            if (found == choices.end())
+              throw UserError(option + " takes " + listed + ", not `" + given + "`");
+            target = found->second;
+          });
+  }
+
+  // One value each time that it is given.
+  template <class Store>
+  CLI::Option* repeated(const std::string& name, const std::string& placeholder, const std::string& help,
+                        Store store) {
+    return command_
+        .add_option_function<Words>(
+            name, [name, store](const Words& texts) { store(name, texts); }, help)
+        ->type_name(placeholder)
+        ->allow_extra_args(false)
+        ->group(group_);
+  }
+
+  CLI::Option* list(const std::string& name, const std::string& placeholder, const std::string& help,
+                    Words& target) {
+    return repeated(name, placeholder, help,
+                    [&target](const auto& /*name*/, const Words& texts) { target = texts; });
+  }
+
+  void flag(const std::string& name, const std::string& help, bool& target) {
+    command_.add_flag(name, target, help)->group(group_);
+  }
+
+  void inputs(const std::string& name, const std::string& help) {
+    command_.add_option(name, options_.inputs, help)->type_name("");
+  }
+
+  void report_options(std::vector<std::pair<std::string, Format>> more_formats) {
+    group_ = "Report";
+    more_formats.insert(more_formats.begin(), {{"text", Format::text}, {"json", Format::json}});
+    choice("--format", "Text by default", more_formats, options_.format);
+    text("-o,--output", "FILE", "Write the report there", options_.output_path);
+    choice<ColourChoice>(
+        "--color", "Colours and maps; auto is on a terminal only",
+        {{"auto", ColourChoice::automatic}, {"always", ColourChoice::always}, {"never", ColourChoice::never}},
+        options_.colour);
+  }
+
+  void run_options() {
+    shape_options();
+    compiler_options();
+    group_ = "Findings";
+    RunOptions& run = options_.run;
+    repeated("--allow", "CODE", "Mute a finding",
+             [&run](const auto& name, const Words& texts) { run.allowed = read_codes(name, texts); });
+    repeated("--deny", "CODE", "Make a note an error",
+             [&run](const auto& name, const Words& texts) { run.denied = read_codes(name, texts); });
+    limit_options();
+  }
+
+ private:
+  void shape_options() {
+    group_ = "Shape";
+    Options& options = options_;
+    const auto shape = [&options]() -> ShapeOverride& {
+      auto& chosen = options.run.scenario.shape;
+      return chosen ? *chosen : chosen.emplace();
+    };
+    repeated("--set", "NAME=VALUE", "Override a scenario's parameter",
+             [&options](const auto& name, const Words& texts) {
+               for (const std::string& given : texts)
+                 options.run.scenario.params.push_back(read_setting(name, given));
+             });
+    value("--launch", "N", "The launch to reshape, trace or draw, from 0",
+          [&options](const auto& name, const auto& given) {
+            options.launch = static_cast<size_t>(read_count(name, given, 0, INT32_MAX));
+          });
+    value("--block", "XxYxZ", "Another block for that launch, such as 16x8",
+          [shape](const auto& name, const auto& given) { shape().block = read_dimensions(name, given); });
+    value("--grid", "XxYxZ", "Another grid for that launch",
+          [shape](const auto& name, const auto& given) { shape().grid = read_dimensions(name, given); });
+    value("--align", "BYTES", "What a scenario's automatic pitches round up to",
+          [&options](const auto& name, const auto& given) {
+            options.run.align_bytes = read_count(name, given, 1, INT32_MAX);
+          });
+  }
+
+  void compiler_options() {
+    group_ = "Compiler";
+    CompilerSettings& compiler = options_.run.scenario.compiler;
+    list("-D", "NAME[=VALUE]", "Define a macro", compiler.defines);
+    list("-I", "DIR", "Look for headers there", compiler.include_dirs);
+    list("-L", "DIR", "Look for libraries there", compiler.library_dirs);
+    list("-l", "NAME", "Link a host library", compiler.libraries);
+    text("--std", "c++NN", "The C++ standard", compiler.standard);
+    list("--nvcc-flag", "FLAG", "Pass a flag to nvcc, such as -rdc=true", compiler.nvcc_flags);
+    flag("--as-written", "Do not optimise (-G), so that no access is removed or merged", compiler.as_written);
+    flag("--sandbox", "Confine the compiler and the host code with bubblewrap, or refuse to run",
+         options_.run.sandbox);
+  }
+
+  void limit_options() {
+    group_ = "Engine and limits";
+    Limits& limits = options_.limits;
+    choice<EngineChoice>(
+        "--engine", "auto takes CUDA where it works",
+        {{"auto", EngineChoice::automatic}, {"cpu", EngineChoice::cpu}, {"cuda", EngineChoice::cuda}},
+        options_.engine);
+    value("--timeout", "SECONDS", "For each run; 60 by default",
+          [&limits](const auto& name, const auto& given) {
+            limits.timeout_seconds = read_seconds(name, given);
+          });
+    value("--memory", "SIZE", "For buffers and maps, such as 2G; half of the memory by default",
+          [&limits](const auto& name, const auto& given) {
+            limits.memory_bytes = read_byte_size(name, given);
+          });
+    value("--jobs", "N", "Threads to use; one a core by default",
+          [&limits](const auto& name, const auto& given) {
+            limits.jobs = static_cast<int>(read_count(name, given, 1, 1024));
+          });
+  }
+
+  CLI::App& command_;
+  Options& options_;
+  std::string group_ = "Options";
+};
+
+void declare_check(CommandBuilder builder, Options& options) {
+  builder.inputs("INPUT", "What to run");
+  builder.text("--save", "FILE", "Write a capture, which opens anywhere with no compiler",
+               options.capture_path);
+  builder.flag("--costs", "List sectors and wavefronts for each source line", options.line_costs);
+  builder.report_options({{"sarif", Format::sarif}, {"junit", Format::junit}});
+  builder.run_options();
+}
+
+void declare_trace(CommandBuilder builder, Options& options) {
+  builder.inputs("INPUT", "What to run");
+  CLI::Option* thread = builder.value(
+      "--thread", "X,Y,Z", "The thread at blockIdx * blockDim + threadIdx",
+      [&options](const auto& name, const auto& given) { options.thread = read_coordinates(name, given); });
+  builder
+      .value("--element", "NAME:X,Y,Z", "An element, or an element-sized piece of padding",
+             [&options](const auto& name, const auto& given) { options.element = read_element(name, given); })
+      ->excludes(thread);
+  builder.value("--limit", "N", "The most accesses to list; 100000 by default",
+                [&options](const auto& name, const auto& given) {
+                  options.most_accesses = static_cast<size_t>(read_count(name, given, 1, INT32_MAX));
+                });
+  builder.report_options({});
+  builder.run_options();
+}
+
+void declare_render(CommandBuilder builder, Options& options) {
+  ui::PictureOptions& picture = options.picture;
+  builder.inputs("INPUT", "What to run");
+  builder.text("-o,--output", "FILE", "The picture: .png, .svg or an animated .gif", picture.path)
+      ->required();
+  builder.text("--buffer", "NAME", "Draw this one; by default, all that the launch touched", picture.buffer);
+  builder.text("--view", view_choices(), "How memory is laid out", picture.view);
+  builder.text("--color-by", "WHAT", colouring_choices(), picture.colour_by);
+  builder.value(
+      "--size", "WxH", "In pixels; 1280x720 by default",
+      [&picture](const std::string& name, const auto& given) {
+        constexpr int64_t fewest_pixels = 64;
+        constexpr int64_t most_pixels = 8192;
+        const Index3 size = read_dimensions(name, given);
+        if (size.z != 1 || std::min(size.x, size.y) < fewest_pixels || std::max(size.x, size.y) > most_pixels)
+          throw UserError(name + " takes a width and a height from 64 to 8192, such as 1920x1080");
+        picture.width_pixels = static_cast<int>(size.x);
+        picture.height_pixels = static_cast<int>(size.y);
+      });
+  builder.flag("--light", "Use the light theme", picture.light);
+  builder.flag("--true-scale", "Do not fold untouched padding", picture.true_scale);
+  builder.run_options();
+}
+
+void declare_test(CommandBuilder builder, Options& options) {
+  builder.inputs("PATH", "Scenarios, programs, and folders to search for them");
+  builder
+      .list("--source", "FILE", "Run every scenario with each of these in place of its own source",
+            options.submissions)
+      ->allow_extra_args();
+  builder.text("--artifacts", "DIR", "Leave a picture and a capture of each failure there",
+               options.artifacts_folder);
+  builder.report_options({{"sarif", Format::sarif}, {"junit", Format::junit}, {"csv", Format::csv}});
+  builder.run_options();
+}
+
+void declare_sweep(CommandBuilder builder, Options& options) {
+  builder.inputs("INPUT", "What to run");
+  const auto store = [&options](const auto& /*name*/, const Words& texts) {
+    // It takes several values, so an input that follows it arrives here too.
+    for (const std::string& given : texts)
+      (given.find('=') != std::string::npos ? options.variations : options.inputs).push_back(given);
+  };
+  builder
+      .repeated("--vary", "NAME=VALUES",
+                "Such as width=1..70, align=32,512 or block=8x8,16x1; by default, awkward ones", store)
+      ->allow_extra_args();
+  builder.report_options({});
+  builder.run_options();
+}
+
+// A script that asked for JSON gets JSON even if the rest of the line cannot be read.
+bool asks_for_json(const Words& words) {
+  const Words apart{"--format", "json"};
+  return std::ranges::count(words, "--format=json") > 0 || !std::ranges::search(words, apart).empty();
+}
+
+}  // namespace
+
+bool read_command_line(std::span<char*> words, Options& options) {
+  options.program_name = words.front();
+  Words ours(words.begin() + 1, words.end());
+  if (const auto divider = std::ranges::find(ours, "--"); divider != ours.end()) {
+    options.run.program_arguments.assign(divider + 1, ours.end());
+    ours.erase(divider, ours.end());
+  }
+  if (asks_for_json(ours)) options.format = Format::json;
+
+  CLI::App app(
+      "Shows which thread touched which byte of GPU memory, and says what went wrong and why.\n"
+      "With no command, it opens the window.",
+      "stridescope");
+  app.set_version_flag("--version", "stridescope " STRIDESCOPE_VERSION);
+  app.footer(general_help);
+  app.get_formatter()->column_width(34);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.require_subcommand(0, 1);
+  const auto command = [&](Subcommand which, const char* name, const char* help) {
+    CLI::App* added = app.add_subcommand(name, help)->group("Commands");
+    added->preparse_callback([&options, which](size_t /*left*/) { options.command = which; });
+    return CommandBuilder(*added, options);
+  };
+  declare_check(command(Subcommand::check, "check", "Run an input and report the findings"), options);
+  declare_trace(command(Subcommand::trace, "trace", "List the accesses of one thread, or to one element"),
+                options);
+  declare_render(command(Subcommand::render, "render", "Draw the maps into a picture, with no display"),
+                 options);
+  declare_test(command(Subcommand::test, "test", "Run scenarios and programs against their expectations"),
+               options);
+  declare_sweep(
+      command(Subcommand::sweep, "sweep", "Try many sizes and shapes, and report the smallest that fails"),
+      options);
+  command(Subcommand::doctor, "doctor", "Say what was found on this machine, and how to mend what is missing")
+      .report_options({});
+  CommandBuilder window(app, options);
+  window.inputs("INPUT", "What to open");
+  window.run_options();
+
+  try {
+    app.parse(Words(ours.rbegin(), ours.rend()));
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw UserError(std::string(error.what()) + "; see --help");
+  }
+  if (options.run.scenario.shape) options.run.scenario.shape->launch = options.launch;
+  return true;
+}
+
+}  // namespace stridescope::app

@@ -1,0 +1,78 @@
+#include <fmt/core.h>
+
+#include "app/commands.h"
+#include "app/report/reports.h"
+#include "gpu/cuda/cuda_engine.h"
+#include "gpu/input/subprocess.h"
+#include "gpu/input/toolkit.h"
+#include "ui/graphics_status.h"
+
+namespace stridescope::app {
+namespace {
+
+Diagnosis diagnose_host_compiler(const Toolkit& toolkit) {
+  RunControl control;
+  control.limit_time(Limits{}.timeout_seconds);
+  const ProcessResult result =
+      run_process({.arguments = {toolkit.nvcc, "-E", "-x", "cu", "/dev/null", "-o", "/dev/null"}}, control);
+  if (result.succeeded()) return {"programs", true, "nvcc and its host compiler work"};
+  return {"programs", false,
+          "nvcc cannot compile: install a g++ that this toolkit supports, or name one with "
+          "--nvcc-flag=-ccbin=PATH. It says: " +
+              result.standard_error.substr(0, result.standard_error.find("\n\n"))};
+}
+
+void diagnose_toolkit(std::vector<Diagnosis>& found) {
+  const std::optional<Toolkit> toolkit = find_toolkit();
+  if (!toolkit) {
+    found.push_back({"toolkit", false, missing_toolkit_advice()});
+    return;
+  }
+  found.push_back({"toolkit", true, fmt::format("CUDA {}, {}", toolkit->version(), toolkit->nvcc)});
+  const std::optional<std::string> nvrtc = nvrtc_version(*toolkit);
+  found.push_back(
+      {"nvrtc", nvrtc.has_value(),
+       nvrtc
+           ? fmt::format("{}, {}", *nvrtc, toolkit->nvrtc)
+           : "not found, so kernels go through nvcc, which is slower; install the toolkit's NVRTC package"});
+  found.push_back(diagnose_host_compiler(*toolkit));
+}
+
+void diagnose_engines(std::vector<Diagnosis>& found) {
+  found.push_back({"cpu engine", true, Debugger(EngineChoice::cpu, {}).engine().description()});
+  const CudaStatus cuda = cuda_status();
+  found.push_back({"cuda engine", cuda.usable,
+                   cuda.usable ? fmt::format("{}, with a driver for CUDA {}.{}", cuda.device,
+                                             cuda.driver_version / 1000, cuda.driver_version % 1000 / 10)
+                               : cuda.problem});
+}
+
+void diagnose_graphics(std::vector<Diagnosis>& found) {
+  ui::GraphicsStatus status;
+  if constexpr (has_gui) {
+    status = ui::graphics_status();
+  } else {
+    status.window = status.offscreen =
+        status.interop = {false, "left out of this build; configure with -DSTRIDESCOPE_GUI=ON"};
+  }
+  found.push_back({"window", status.window.usable, status.window.detail});
+  found.push_back({"render", status.offscreen.usable, status.offscreen.detail});
+  found.push_back({"interop", status.interop.usable, status.interop.detail});
+}
+
+}  // namespace
+
+Verdict doctor_command(const Options& options) {
+  Output output(options);
+  std::vector<Diagnosis> found;
+  diagnose_toolkit(found);
+  const bool can_compile = found.front().usable;
+  diagnose_engines(found);
+  diagnose_graphics(found);
+  (options.format == Format::json ? write_json_diagnoses : write_text_diagnoses)(output, found);
+  output.commit();
+  // A GPU and a display are extras.
+  return can_compile ? Verdict::clean : Verdict::faulty;
+}
+
+}  // namespace stridescope::app

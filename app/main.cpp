@@ -1,0 +1,70 @@
+#include <exception>
+#include <new>
+#include <span>
+#include <string>
+
+#include "app/command_line.h"
+#include "app/commands.h"
+#include "app/report/reports.h"
+
+namespace stridescope::app {
+namespace {
+
+Verdict dispatch(const Options& options) {
+  switch (options.command) {
+    case Subcommand::window: return window_command(options);
+    case Subcommand::check: return check_command(options);
+    case Subcommand::trace: return trace_command(options);
+    case Subcommand::render: return render_command(options);
+    case Subcommand::test: return test_command(options);
+    case Subcommand::sweep: return sweep_command(options);
+    case Subcommand::doctor: return doctor_command(options);
+  }
+  return Verdict::none;
+}
+
+// Whoever reads the report's format or file must not find it empty or stale.
+void report_problem(const Options& options, const UserError& problem) {
+  print_message(problem_text(problem));
+  if (options.format == Format::text && options.output_path.empty()) return;
+  try {
+    Output output(options);
+    const std::vector<TestResult> results{
+        {.name = options.inputs.empty() ? "stridescope" : options.inputs.front(), .problem = problem}};
+    switch (options.format) {
+      case Format::text: output.write(problem_text(problem)); break;
+      case Format::json: write_json_problem(output, problem, options.engine); break;
+      case Format::sarif: write_sarif(output, results); break;
+      case Format::junit: write_junit(output, results); break;
+      case Format::csv: write_csv(output, results); break;
+    }
+    output.commit();
+  } catch (const UserError& error) {
+    if (error.where() != problem.where()) print_message(problem_text(error));
+  }
+}
+
+Verdict run_command_line(std::span<char*> words) {
+  Options options;
+  try {
+    return read_command_line(words, options) ? dispatch(options) : Verdict::clean;
+  } catch (const UserError& error) {
+    report_problem(options, error);
+  } catch (const std::bad_alloc&) {
+    report_problem(options,
+                   UserError("this machine ran out of memory; a lower --memory gives a clearer answer"));
+  } catch (const std::exception& error) {
+    report_problem(options, UserError(std::string("internal error: ") + error.what()));
+  }
+  return Verdict::none;
+}
+
+}  // namespace
+}  // namespace stridescope::app
+
+int main(int argc, char** argv) {
+  using stridescope::Verdict;
+  const Verdict verdict = stridescope::app::run_command_line({argv, static_cast<size_t>(argc)});
+  if (verdict == Verdict::none) return 2;
+  return verdict == Verdict::clean ? 0 : 1;
+}

@@ -1,0 +1,38 @@
+#include "app/commands.h"
+#include "app/session.h"
+#include "gpu/input/text.h"
+
+namespace stridescope::app {
+
+std::string view_choices() {
+  if constexpr (has_gui) {
+    return join(ui::view_names(), "|");
+  } else {
+    return "NAME";
+  }
+}
+
+std::string colouring_choices() {
+  if constexpr (has_gui) {
+    return list_in_words(ui::colouring_names(), "or");
+  } else {
+    return "What the colours stand for";
+  }
+}
+
+Verdict render_command(const Options& options) {
+  if constexpr (!has_gui) {
+    throw UserError(
+        "this build cannot draw (STRIDESCOPE_GUI=OFF); `stridescope check INPUT` reports the findings as "
+        "text");
+  } else {
+    Session session(options);
+    const Run& run = *session.run;
+    ui::PictureOptions picture = options.picture;
+    picture.launch = static_cast<size_t>(&session.launch(options.launch) - run.launches.data());
+    ui::render_picture(session.debugger, session.run, picture);
+    return run.verdict;
+  }
+}
+
+}  // namespace stridescope::app

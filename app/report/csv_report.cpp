@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "app/report/reports.h"
+#include "gpu/input/text.h"
+
+namespace stridescope::app {
+namespace {
+
+// A spreadsheet would take a field that begins with one of these as a formula.
+std::string csv_field(const std::string& text) {
+  std::string field = printable_line(text);
+  if (!field.empty() && contains("=+-@\t", field.substr(0, 1))) field.insert(0, "'");
+  return field.find_first_of(",;\"") == std::string::npos ? field
+                                                          : '"' + replace_all(field, "\"", "\"\"") + '"';
+}
+
+void write_csv_row(Output& output, std::vector<std::string> fields) {
+  std::ranges::transform(fields, fields.begin(), csv_field);
+  output.write(join(fields, ",") + "\r\n");
+}
+
+void write_submission_csv(Output& output, const std::vector<TestResult>& results) {
+  const std::vector<std::vector<TestResult>> groups = by_submission(results);
+  std::vector<std::string> headings{"source", "passed", "total"};
+  for (const TestResult& result : groups.front()) headings.push_back(result.name);
+  headings.emplace_back("first failure");
+  write_csv_row(output, headings);
+  for (const std::vector<TestResult>& group : groups) {
+    std::vector<std::string> row{group.front().submission, std::to_string(tally(group).passed),
+                                 std::to_string(group.size())};
+    std::string reason;
+    for (const TestResult& result : group) {
+      row.push_back(outcome_word(result.verdict));
+      if (reason.empty()) reason = headline(result);
+    }
+    row.push_back(reason);
+    write_csv_row(output, row);
+  }
+}
+
+}  // namespace
+
+void write_csv(Output& output, const std::vector<TestResult>& results) {
+  if (!results.front().submission.empty()) {
+    write_submission_csv(output, results);
+    return;
+  }
+  write_csv_row(output, {"test", "outcome", "first failure"});
+  for (const TestResult& result : results)
+    write_csv_row(output, {result.name, outcome_word(result.verdict), headline(result)});
+}
+
+}  // namespace stridescope::app

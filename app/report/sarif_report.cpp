@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "app/report/json_writer.h"
+#include "app/report/reports.h"
+#include "gpu/input/text.h"
+
+namespace stridescope::app {
+namespace {
+
+constexpr std::string_view unmet_rule = "unmet-expectation";
+
+std::string uri_of(const std::string& path) {
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const char c : path) {
+    const bool is_plain = is_name_character(c) || contains("/.-~", {&c, 1});
+    uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return uri;
+}
+
+// In SARIF, braces mark arguments and square brackets mark links.
+Json sarif_message(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '{' || c == '}') escaped += c;
+    if (c == '[' || c == ']' || c == '\\') escaped += '\\';
+    escaped += c;
+  }
+  return {{"text", escaped}};
+}
+
+Json sarif_location(const SourceLine& where, const TestResult& result) {
+  Json physical{{"artifactLocation", {{"uri", uri_of(where.file.empty() ? result.name : where.file)}}}};
+  if (where.line > 0) physical["region"] = {{"startLine", where.line}};
+  return {{"physicalLocation", physical}};
+}
+
+Json sarif_result(const Finding& finding, const TestResult& result) {
+  std::vector<std::string> sentences{finding.message};
+  if (!finding.first.empty()) sentences.push_back("First: " + finding.first);
+  if (!finding.explanation.empty()) sentences.push_back("Cause: " + finding.explanation);
+  if (!finding.hint.empty()) sentences.push_back("Fix: " + finding.hint);
+  Json related = Json::array();
+  for (const RelatedLine& line : finding.related) {
+    Json location = sarif_location(line.where, result);
+    location["id"] = related.size();
+    location["message"] = sarif_message(line.role);
+    related.push_back(location);
+  }
+  Json properties{{"input", result.name}, {"consequence", finding.follows.has_value()}};
+  if (finding.cause) properties["cause"] = name_of(*finding.cause);
+  return {{"ruleId", name_of(finding.code)},
+          {"level", name_of(finding.severity)},
+          {"message", sarif_message(join(sentences, "\n"))},
+          {"locations", Json::array({sarif_location(finding.where, result)})},
+          {"relatedLocations", related},
+          {"properties", properties}};
+}
+
+Json sarif_error(std::string_view text, const SourceLine& where, const TestResult& result) {
+  return {{"level", "error"},
+          {"message", sarif_message(text)},
+          {"locations", Json::array({sarif_location(where, result)})}};
+}
+
+}  // namespace
+
+void write_sarif(Output& output, const std::vector<TestResult>& results) {
+  Json found = Json::array();
+  Json problems = Json::array();
+  std::set<std::string_view> used_rules;
+  for (const TestResult& result : results) {
+    for (const Finding& finding : result.findings) {
+      found.push_back(sarif_result(finding, result));
+      used_rules.insert(name_of(finding.code));
+    }
+    for (const std::string& failure : result.unmet) {
+      found.push_back(sarif_error(failure, {}, result));
+      found.back()["ruleId"] = *used_rules.insert(unmet_rule).first;
+    }
+    if (result.problem)
+      problems.push_back(sarif_error(result.problem->what(), result.problem->where(), result));
+  }
+  Json rules = Json::array();
+  for (const std::string_view rule : used_rules) rules.push_back({{"id", rule}});
+  const Json invocation{{"executionSuccessful", tally(results).undecided == 0},
+                        {"toolExecutionNotifications", problems}};
+  const Json run{
+      {"tool", {{"driver", {{"name", "Stridescope"}, {"version", STRIDESCOPE_VERSION}, {"rules", rules}}}}},
+      {"invocations", Json::array({invocation})},
+      {"results", found}};
+
+  JsonWriter writer(output);
+  writer.put("$schema",
+             "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json");
+  writer.put("version", "2.1.0");
+  writer.put("runs", Json::array({run}));
+  writer.close();
+}
+
+}  // namespace stridescope::app

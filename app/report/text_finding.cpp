@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include "app/ready_command.h"
+#include "app/report/reports.h"
+#include "gpu/input/text.h"
+
+namespace stridescope::app {
+namespace {
+
+std::string heading_text(const SourceLine& where, Severity severity, Palette palette) {
+  const std::string place = where.file.empty() ? "stridescope" : place_text(where);
+  return fmt::format(
+      "{} {} ", palette(Ink::strong, printable_line(place) + ":"),
+      palette(severity == Severity::error ? Ink::fault : Ink::note, std::string(name_of(severity)) + ":"));
+}
+
+// A hint's further lines are code, and stand under its first.
+std::string labelled_text(std::string_view label, std::string_view text, Palette palette) {
+  if (text.empty()) return "";
+  std::string shown;
+  for (const std::string_view line : split(text, '\n')) {
+    shown += shown.empty()
+                 ? fmt::format("  {} {}\n", palette(Ink::dim, fmt::format("{:6}", label)), printable(line))
+                 : fmt::format("{:9}{}\n", "", palette(Ink::code, line));
+  }
+  return shown;
+}
+
+std::string quoted_source(const Run& run, const SourceLine& where, Palette palette) {
+  constexpr size_t longest_line = 200;
+  std::string line = source_text(run, where).value_or("");
+  if (line.empty()) return "";
+  if (line.size() > longest_line) line = line.substr(0, longest_line) + " ...";
+  return fmt::format("{} {}\n", palette(Ink::dim, fmt::format("{:5} |", where.line)), printable(line));
+}
+
+bool stems_from(const Run& run, const Finding& finding, size_t root) {
+  std::optional<size_t> cause = finding.follows;
+  for (size_t hops = 0; cause && cause != root && hops < run.findings.size(); ++hops)
+    cause = run.findings[*cause].follows;
+  return cause == root;
+}
+
+}  // namespace
+
+std::string place_text(const SourceLine& where) {
+  return where.line > 0 ? fmt::format("{}:{}", where.file, where.line) : where.file;
+}
+
+std::string problem_text(const UserError& problem) {
+  return heading_text(problem.where(), Severity::error, {}) + printable(problem.what()) + "\n";
+}
+
+std::string finding_text(const Run& run, const Finding& finding, Palette palette,
+                         const std::string& trace_command) {
+  const size_t line_end = std::min(finding.message.find('\n'), finding.message.size());
+  const std::string first_line = finding.message.substr(0, line_end);
+  const std::string code = palette(Ink::dim, fmt::format("[{}]", name_of(finding.code)));
+  if (finding.follows) {
+    const std::string place = finding.where.file.empty() ? "" : place_text(finding.where) + ": ";
+    return fmt::format("  {} {} {}\n", palette(Ink::dim, "then: "), printable_line(place + first_line), code);
+  }
+  std::string text =
+      fmt::format("{}{} {}{}\n", heading_text(finding.where, finding.severity, palette),
+                  palette(Ink::strong, first_line), code, printable(finding.message.substr(line_end)));
+  text += quoted_source(run, finding.where, palette);
+  text += labelled_text("first:", finding.first, palette);
+  text += labelled_text("cause:", finding.explanation, palette);
+  text += labelled_text("fix:", finding.hint, palette);
+  for (const RelatedLine& related : finding.related)
+    text += labelled_text("see:", place_text(related.where) + ": " + related.role, palette);
+  return text + labelled_text("trace:", trace_command, palette);
+}
+
+void write_findings(Output& output, const Run& run, const Options& options,
+                    const std::function<std::string(const Finding&)>& after_root) {
+  for (size_t index = 0; index < run.findings.size(); ++index) {
+    const Finding& root = run.findings[index];
+    if (root.follows) continue;
+    output.write(finding_text(run, root, output.palette(), ready_trace_command(options, run, root)));
+    for (const Finding& finding : run.findings) {
+      if (stems_from(run, finding, index)) output.write(finding_text(run, finding, output.palette()));
+    }
+    if (after_root) output.write(after_root(root));
+    output.write("\n");
+  }
+}
+
+}  // namespace stridescope::app

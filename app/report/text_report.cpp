@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "app/report/reports.h"
+#include "app/report/table.h"
+#include "gpu/debugger/costs.h"
+#include "gpu/input/text.h"
+
+namespace stridescope::app {
+namespace {
+
+std::string ended_line(std::string_view text) {
+  return printable(text) + (text.empty() || text.ends_with('\n') ? "" : "\n");
+}
+
+std::string traffic_text(const Traffic& traffic, std::string_view unit) {
+  if (traffic.requests == 0) return "";
+  const std::string text = count_in_words(static_cast<size_t>(traffic.transactions), unit);
+  return traffic.transactions > traffic.ideal_transactions
+             ? fmt::format("{} ({} at best)", text, traffic.ideal_transactions)
+             : text;
+}
+
+// Launches of one kernel in one shape, added up.
+struct LaunchGroup {
+  std::string label;
+  size_t count = 0;
+  Cost cost;
+  std::map<SourceLine, Cost> lines;
+};
+
+std::vector<LaunchGroup> group_launches(const Run& run) {
+  std::vector<LaunchGroup> groups;
+  std::map<std::string, size_t> by_label;
+  for (const LaunchSummary& launch : run.launches) {
+    if (!launch.ran) continue;
+    const std::string& label = run.steps[launch.step].label;
+    const auto [place, is_new] = by_label.emplace(label, groups.size());
+    LaunchGroup& group = is_new ? groups.emplace_back(LaunchGroup{.label = label}) : groups[place->second];
+    ++group.count;
+    for (const LineCost& line : line_costs(launch.record)) {
+      group.cost += line.cost;
+      group.lines[line.where] += line.cost;
+    }
+  }
+  return groups;
+}
+
+void write_launches(Output& output, const Run& run, bool with_lines) {
+  constexpr size_t most_groups = 8;
+  const std::vector<LaunchGroup> groups = group_launches(run);
+  const size_t shown = with_lines ? groups.size() : std::min(groups.size(), most_groups);
+  Table table;
+  const auto add = [&](const std::string& label, const Cost& cost) {
+    std::vector<std::string> parts{traffic_text(cost.global, "sector"),
+                                   traffic_text(cost.shared, "wavefront")};
+    std::erase(parts, "");
+    table.add({{label}, {join(parts, ", "), Ink::dim}});
+  };
+  for (size_t index = 0; index < shown; ++index) {
+    const LaunchGroup& group = groups[index];
+    add(group.count == 1 ? group.label : fmt::format("{}, {} times", group.label, group.count), group.cost);
+    if (!with_lines) continue;
+    for (const auto& [where, cost] : group.lines) add("  " + place_text(where), cost);
+  }
+  if (shown < groups.size())
+    table.add({{fmt::format("and {} more; --costs lists all", groups.size() - shown), Ink::dim}});
+  table.write(output);
+}
+
+std::string verdict_text(const Run& run, Palette palette) {
+  size_t errors = 0;
+  size_t consequences = 0;
+  for (const Finding& finding : run.findings) {
+    if (finding.severity == Severity::error) ++(finding.follows ? consequences : errors);
+  }
+  const size_t notes = run.findings.size() - errors - consequences;
+  std::string text;
+  switch (run.verdict) {
+    case Verdict::clean: text = palette(Ink::good, "No errors"); break;
+    case Verdict::faulty: text = palette(Ink::fault, count_in_words(errors, "error")); break;
+    case Verdict::none: text = palette(Ink::note, "No verdict: ") + no_verdict_reason(run); break;
+  }
+  if (consequences > 0) text += ", " + count_in_words(consequences, "consequence");
+  if (notes > 0) text += ", " + count_in_words(notes, "note");
+  const std::string engine = fmt::format("({} engine)", run.engine == EngineKind::cpu ? "CPU" : "CUDA");
+  return text + " " + palette(Ink::dim, engine) + "\n";
+}
+
+}  // namespace
+
+std::string no_verdict_reason(const Run& run) {
+  const auto has = [&](Code code) { return std::ranges::count(run.findings, code, &Finding::code) > 0; };
+  if (has(Code::compile_error)) return "it does not compile";
+  if (has(Code::unsupported)) return "it uses something that is not supported";
+  if (has(Code::timeout)) return "it did not end in time";
+  if (run.program && run.program->exit_status != 0)
+    return fmt::format("the program ended with status {}, and no error was found to explain that",
+                       run.program->exit_status);
+  return "the recorded run was stopped early";
+}
+
+void write_text_report(Output& output, Session& session, const Options& options) {
+  const Run& run = *session.run;
+  const Palette palette = output.palette();
+  if (run.program) print_message(ended_line(run.program->standard_error));
+  const std::string& printed = run.program ? run.program->standard_output : run.printed;
+  if (!printed.empty()) output.write(ended_line(printed) + "\n");
+
+  for (const std::string& remark : run.remarks)
+    output.write(palette(Ink::dim, "remark: ") + ended_line(remark));
+  if (!run.remarks.empty()) output.write("\n");
+
+  // A map may mean running a program's steps again.
+  int maps_left = palette.coloured && run.verdict == Verdict::faulty ? 3 : 0;
+  write_findings(output, run, options, [&](const Finding& finding) {
+    const std::string map =
+        maps_left > 0 && finding.severity == Severity::error ? terminal_map(session, finding) : "";
+    if (!map.empty()) --maps_left;
+    return map;
+  });
+  write_launches(output, run, options.line_costs);
+  output.write(verdict_text(run, palette));
+}
+
+void write_text_diagnoses(Output& output, const std::vector<Diagnosis>& diagnoses) {
+  for (const Diagnosis& diagnosis : diagnoses) {
+    output.write(fmt::format(
+        "{:12} {} {}\n", diagnosis.subject,
+        diagnosis.usable ? output.palette()(Ink::good, "ok     ") : output.palette()(Ink::note, "missing"),
+        replace_all(printable(trimmed(diagnosis.detail)), "\n", fmt::format("\n{:21}", ""))));
+  }
+}
+
+}  // namespace stridescope::app

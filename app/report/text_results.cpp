@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/ready_command.h"
+#include "app/report/reports.h"
+#include "app/report/table.h"
+#include "gpu/input/text.h"
+
+namespace stridescope::app {
+namespace {
+
+constexpr Ink ink_of(Verdict verdict) {
+  if (verdict == Verdict::none) return Ink::note;
+  return verdict == Verdict::clean ? Ink::good : Ink::fault;
+}
+
+void write_failure(Output& output, const TestResult& result) {
+  output.write(fmt::format("{} {}\n",
+                           output.palette()(ink_of(result.verdict), outcome_word(result.verdict) + ":"),
+                           printable_line(result.name)));
+  if (result.problem) output.write(problem_text(*result.problem));
+  for (const std::string& failure : result.unmet) output.write("  " + printable_line(failure) + "\n");
+  output.write(result.details + "\n");
+}
+
+void write_submission_rows(Output& output, const std::vector<TestResult>& results) {
+  Table table({"source", "passed", "first failure"});
+  for (const std::vector<TestResult>& group : by_submission(results)) {
+    const auto failure = std::ranges::find_if(
+        group, [](const TestResult& result) { return result.verdict != Verdict::clean; });
+    const bool passed = failure == group.end();
+    table.add({{group.front().submission},
+               {fmt::format("{}/{}", tally(group).passed, group.size()),
+                ink_of(passed ? Verdict::clean : failure->verdict)},
+               {passed ? "" : (group.size() > 1 ? failure->name + ": " : "") + headline(*failure)}});
+  }
+  table.write(output);
+}
+
+std::string values_in_brief(const std::vector<std::string>& values) {
+  constexpr size_t most_values = 16;
+  if (values.size() <= most_values) return join(values, ", ");
+  return fmt::format("{}, {}, ..., {} ({} values)", values[0], values[1], values.back(), values.size());
+}
+
+}  // namespace
+
+std::string tally_text(const Tally& counts) {
+  const std::string text = fmt::format("{} passed, {} failed", counts.passed, counts.failed);
+  return counts.undecided > 0 ? fmt::format("{}, {} with no verdict", text, counts.undecided) : text;
+}
+
+void write_text_results(Output& output, const std::vector<TestResult>& results) {
+  if (!results.front().submission.empty()) {
+    write_submission_rows(output, results);
+  } else {
+    for (const TestResult& result : results) {
+      if (result.verdict != Verdict::clean) write_failure(output, result);
+    }
+  }
+  output.write(output.palette()(Ink::strong, tally_text(tally(results))) + "\n");
+}
+
+void write_text_sweep(Output& output, const SweepResult& result, const Options& options, double seconds) {
+  const Palette palette = output.palette();
+  Table axes;
+  for (const SweepAxis& axis : result.axes) axes.add({{axis.name, Ink::dim}, {values_in_brief(axis.values)}});
+  axes.write(output);
+  const Tally counts{result.tried - result.failed - result.undecided, result.failed, result.undecided};
+  output.write(fmt::format("Tried {} in {:.1f} s: {}\n", count_in_words(result.tried, "combination"), seconds,
+                           palette(ink_of(result.verdict), tally_text(counts))));
+  if (result.tried < result.verdicts.size())
+    output.write(fmt::format("The other {} were left out after a run with no verdict.\n",
+                             result.verdicts.size() - result.tried));
+  if (!result.shown) return;
+
+  const SweepCase& shown = *result.shown;
+  std::vector<std::string> settings;
+  settings.reserve(result.axes.size());
+  for (size_t axis = 0; axis < result.axes.size(); ++axis)
+    settings.push_back(result.axes[axis].name + "=" + shown.values[axis]);
+  output.write(fmt::format("\n{}: {}\n\n",
+                           result.failed > 0 ? "The smallest that fails" : "The first with no verdict",
+                           palette(Ink::strong, join(settings, " "))));
+  if (shown.problem) output.write(problem_text(*shown.problem) + "\n");
+  if (shown.run) write_findings(output, *shown.run, options);
+  output.write(fmt::format("To open it: {}\n", palette(Ink::code, ready_command(options, ""))));
+}
+
+}  // namespace stridescope::app

@@ -1,0 +1,27 @@
+#include "app/session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace stridescope::app {
+
+Session::Session(const Options& options) : debugger(options.engine, options.limits) {
+  RunOptions run_options = options.run;
+  run_options.inherit_input = std::ranges::count(options.inputs, "-") == 0;
+  run = debugger.run(open_input(options.inputs), run_options, control);
+}
+
+const LaunchSummary& Session::launch(size_t number) const {
+  const bool exists = number < run->launches.size();
+  if (exists && run->launches[number].ran) return run->launches[number];
+  for (const Finding& finding : run->findings) {
+    if (prevents_verdict(finding.code) || (exists && finding.step == run->launches[number].step))
+      throw UserError(finding.where, fmt::format("launch {} did not run: {}", number, finding.message));
+  }
+  if (exists) throw UserError(fmt::format("launch {} was refused; `check` says why", number));
+  throw UserError(fmt::format("there is no launch {}: launches count from 0, and the run has {}", number,
+                              run->launches.size()));
+}
+
+}  // namespace stridescope::app

@@ -1,0 +1,22 @@
+// One run of the command line's input, which check, trace and render all begin with.
+#pragma once
+
+#include <memory>
+
+#include "app/options.h"
+
+namespace stridescope::app {
+
+struct Session {
+  // Throws UserError.
+  explicit Session(const Options& options);
+
+  // Throws UserError, with the reason, unless a kernel ran at that launch.
+  [[nodiscard]] const LaunchSummary& launch(size_t number) const;
+
+  Debugger debugger;
+  RunControl control;
+  std::shared_ptr<const Run> run;
+};
+
+}  // namespace stridescope::app

@@ -1,0 +1,110 @@
+#include "app/test_inputs.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "gpu/input/files.h"
+#include "gpu/input/paste/text_kind.h"
+#include "gpu/input/text.h"
+
+namespace stridescope::app {
+namespace {
+
+std::vector<std::string> files_under(const std::string& folder) {
+  std::vector<std::string> files;
+  try {
+    for (auto entry = std::filesystem::recursive_directory_iterator(folder); entry != decltype(entry)();
+         ++entry) {
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (entry->is_regular_file()) {
+        files.push_back(entry->path().lexically_normal());
+      }
+    }
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw UserError({folder, 0}, "cannot search this folder: " + error.code().message());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+// A file that cannot be read counts, so that it is reported rather than passed over.
+bool is_test(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension != ".toml" && extension != ".cu") return false;
+  try {
+    const std::string text = read_text(path);
+    if (extension == ".cu") return classify_text(text) == TextKind::program;
+    return std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
+      const std::string key = replace_all(line, " ", "");
+      return key.starts_with("format=") || key.starts_with("[[launch]]") || key.starts_with("[program]");
+    });
+  } catch (const UserError&) {
+    return true;
+  }
+}
+
+std::vector<std::string> sources_used_by(const std::string& scenario_path) {
+  try {
+    const Scenario scenario = read_scenario(scenario_path);
+    return scenario.program ? scenario.program->sources : std::vector{scenario.source};
+  } catch (const UserError&) {
+    return {};
+  }
+}
+
+std::vector<std::string> tests_under(const std::string& folder) {
+  std::vector<std::string> tests = files_under(folder);
+  std::erase_if(tests, [](const std::string& path) { return !is_test(path); });
+  std::set<std::string> used;
+  for (const std::string& path : tests) {
+    if (extension_of(path) != ".toml") continue;
+    for (const std::string& source : sources_used_by(path))
+      used.insert(absolute_path(path_beside(path, source)));
+  }
+  std::erase_if(tests, [&](const std::string& path) { return used.contains(absolute_path(path)); });
+  return tests;
+}
+
+void substitute_source(Scenario& scenario, const std::string& submission) {
+  const std::string relative = path_from(scenario.path, submission);
+  if (scenario.program) {
+    scenario.program->sources.at(0) = relative;
+    return;
+  }
+  scenario.code = read_text(submission);
+  scenario.source = relative;
+  scenario.code_line = 1;
+}
+
+}  // namespace
+
+std::vector<std::string> find_tests(const std::vector<std::string>& paths) {
+  if (paths.empty()) throw UserError("name the scenarios, programs or folders to test");
+  std::vector<std::string> tests;
+  for (const std::string& path : paths) {
+    std::error_code reported_when_opened;
+    const std::vector<std::string> found =
+        std::filesystem::is_directory(path, reported_when_opened) ? tests_under(path) : std::vector{path};
+    tests.insert(tests.end(), found.begin(), found.end());
+  }
+  if (tests.empty())
+    throw UserError("there is no scenario and no program under " + list_in_words(paths, "or"));
+  return tests;
+}
+
+Input open_test(const std::string& path, const std::string& submission) {
+  const bool is_scenario = extension_of(path) == ".toml";
+  if (!submission.empty() && !is_scenario)
+    throw UserError({path, 0}, "--source stands in for a scenario's source, and this is no scenario");
+  Input input = open_input({path});
+  auto* scenario = std::get_if<Scenario>(&input);
+  if (scenario == nullptr) return input;
+  if (!submission.empty()) substitute_source(*scenario, submission);
+  const std::string expected = path_beside(path, stem_of(path) + ".expected");
+  if (!is_scenario && file_exists(expected)) scenario->expect.standard_output = read_text(expected);
+  return input;
+}
+
+}  // namespace stridescope::app

@@ -1,0 +1,19 @@
+// Finds what `test` is to run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpu/debugger/debugger.h"
+
+namespace stridescope::app {
+
+// A file stands for itself. A folder stands for the scenarios under it, and for the .cu files with a main
+// that none of those uses, in order of their paths. Throws UserError if that comes to nothing.
+std::vector<std::string> find_tests(const std::vector<std::string>& paths);
+
+// With `submission`, if there is one, in place of the scenario's kernel file or its program's first source. A
+// bare program is expected to print what NAME.expected beside it holds. Throws UserError.
+Input open_test(const std::string& path, const std::string& submission);
+
+}  // namespace stridescope::app

@@ -1,0 +1,68 @@
+#include "app/test_result.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/report/reports.h"
+
+namespace stridescope::app {
+
+TestResult result_of(const std::string& name, const Run& run, const Expectations& expected,
+                     const std::vector<std::string>& unmet) {
+  TestResult result{.name = name};
+  bool undecided = false;
+  for (const Finding& finding : run.findings) {
+    if (is_expected(run, finding, expected)) continue;
+    result.findings.push_back(finding);
+    if (finding.severity != Severity::error) continue;
+    result.details += finding_text(run, finding, {});
+    undecided = undecided || prevents_verdict(finding.code);
+    if (finding.follows) continue;
+    const std::string place = finding.where.file.empty() ? "" : place_text(finding.where) + ": ";
+    result.failures.push_back(fmt::format(
+        "{}{} [{}]", place, finding.message.substr(0, finding.message.find('\n')), name_of(finding.code)));
+  }
+  // A run that was cut short says nothing of the other expectations.
+  if (!undecided) result.unmet = unmet;
+  const bool explained = std::ranges::any_of(run.findings, prevents_verdict, &Finding::code) ||
+                         (run.program && expected.exit_status);
+  if (run.verdict == Verdict::none && !explained) {
+    undecided = true;
+    result.unmet.insert(result.unmet.begin(), no_verdict_reason(run));
+  }
+  result.failures.insert(result.failures.end(), result.unmet.begin(), result.unmet.end());
+  if (!undecided) result.verdict = result.failures.empty() ? Verdict::clean : Verdict::faulty;
+  return result;
+}
+
+std::string outcome_word(Verdict verdict) {
+  if (verdict == Verdict::none) return "no verdict";
+  return verdict == Verdict::clean ? "passed" : "failed";
+}
+
+std::string headline(const TestResult& result) {
+  if (result.problem) {
+    const SourceLine& where = result.problem->where();
+    return (where.file.empty() ? "" : place_text(where) + ": ") + result.problem->what();
+  }
+  return result.failures.empty() ? "" : result.failures.front();
+}
+
+Tally tally(const std::vector<TestResult>& results) {
+  const auto count = [&](Verdict verdict) {
+    return static_cast<size_t>(std::ranges::count(results, verdict, &TestResult::verdict));
+  };
+  return {count(Verdict::clean), count(Verdict::faulty), count(Verdict::none)};
+}
+
+std::vector<std::vector<TestResult>> by_submission(const std::vector<TestResult>& results) {
+  std::vector<std::vector<TestResult>> groups;
+  for (const TestResult& result : results) {
+    if (groups.empty() || groups.back().front().submission != result.submission) groups.emplace_back();
+    groups.back().push_back(result);
+  }
+  return groups;
+}
+
+}  // namespace stridescope::app

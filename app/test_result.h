@@ -1,0 +1,44 @@
+// How one input fared against its expectations, without the bulk of its run.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/debugger/expectations.h"
+
+namespace stridescope::app {
+
+struct TestResult {
+  std::string name;                   // The scenario or the program.
+  std::string submission;             // The file that stood in for its source, if any.
+  Verdict verdict = Verdict::none;    // Clean is passed.
+  std::vector<std::string> failures;  // Why it did not pass, a sentence each.
+  std::vector<std::string> unmet;     // Those of them that are not findings.
+  std::vector<Finding> findings;      // All but those that were expected. Their `follows` is still set.
+  std::string details;                // Those findings as text.
+  std::optional<UserError> problem;   // If it could not be run at all.
+  double seconds = 0;
+};
+
+// `unmet` is what unmet_expectations() found besides the findings.
+TestResult result_of(const std::string& name, const Run& run, const Expectations& expected,
+                     const std::vector<std::string>& unmet = {});
+
+// "passed", "failed" or "no verdict"
+std::string outcome_word(Verdict verdict);
+// The first reason for not passing; empty if it passed.
+std::string headline(const TestResult& result);
+
+struct Tally {
+  size_t passed = 0;
+  size_t failed = 0;
+  size_t undecided = 0;
+};
+
+Tally tally(const std::vector<TestResult>& results);
+
+// The results for each submission, in the order that they came.
+std::vector<std::vector<TestResult>> by_submission(const std::vector<TestResult>& results);
+
+}  // namespace stridescope::app

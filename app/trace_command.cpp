@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/commands.h"
+#include "app/report/reports.h"
+#include "app/session.h"
+#include "gpu/debugger/shape_text.h"
+#include "gpu/input/text.h"
+
+namespace stridescope::app {
+namespace {
+
+ThreadId chosen_thread(const LaunchShape& shape, Index3 at) {
+  const Index3 extent{shape.grid.x * shape.block.x, shape.grid.y * shape.block.y,
+                      shape.grid.z * shape.block.z};
+  if (std::min({at.x, at.y, at.z}) < 0 || at.x >= extent.x || at.y >= extent.y || at.z >= extent.z) {
+    throw UserError(fmt::format("there is no thread {},{},{}: the launch has {} threads", at.x, at.y, at.z,
+                                dimensions_as_typed(extent)));
+  }
+  return shape.id_of(shape.place_at(at));
+}
+
+// A program may allocate into one variable many times; the buffer that the launch used is the one meant.
+const Buffer& chosen_buffer(const Run& run, const LaunchSummary& launch, const std::string& name) {
+  const Buffer* found = nullptr;
+  std::vector<std::string> names;
+  for (const Buffer& buffer : run.buffers) {
+    if (!is_shown(buffer)) continue;
+    if (names.empty() || names.back() != buffer.name) names.push_back(buffer.name);
+    if (buffer.name != name) continue;
+    if (found == nullptr || std::ranges::count(launch.touched, buffer.id, &TouchedBuffer::buffer) > 0)
+      found = &buffer;
+  }
+  if (found == nullptr)
+    throw UserError(fmt::format("there is no buffer `{}`{}", name, suggest(name, names, "buffers")));
+  return *found;
+}
+
+// It may lie outside the buffer, where accesses can land too.
+ByteRange chosen_piece(const Buffer& buffer, Index3 at) {
+  const Layout& layout = buffer.layout;
+  const auto bytes = [](int64_t count, int64_t stride) {
+    return std::abs(static_cast<double>(count) * static_cast<double>(stride));
+  };
+  if (bytes(at.x, layout.element_bytes) + bytes(at.y, layout.pitch_bytes()) +
+          bytes(at.z, layout.slice_pitch_bytes()) >
+      0x1p60)
+    throw UserError(fmt::format("that element lies too far from {}", buffer.name));
+  if (layout.padding_bytes() == 0) return {layout.offset_of(at), layout.element_bytes};
+  if (at.x < 0 || at.x >= layout.columns()) {
+    throw UserError(
+        fmt::format("there is no column {} in {}: a row has {} elements, and its padding ends at column {}",
+                    at.x, buffer.name, layout.extent.x, layout.columns() - 1));
+  }
+  return layout.piece(at);
+}
+
+}  // namespace
+
+Verdict trace_command(const Options& options) {
+  if (!options.thread && !options.element)
+    throw UserError("say what to trace: --thread X,Y,Z or --element NAME:X,Y,Z");
+  Output output(options);
+  Session session(options);
+  const Run& run = *session.run;
+  const LaunchSummary& launch = session.launch(options.launch);
+  Trace trace;
+  std::string subject;
+  if (options.thread) {
+    const Index3 at = *options.thread;
+    subject = fmt::format("by thread {},{},{}", at.x, at.y, at.z);
+    trace = session.debugger.trace_thread(launch.step, chosen_thread(launch.record.shape, at),
+                                          options.most_accesses, session.control);
+  } else {
+    const Index3 at = options.element->element;
+    const Buffer& buffer = chosen_buffer(run, launch, options.element->buffer);
+    subject = fmt::format("to {}:{},{},{}", buffer.name, at.x, at.y, at.z);
+    trace = session.debugger.trace_bytes(launch.step, buffer.id, chosen_piece(buffer, at),
+                                         options.most_accesses, session.control);
+  }
+  if (options.format == Format::json) {
+    write_json_trace(output, run, launch, trace);
+  } else {
+    write_text_trace(output, run, launch, trace, subject);
+  }
+  output.commit();
+  return run.verdict;
+}
+
+}  // namespace stridescope::app
