@@ -25,7 +25,7 @@ bool all_errors(const std::vector<Finding>& findings) {
 // is known to race, and those pages would only show the same sites again.
 bool drop_settled(analysis::Suspects& suspects, const analysis::RaceEvidence& evidence) {
   std::erase_if(suspects.pages, [](const auto& entry) {
-    return std::ranges::count(entry.second, analysis::Suspicion::none) == std::ssize(entry.second);
+    return std::ranges::count(entry.second, analysis::PageRisk::none) == std::ssize(entry.second);
   });
   for (size_t site = 0; site < evidence.judged_sites.size(); ++site) {
     if (evidence.postponed_sites[site] && !evidence.judged_sites[site]) return false;

@@ -29,19 +29,19 @@ void OrderingObserver::on_access(const WarpPlace& place, const WarpAccesses& acc
 
 void OrderingObserver::review() {
   quiet_accesses_ = 0;
-  satisfied_ = sites_to_come_.empty() && (!barriers_ || !barriers_->divergences().empty()) &&
+  satisfied_ = sites_to_come_.empty() && (barriers_ == nullptr || !barriers_->divergences().empty()) &&
                (!suspects_shared_ || evidence_.has_shared_error()) &&
                std::ranges::all_of(suspects_.pages,
                                    [&](const auto& entry) { return evidence_.has_error_in(entry.first); });
 }
 
 void OrderingObserver::on_barrier_arrival(const WarpPlace& place, int barrier) {
-  if (barriers_ && !satisfied_) barriers_->arrive(place, barrier);
+  if (barriers_ != nullptr && !satisfied_) barriers_->arrive(place, barrier);
 }
 
 void OrderingObserver::on_barrier_release(int64_t block, const std::vector<LaneMask>& /*lanes*/) {
   if (races_) races_->order_in(block).barrier();
-  if (barriers_ && !satisfied_) barriers_->release(block);
+  if (barriers_ != nullptr && !satisfied_) barriers_->release(block);
 }
 
 void OrderingObserver::on_warp_sync(const WarpPlace& place) {
@@ -58,7 +58,7 @@ void OrderingObserver::on_exit(const WarpPlace& place) {
 
 void OrderingObserver::on_block_end(int64_t block) {
   if (races_) races_->end_block(block);
-  if (barriers_ && !satisfied_) barriers_->end_block(block);
+  if (barriers_ != nullptr && !satisfied_) barriers_->end_block(block);
 }
 
 }  // namespace stridescope::analysis

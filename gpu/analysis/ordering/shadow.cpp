@@ -18,7 +18,7 @@ Shadow::BlockWords& Shadow::words_of(int64_t block) {
 
 bool Shadow::postpones(const Access& access) const {
   const auto page = static_cast<size_t>(access.offset_bytes / suspect_page_bytes);
-  return access.target.is_buffer() && (*buffers_.at(access.target.index).waiting)[page] != Suspicion::none;
+  return access.target.is_buffer() && (*buffers_.at(access.target.index).waiting)[page] != PageRisk::none;
 }
 
 Footprint** Shadow::list_of(int64_t block, Target target, int64_t word) {
@@ -34,11 +34,11 @@ Footprint** Shadow::list_of(int64_t block, Target target, int64_t word) {
   const auto number = static_cast<size_t>(word / page_words);
   std::unique_ptr<Page>& page = buffer.pages[number];
   if (!page) {
-    Suspicion& suspicion = (*buffer.waiting)[number];
+    PageRisk& suspicion = (*buffer.waiting)[number];
     // The store never shrinks, so a page that was turned away once is not taken in halfway through.
-    if (suspicion == Suspicion::none || store_.size() >= footprint_limit_) return nullptr;
+    if (suspicion == PageRisk::none || store_.size() >= footprint_limit_) return nullptr;
     page = std::make_unique<Page>();
-    page->within_blocks = std::exchange(suspicion, Suspicion::none) == Suspicion::within_blocks;
+    page->within_blocks = std::exchange(suspicion, PageRisk::none) == PageRisk::within_blocks;
   }
   Footprint** list = &page->lists[static_cast<size_t>(word % page_words)];
   if (page->within_blocks && *list == nullptr) words_of(block).own_global.push_back(list);

@@ -55,7 +55,7 @@ class Shadow {
     bool within_blocks = false;
   };
   struct WatchedBuffer {
-    std::vector<Suspicion>* waiting = nullptr;
+    std::vector<PageRisk>* waiting = nullptr;
     std::vector<std::unique_ptr<Page>> pages;
   };
   struct BlockWords {

@@ -35,13 +35,13 @@ Suspects find_suspects(const Engine& engine, const LaunchRecord& record) {
   const bool doubts_atomics = has_block_scoped_atomics(record);
   for (const BufferUse& use : record.buffers) {
     if (!use.conflict && !(doubts_atomics && use.written)) continue;
-    std::vector<Suspicion> pages;
+    std::vector<PageRisk> pages;
     for (const Cell cell : cells_by_page(engine, use)) {
       const bool suspected = cell.conflict() || (doubts_atomics && cell.many_blocks() && cell.written());
-      const Suspicion reach = cell.many_blocks() ? Suspicion::across_blocks : Suspicion::within_blocks;
-      pages.push_back(suspected ? reach : Suspicion::none);
+      const PageRisk reach = cell.many_blocks() ? PageRisk::across_blocks : PageRisk::within_blocks;
+      pages.push_back(suspected ? reach : PageRisk::none);
     }
-    if (std::ranges::count(pages, Suspicion::none) < std::ssize(pages))
+    if (std::ranges::count(pages, PageRisk::none) < std::ssize(pages))
       suspects.pages[use.buffer] = std::move(pages);
   }
   return suspects;

@@ -11,7 +11,7 @@ namespace stridescope::analysis {
 
 inline constexpr int64_t suspect_page_bytes = 256;
 
-enum class Suspicion : uint8_t {
+enum class PageRisk : uint8_t {
   none,
   within_blocks,  // Each byte of the page is one block's alone, and can be forgotten when that ends.
   across_blocks,
@@ -19,7 +19,7 @@ enum class Suspicion : uint8_t {
 
 struct Suspects {
   bool shared = false;
-  std::map<BufferId, std::vector<Suspicion>> pages;
+  std::map<BufferId, std::vector<PageRisk>> pages;
 
   [[nodiscard]] bool empty() const { return !shared && pages.empty(); }
 };
