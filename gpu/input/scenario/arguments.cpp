@@ -7,6 +7,7 @@
 
 #include "gpu/input/scenario/elements.h"
 #include "gpu/input/text.h"
+#include "gpu/input/transformed.h"
 
 namespace stridescope {
 namespace {
@@ -18,10 +19,7 @@ std::string declaration_of(const CppField& field) {
 }
 
 std::string declarations_of(const std::vector<CppField>& fields) {
-  std::vector<std::string> texts;
-  texts.reserve(fields.size());
-  for (const CppField& field : fields) texts.push_back(declaration_of(field));
-  return join(texts, ", ");
+  return join(transformed(fields, declaration_of), ", ");
 }
 
 std::vector<CppField> members_of(const CppField& whole) {

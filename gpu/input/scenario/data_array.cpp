@@ -8,15 +8,13 @@
 
 #include "gpu/input/scenario/elements.h"
 #include "gpu/input/text.h"
+#include "gpu/input/transformed.h"
 
 namespace stridescope {
 namespace {
 
 std::string shape_in_words(const std::vector<int64_t>& shape) {
-  std::vector<std::string> sizes;
-  sizes.reserve(shape.size());
-  for (const int64_t size : shape) sizes.push_back(std::to_string(size));
-  return join(sizes, " x ");
+  return join(transformed(shape, [](int64_t size) { return std::to_string(size); }), " x ");
 }
 
 bool is_reinterpreted(const DataArray& array, const ElementType& type) {

@@ -11,6 +11,7 @@
 #include "gpu/input/paste/typography.h"
 #include "gpu/input/scenario/kernel_clues.h"
 #include "gpu/input/text.h"
+#include "gpu/input/transformed.h"
 #include "gpu/model/layout.h"
 
 namespace stridescope {
@@ -63,8 +64,7 @@ class LaunchGuesser {
     choose_grid(launch);
     if (clues_.dynamic_shared) launch.shared = formula("16384");
     scenario_.launches.push_back(launch);
-    std::vector<std::string> sides;
-    for (const Formula& side : launch.block) sides.push_back(side.text);
+    const auto sides = transformed(launch.block, &Formula::text);
     return fmt::format("{} in blocks of {}{}{}", launch.kernel, join(sides, " x "),
                        described_.empty() ? "" : " on ", list_in_words(described_));
   }
@@ -316,9 +316,8 @@ Scenario guess_scenario(const std::string& code, const std::string& path) {
         fmt::format("the arguments of {} cannot be guessed: add a main that launches it, or write a scenario",
                     kernels.front().name));
   }
-  std::vector<std::string> values;
-  for (const NamedFormula& param : scenario.params)
-    values.push_back(fmt::format("{} = {}", param.name, param.value.text));
+  const auto values = transformed(
+      scenario.params, [](const NamedFormula& param) { return param.name + " = " + param.value.text; });
   scenario.remarks.insert(
       scenario.remarks.begin(),
       fmt::format("{} has no main, so sizes and data are guessed{}{}. A finding may be due to the guess.",

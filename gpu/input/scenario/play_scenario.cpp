@@ -149,6 +149,7 @@ class Performance {
   // All that remains is worked out before any of it runs, so that a mistake in it shows at once.
   bool prepare() {
     std::vector<Step> launches;
+    launches.reserve(scenario_.launches.size());
     for (size_t index = 0; index < scenario_.launches.size(); ++index) launches.push_back(launch_step(index));
     for (size_t index = 0; index < addresses_.size(); ++index)
       prepare_upload(scenario_.buffers[index], addresses_[index]);

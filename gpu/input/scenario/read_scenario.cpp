@@ -8,6 +8,7 @@
 #include "gpu/input/scenario/toml_outline.h"
 #include "gpu/input/scenario/toml_value.h"
 #include "gpu/input/text.h"
+#include "gpu/input/transformed.h"
 
 namespace stridescope {
 namespace {
@@ -178,9 +179,7 @@ std::vector<Formula> read_launch_bounds(const TableReader& table, std::string_vi
   if (value->items.size() != 1 && value->items.size() != launches && launches != 0)
     table.fail(*value, fmt::format("`{}` takes one bound for all launches, or one for each of the {}", key,
                                    launches));
-  std::vector<Formula> bounds;
-  for (const TomlValue& item : value->items) bounds.push_back(read_formula(table, item));
-  return bounds;
+  return transformed(value->items, [&](const TomlValue& item) { return read_formula(table, item); });
 }
 
 Expectations read_expectations(const TomlValue& value, const Scenario& scenario) {
@@ -192,8 +191,7 @@ Expectations read_expectations(const TomlValue& value, const Scenario& scenario)
       .max_writes = read_named_formulas(table, "max_writes"),
       .max_sectors = read_launch_bounds(table, "max_sectors", scenario.launches.size()),
       .max_bank_conflicts = read_launch_bounds(table, "max_bank_conflicts", scenario.launches.size())};
-  std::vector<std::string> buffers;
-  for (const BufferSpec& buffer : scenario.buffers) buffers.push_back(buffer.name);
+  const auto buffers = transformed(scenario.buffers, &BufferSpec::name);
   for (const NamedFormula& bound : expect.max_writes) {
     if (!scenario.program && std::ranges::count(buffers, bound.name) == 0)
       table.fail(*table.find("max_writes"), fmt::format("there is no buffer `{}`{}", bound.name,

@@ -8,6 +8,7 @@
 #include "gpu/input/files.h"
 #include "gpu/input/text.h"
 #include "gpu/input/tokens.h"
+#include "gpu/input/transformed.h"
 
 namespace stridescope {
 namespace {
@@ -255,10 +256,11 @@ const std::vector<int64_t>& Resolver::sizes(const BufferSpec& buffer) {
 
 std::vector<int64_t> Resolver::find_sizes(const BufferSpec& buffer) {
   constexpr std::array<std::string_view, 3> axes{"width", "height", "depth"};
-  std::vector<int64_t> found;
-  for (const Formula& size : buffer.extent)
-    found.push_back(whole_number(size, 0, fmt::format("the {} of {}", axes.at(found.size()), buffer.name), 1,
-                                 largest_buffer_bytes));
+  size_t axis = 0;
+  std::vector<int64_t> found = transformed(buffer.extent, [&](const Formula& size) {
+    return whole_number(size, 0, fmt::format("the {} of {}", axes.at(axis++), buffer.name), 1,
+                        largest_buffer_bytes);
+  });
   if (!found.empty()) return found;
   const ElementType& element = type(buffer);
   if (!data_file_of(buffer).empty()) {
@@ -315,6 +317,14 @@ Layout Resolver::find_layout(const BufferSpec& buffer) {
   return Layout::pitched(element_bytes, size, pitch_bytes);
 }
 
+Index3 Resolver::sides(const std::vector<Formula>& formulas, size_t launch, std::string_view of,
+                       int64_t lowest, int64_t highest) {
+  char axis = 'x';
+  return padded_with_ones(transformed(formulas, [&](const Formula& side) {
+    return whole_number(side, launch, fmt::format("{}.{}", of, axis++), lowest, highest);
+  }));
+}
+
 Index3 Resolver::block(size_t launch) {
   const LaunchSpec& spec = scenario_.launches[launch];
   return memoized(shapes_, fmt::format("the block of launch {}", launch), spec.line, [&] {
@@ -325,11 +335,7 @@ Index3 Resolver::block(size_t launch) {
                   {std::to_string(given.y), spec.line},
                   {std::to_string(given.z), spec.line}};
     }
-    std::vector<int64_t> sides;
-    for (const Formula& side : formulas)
-      sides.push_back(
-          whole_number(side, launch, fmt::format("block.{}", "xyz"[sides.size()]), 1, largest_block_side));
-    return padded_with_ones(sides);
+    return sides(formulas, launch, "block", 1, largest_block_side);
   });
 }
 
@@ -341,17 +347,10 @@ Index3 Resolver::grid(size_t launch) {
 
 Index3 Resolver::find_grid(size_t launch) {
   const LaunchSpec& spec = scenario_.launches[launch];
-  if (spec.cover.empty()) {
-    std::vector<int64_t> sides;
-    for (const Formula& side : spec.grid)
-      sides.push_back(
-          whole_number(side, launch, fmt::format("grid.{}", "xyz"[sides.size()]), 0, largest_grid_side));
-    return padded_with_ones(sides);
-  }
+  if (spec.cover.empty()) return sides(spec.grid, launch, "grid", 0, largest_grid_side);
   const BufferSpec* buffer = find_buffer(spec.cover);
   if (buffer == nullptr) {
-    std::vector<std::string> names;
-    for (const BufferSpec& other : scenario_.buffers) names.push_back(other.name);
+    const auto names = transformed(scenario_.buffers, &BufferSpec::name);
     throw UserError(where(spec.line), fmt::format("there is no buffer `{}` for the grid to cover{}",
                                                   spec.cover, suggest(spec.cover, names, "buffers")));
   }

@@ -73,6 +73,8 @@ class Resolver {
   std::vector<int64_t> find_sizes(const BufferSpec& buffer);
   Index3 extent(const BufferSpec& buffer);
   Layout find_layout(const BufferSpec& buffer);
+  Index3 sides(const std::vector<Formula>& formulas, size_t launch, std::string_view of, int64_t lowest,
+               int64_t highest);
   Index3 block(size_t launch);
   Index3 grid(size_t launch);
   Index3 find_grid(size_t launch);

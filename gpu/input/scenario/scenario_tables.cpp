@@ -7,6 +7,7 @@
 
 #include "gpu/input/scenario/expression.h"
 #include "gpu/input/text.h"
+#include "gpu/input/transformed.h"
 
 namespace stridescope {
 namespace {
@@ -24,7 +25,8 @@ std::string toml_string(const std::string& text) {
     if (c == '"' || c == '\\') escaped += '\\';
     escaped += is_control_character(c) ? fmt::format("\\u{:04X}", static_cast<int>(c)) : std::string(1, c);
   }
-  return many_lines ? "\"\"\"\n" + escaped + "\"\"\"" : "\"" + escaped + "\"";
+  const std::string quotes(many_lines ? 3 : 1, '"');
+  return quotes + (many_lines ? "\n" : "") + escaped + quotes;
 }
 
 // Bare only where it would be read back as the same text.
@@ -41,10 +43,7 @@ std::string toml_formula(const Formula& formula) {
 
 template <class Item, class Render>
 std::string toml_list(const std::vector<Item>& items, Render render) {
-  std::vector<std::string> texts;
-  texts.reserve(items.size());
-  for (const Item& item : items) texts.push_back(render(item));
-  return "[" + join(texts, ", ") + "]";
+  return "[" + join(transformed(items, render), ", ") + "]";
 }
 
 std::string toml_argument(const ArgumentSpec& argument) {
@@ -147,8 +146,8 @@ ScenarioTable expect_table(const Expectations& expect) {
 }  // namespace
 
 std::string inline_table(const ScenarioTable& table) {
-  std::vector<std::string> members;
-  for (const auto& [key, value] : table.entries) members.push_back(fmt::format("{} = {}", key, value));
+  const auto members =
+      transformed(table.entries, [](const auto& entry) { return entry.first + " = " + entry.second; });
   return "{" + join(members, ", ") + "}";
 }
 

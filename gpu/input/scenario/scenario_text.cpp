@@ -72,9 +72,10 @@ void edit_section(TextSection& section, const TableEntries& before, const TableE
       }).base();
   for (const auto& [key, value] : after) {
     const std::string* old_value = entry_value(before, key);
-    const bool present = std::ranges::any_of(statements, [&, &key = key](const TomlStatement& statement) {
-      return statement.kind == StatementKind::assignment && statement.name == key;
-    });
+    const bool present =
+        std::any_of(statements.begin(), place, [&name = key](const TomlStatement& statement) {
+          return statement.kind == StatementKind::assignment && statement.name == name;
+        });
     if (!present && (old_value == nullptr || *old_value != value))
       place = statements.insert(place, {StatementKind::assignment, key, key + " = ", value, "\n"}) + 1;
   }

@@ -10,6 +10,7 @@
 #include "gpu/input/scenario/expression.h"
 #include "gpu/input/scenario/toml_outline.h"
 #include "gpu/input/text.h"
+#include "gpu/input/transformed.h"
 
 namespace stridescope {
 namespace {
@@ -154,9 +155,7 @@ std::vector<const TomlValue*> TableReader::tables(std::string_view key) const {
   const TomlValue* value = find(key);
   if (value == nullptr) return {};
   if (value->kind != TomlValue::Kind::array) return {value};
-  std::vector<const TomlValue*> tables;
-  for (const TomlValue& item : value->items) tables.push_back(&item);
-  return tables;
+  return transformed(value->items, [](const TomlValue& item) { return &item; });
 }
 
 void TableReader::refuse_both(std::string_view key, std::string_view other) const {

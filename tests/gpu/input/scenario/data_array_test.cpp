@@ -23,9 +23,9 @@ std::string npy_file(const std::string& description, const std::string& order, c
 std::vector<double> numbers_in(const DataArray& array, std::string_view type_name, Index3 extent) {
   const ElementType type = type_named(type_name);
   const SharedBytes bytes = convert_data(array, type, extent);
-  std::vector<double> numbers;
-  for (int64_t index = 0; index < std::ssize(*bytes) / type.scalar_bytes; ++index)
-    numbers.push_back(read_channel(type, *bytes, index));
+  std::vector<double> numbers(bytes->size() / static_cast<size_t>(type.scalar_bytes));
+  int64_t index = 0;
+  for (double& number : numbers) number = read_channel(type, *bytes, index++);
   return numbers;
 }
 

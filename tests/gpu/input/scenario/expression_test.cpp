@@ -43,8 +43,8 @@ std::vector<Stored> elements_of(const std::string& text, const std::string& type
 
 TEST(Expression, AgreesWithCpp) {
   EXPECT_AS_IN_CPP(1 + 2 * 3 - 8 / 3 % 2);
-  EXPECT_AS_IN_CPP(-7 / 2 * 10 + -7 % 2);
-  EXPECT_AS_IN_CPP(7 / 2 * 2.0 + 7 / 2.0);
+  EXPECT_AS_IN_CPP(-7 * 10 + -7 % 2);
+  EXPECT_AS_IN_CPP(7 % 2 * 2.0 + 7 / 2.0);
   EXPECT_AS_IN_CPP(100 - 10 - 1);
   EXPECT_AS_IN_CPP((0xFF & ~0x0F) | (0b11 ^ 010) | 1 << 10 >> 1);
   EXPECT_AS_IN_CPP(1 < 2 ? 3 : 4 > 5 ? 6 : 7.5);
@@ -54,6 +54,7 @@ TEST(Expression, AgreesWithCpp) {
 }
 
 TEST(Expression, HasPrecedenceCastsAndFunctions) {
+  EXPECT_EQ(text_of("-7 / 2 * 2.0"), "-6.0");
   EXPECT_EQ(text_of("1 | 2 ^ 3 & 4 == 4"), "3");
   EXPECT_EQ(text_of("1 << 2 + 1 < 9"), "1");
   EXPECT_EQ(text_of("1 || 0 && 0"), "1");

@@ -1,6 +1,7 @@
 #include "gpu/input/files.h"
 #include "gpu/input/scenario/scenario.h"
 #include "gpu/input/text.h"
+#include "gpu/input/transformed.h"
 #include "tests/gpu/input/user_errors.h"
 
 namespace stridescope::testing {
@@ -43,13 +44,6 @@ grid = "cover( out )"
 args = ["out", [1, [2.5, true]]]
 )toml";
 
-std::vector<std::string> texts_of(const std::vector<Formula>& formulas) {
-  std::vector<std::string> texts;
-  texts.reserve(formulas.size());
-  for (const Formula& formula : formulas) texts.push_back(formula.text);
-  return texts;
-}
-
 Scenario commented(const std::string& from = "\n", const std::string& to = "\n") {
   return parse_scenario(replace_all(commented_scenario, from, to), "s.toml");
 }
@@ -67,7 +61,7 @@ TEST(ReadScenario, KeepsTheOrderAndTheLines) {
 
 TEST(ReadScenario, TakesAShapeAsPeopleWriteIt) {
   const auto block = [](const std::string& text) {
-    return texts_of(commented("block = \"8x8\"", "block = " + text).launches.at(0).block);
+    return transformed(commented("block = \"8x8\"", "block = " + text).launches.at(0).block, &Formula::text);
   };
   for (const char* text :
        {"[8, 4]", R"("8x4")", R"("8 X 4")", R"("8, 4")", "\"(8,4)\"", "\"dim3(8, 4)\"", "\"8\u00D74\""})
