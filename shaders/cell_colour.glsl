@@ -1,0 +1,61 @@
+// Decodes the 64-bit cells of gpu/model/cell.h, low word first, and gives each its colour.
+
+const uint read_bit = 1u << 8;
+const uint store_bit = 1u << 9;
+const uint atomic_bit = 1u << 10;
+const uint fault_bit = 1u << 11;
+const uint op_bits = read_bit | store_bit | atomic_bit;
+
+const int by_block = 0, by_warp = 1, by_thread = 2, by_count = 3, by_access = 4, by_order = 5, by_sector = 6,
+          by_bank = 7, by_value = 8;
+const int square = 0, dot_shape = 1;
+
+uniform int colouring;
+uniform int shape;
+uniform uint block_threads;
+uniform uvec2 grid;
+uniform float thread_count;
+uniform vec3 series[7];
+uniform vec3 ramp[5];
+uniform vec3 panel_colour;
+
+vec3 along_ramp(float amount) {
+  float position = clamp(amount, 0.0, 1.0) * 4.0;
+  int stop = min(int(position), 3);
+  return mix(ramp[stop], ramp[stop + 1], position - float(stop));
+}
+
+// The block and the thread within it. GLSL 3.30 has no 64-bit integers, so the 34 bits divide in two steps.
+uvec2 block_and_thread(uvec2 cell) {
+  uint high = (cell.y & 3u) << 16 | cell.x >> 16;
+  uint high_blocks = high / block_threads;
+  uint low = (high - high_blocks * block_threads) << 16 | (cell.x & 0xffffu);
+  uint low_blocks = low / block_threads;
+  return uvec2((high_blocks << 16) + low_blocks, low - low_blocks * block_threads);
+}
+
+// No block has the colour of a neighbour, even a diagonal one in its slice.
+vec3 block_colour(uvec2 who) {
+  uint row = who.x / grid.x;
+  uint slice = row / grid.y;
+  uint shade = (who.x - row * grid.x) + 3u * (row - slice * grid.y) + 5u * slice;
+  return mix(series[shade % 7u], panel_colour, (who.y & 32u) != 0u ? 0.24 : 0.0);
+}
+
+vec3 access_colour(uvec2 cell) {
+  if ((cell.y & atomic_bit) != 0u) return series[3];
+  if ((cell.y & store_bit) == 0u) return series[0];
+  return (cell.y & read_bit) != 0u ? series[1] : series[2];
+}
+
+vec3 cell_colour(uvec2 cell, uint offset_bytes) {
+  uvec2 who = block_and_thread(cell);
+  if (colouring == by_warp) return series[(who.x * ((block_threads + 31u) >> 5) + (who.y >> 5)) % 7u];
+  if (colouring == by_thread) return along_ramp(float(who.y) / float(max(block_threads - 1u, 1u)));
+  if (colouring == by_order) return along_ramp((float(cell.y & 3u) * 4294967296.0 + float(cell.x)) / thread_count);
+  if (shape == dot_shape || colouring == by_block) return block_colour(who);
+  if (colouring == by_count) return along_ramp(log2(float(max(cell.y >> 2 & 63u, 1u))) / 4.0);
+  if (colouring == by_access) return access_colour(cell);
+  if (colouring == by_sector) return series[offset_bytes >> 5 & 3u];
+  return along_ramp(float(offset_bytes >> 2 & 31u) / 31.0);
+}

@@ -1,0 +1,58 @@
+// Lays the panels out between splitters, and decides who gets the keys.
+#pragma once
+
+#include "ui/dialogs/dialog_host.h"
+#include "ui/panels/buffer_controls.h"
+#include "ui/panels/findings_panel.h"
+#include "ui/panels/launch_controls.h"
+#include "ui/panels/lesson_panel.h"
+#include "ui/panels/map_panel.h"
+#include "ui/panels/menu_bar.h"
+#include "ui/panels/selected_panel.h"
+#include "ui/panels/source_panel.h"
+#include "ui/panels/status_bar.h"
+#include "ui/panels/threads_panel.h"
+
+namespace stridescope::ui {
+
+class Desk {
+ public:
+  Desk(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench), actions_(make_actions(bench)) {}
+  // Within a frame of the Gui.
+  void draw(Vec2 size);
+
+  [[nodiscard]] MapPanel& maps() { return maps_; }
+  [[nodiscard]] const ThreadsPanel& threads() const { return threads_; }
+  [[nodiscard]] const std::vector<UserAction>& actions() const { return actions_; }
+
+ private:
+  enum class Side : uint8_t { left, right, top, bottom };
+
+  void draw_working(Rect area);
+  void draw_presenting(Rect area);
+  void draw_right_column(Rect area);
+  // Takes a panel off one side, with a splitter after it. `size` times `unit` is its extent in pixels.
+  Rect split(Rect& area, Side side, const char* name, float& size, float unit, float least, float least_rest);
+  void take_keys(bool was_typing, bool had_popup);
+  void walk_panels();
+
+  Gui& gui_;
+  Workbench& bench_;
+  std::vector<UserAction> actions_;
+  MenuBar menu_{gui_, bench_};
+  StatusBar status_{gui_, bench_};
+  LaunchControls launch_{gui_, bench_};
+  BufferControls buffers_{gui_, bench_};
+  MapPanel maps_{gui_, bench_};
+  SourcePanel source_{gui_, bench_};
+  ThreadsPanel threads_{gui_, bench_};
+  FindingsPanel findings_{gui_, bench_};
+  SelectedPanel selected_{gui_, bench_};
+  LessonPanel lesson_{gui_, bench_};
+  DialogHost dialogs_{gui_, bench_};
+  std::optional<size_t> walked_panel_;  // The one whose controls the arrow keys go through.
+  bool typing_ = false;
+  bool popup_open_ = false;
+};
+
+}  // namespace stridescope::ui

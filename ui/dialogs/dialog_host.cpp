@@ -1,0 +1,164 @@
+#include "ui/dialogs/dialog_host.h"
+
+#include <utility>
+
+#include "gpu/input/files.h"
+#include "ui/dialogs/reference_dialogs.h"
+#include "ui/look/widgets.h"
+#include "ui/platform/imgui_compat.h"
+#include "ui/state/go_to.h"
+
+namespace stridescope::ui {
+namespace {
+
+struct DialogFrame {
+  const char* title;
+  float width;
+};
+
+// By Dialog.
+constexpr std::array<DialogFrame, 10> dialog_frames{{{"", 0},
+                                                     {"Open", 560},
+                                                     {"Save as", 560},
+                                                     {"Save a capture", 560},
+                                                     {"Export as .png, .svg or .gif", 560},
+                                                     {"Save your changes?", 460},
+                                                     {"Unsaved work was found", 460},
+                                                     {"Keys", 960},
+                                                     {"Lessons", 1220},
+                                                     {"Go to", 460}}};
+
+}  // namespace
+
+void DialogHost::draw(const std::vector<UserAction>& actions) {
+  const bool changed = std::exchange(shown_, bench_.dialog) != bench_.dialog;
+  if (shown_ == Dialog::none) return;
+  const DialogFrame& frame = dialog_frames.at(static_cast<size_t>(shown_));
+  if (changed) start();
+  if (!ImGui::IsPopupOpen(frame.title)) ImGui::OpenPopup(frame.title);
+  const Vec2 screen = ImGui::GetIO().DisplaySize;
+  ImGui::SetNextWindowPos(screen / 2.F, ImGuiCond_Always, {0.5F, 0.5F});
+  ImGui::SetNextWindowSize({std::min(gui_.px(frame.width), screen.x - gui_.px(32)), 0});
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, gui_.style().px(22, 18));
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowBorderSize, 1);
+  const bool open =
+      ImGui::BeginPopupModal(frame.title, nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);
+  ImGui::PopStyleVar(2);
+  if (!open) return;
+  gui_.mark("panel Dialog", Rect::sized(ImGui::GetWindowPos(), ImGui::GetWindowSize()));
+  paragraph(gui_, Font::title, gui_.theme().text, frame.title);
+  draw_content(actions);
+  if (gui_.take_key({GLFW_KEY_ESCAPE})) bench_.close_dialog();
+  if (bench_.dialog != shown_) {
+    ImGui::CloseCurrentPopup();
+    shown_ = Dialog::none;
+  }
+  ImGui::EndPopup();
+  if (changed || bench_.dialog != shown_) gui_.settle();
+}
+
+void DialogHost::start() {
+  const Document* document = bench_.session.document();
+  const bool placed = document != nullptr && !document->origin().paths.empty();
+  const std::string folder = placed ? folder_of(document->origin().paths.front()) : ".";
+  const std::string stem = document != nullptr ? stem_of(document->title()) : "";
+  if (shown_ == Dialog::open)
+    files_.start(folder, "", {".toml", ".cu", ".cuh", ".cpp", ".capture", ".lesson"}, false);
+  if (shown_ == Dialog::save_as)
+    files_.start(folder, document->suggested_name(), {extension_of(document->suggested_name())}, true);
+  if (shown_ == Dialog::save_capture) files_.start(folder, stem + ".capture", {".capture"}, true);
+  if (shown_ == Dialog::export_picture) files_.start(folder, stem + ".png", {".png", ".svg", ".gif"}, true);
+  place_.clear();
+  complaint_.clear();
+}
+
+void DialogHost::draw_content(const std::vector<UserAction>& actions) {
+  switch (shown_) {
+    case Dialog::unsaved: draw_unsaved(); break;
+    case Dialog::recover: draw_recovery(); break;
+    case Dialog::go_to: draw_go_to(); break;
+    case Dialog::keys:
+      draw_key_list(gui_, actions);
+      draw_closer("Close");
+      break;
+    case Dialog::gallery:
+      draw_gallery(gui_, bench_);
+      draw_closer("Close");
+      break;
+    default: draw_file_choice();
+  }
+}
+
+void DialogHost::draw_closer(const std::string& label) {
+  if (button(gui_, label + "##dialog", "Esc")) bench_.close_dialog();
+}
+
+void DialogHost::draw_file_choice() {
+  if (const std::optional<std::string> path = files_.draw()) {
+    bench_.dialog = Dialog::none;
+    if (shown_ == Dialog::open) bench_.open({{*path}});
+    if (shown_ == Dialog::save_as) bench_.save_as(*path);
+    if (shown_ == Dialog::save_capture) bench_.save_capture(*path);
+    if (shown_ == Dialog::export_picture) bench_.picture_to_export = *path;
+  }
+  same_line(gui_, 8);
+  draw_closer("Cancel");
+}
+
+void DialogHost::draw_unsaved() {
+  paragraph(gui_, Font::text, gui_.theme().dim,
+            bench_.session.document()->title() + " has changes that are in no file yet.");
+  add_space(gui_, 4);
+  if (button(gui_, "Save##dialog", "Saves, then goes on", true)) {
+    bench_.dialog = Dialog::none;
+    bench_.save();
+  }
+  same_line(gui_, 8);
+  if (button(gui_, "Discard", "Goes on without them")) bench_.proceed();
+  same_line(gui_, 8);
+  draw_closer("Cancel");
+}
+
+void DialogHost::draw_recovery() {
+  const UnsavedWork work = *bench_.abandoned;
+  paragraph(gui_, Font::text, gui_.theme().dim,
+            "The window ended while " + work.title + " had changes that were in no file.");
+  add_space(gui_, 4);
+  if (button(gui_, "Restore", "Opens it with those changes", true)) bench_.restore(work);
+  same_line(gui_, 8);
+  if (button(gui_, "Discard", "Deletes those changes for good")) {
+    StateStore::discard(work);
+    bench_.abandoned.reset();
+    bench_.close_dialog();
+  }
+  same_line(gui_, 8);
+  draw_closer("Ask next time");
+}
+
+void DialogHost::draw_go_to() {
+  const Buffer* buffer = bench_.inspection().chosen_buffer();
+  if (buffer == nullptr) {
+    bench_.close_dialog();
+    return;
+  }
+  paragraph(gui_, Font::text, gui_.theme().dim,
+            "An element of " + buffer->name +
+                " such as 3,1; a byte offset such as +348; or a thread such as thread 7,4.");
+  if (!ImGui::IsAnyItemActive()) ImGui::SetKeyboardFocusHere();
+  ImGui::PushFont(gui_.style().font(Font::mono));
+  ImGui::SetNextItemWidth(free_area().width());
+  const bool entered = ImGui::InputText("##place", &place_, ImGuiInputTextFlags_EnterReturnsTrue);
+  ImGui::PopFont();
+  explain(gui_, "Place", "Enter goes there, and Esc closes this");
+  paragraph(gui_, Font::small, gui_.theme().note, complaint_);
+  if (!entered) return;
+  try {
+    bench_.inspection().select(pick_from_text(place_, bench_.inspection()));
+    bench_.request(Request::close_in);
+    bench_.close_dialog();
+  } catch (const UserError& error) {
+    complaint_ = error.what();
+  }
+}
+
+}  // namespace stridescope::ui

@@ -1,0 +1,31 @@
+// Shows whichever dialog the workbench calls for, in front of the panels.
+#pragma once
+
+#include "ui/actions.h"
+#include "ui/dialogs/file_dialog.h"
+
+namespace stridescope::ui {
+
+class DialogHost {
+ public:
+  DialogHost(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
+  void draw(const std::vector<UserAction>& actions);
+
+ private:
+  void start();
+  void draw_content(const std::vector<UserAction>& actions);
+  void draw_file_choice();
+  void draw_unsaved();
+  void draw_recovery();
+  void draw_go_to();
+  void draw_closer(const std::string& label);
+
+  Gui& gui_;
+  Workbench& bench_;
+  FileDialog files_{gui_};
+  Dialog shown_ = Dialog::none;
+  std::string place_;
+  std::string complaint_;
+};
+
+}  // namespace stridescope::ui

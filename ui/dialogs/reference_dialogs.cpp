@@ -1,0 +1,81 @@
+#include "ui/dialogs/reference_dialogs.h"
+
+#include "ui/look/widgets.h"
+#include "ui/platform/imgui_compat.h"
+
+namespace stridescope::ui {
+namespace {
+
+// Takes the room for a grid of that height in a region, which scrolls if the screen is too small for it.
+Rect begin_grid(Gui& gui, float height) {
+  begin_region("grid", {0, std::min(height, ImGui::GetIO().DisplaySize.y - gui.px(170))});
+  return take_line(height);
+}
+
+void draw_lesson_card(Gui& gui, Workbench& bench, const Rect& card, size_t index) {
+  const Theme& theme = gui.theme();
+  const Style& style = gui.style();
+  const Lesson& lesson = bench.lessons()[index];
+  const Press press = pressable(gui, lesson.name + "##lesson", card, "");
+  const bool done = std::ranges::find(bench.settings.finished_lessons, lesson.name) !=
+                    bench.settings.finished_lessons.end();
+  gui.canvas().fill(card, press.hovered ? theme.chosen : theme.field, gui.px(6));
+  gui.canvas().outline(card, theme.border, gui.px(6), gui.px(1));
+  Rect inside = card.inset(style.px(10, 9));
+  const Rect badge = Rect::sized(inside.cut_left(gui.px(34)).min, style.px(25, 25));
+  gui.canvas().fill(badge, done ? theme.good : theme.series.at(index % theme.series.size()), gui.px(5));
+  gui.canvas().text(badge.centre(), anchor::centre, done ? Font::text : Font::heading, theme.ink,
+                    done ? "✓" : std::to_string(index + 1));
+  gui.canvas().text(inside.cut_top(gui.px(22)).min, anchor::top_left, Font::bold, theme.text,
+                    style.fitted(Font::bold, lesson.title, inside.width()));
+  for (const std::string_view line : style.wrapped(Font::small, lesson.summary, inside.width())) {
+    if (inside.height() >= gui.px(15))
+      gui.canvas().text(inside.cut_top(gui.px(18)).min, anchor::top_left, Font::small, theme.dim, line);
+  }
+  if (press.clicked) bench.open_lesson(lesson);
+}
+
+}  // namespace
+
+void draw_key_list(Gui& gui, const std::vector<UserAction>& actions) {
+  std::vector<std::pair<std::string, std::string>> keys;
+  keys.reserve(actions.size());
+  for (const UserAction& action : actions) keys.emplace_back(action.shortcut.name(), action.label);
+  keys.insert(keys.end(), {{"Arrows", "Move the selection"},
+                           {"Shift+Up, Down", "Change the slice"},
+                           {"Ctrl+Arrows", "Turn the volume"},
+                           {"Shift+Drag", "Pan the volume"},
+                           {"Ctrl+Z, Y", "Undo, redo"},
+                           {"Tab, Shift+Tab", "Indent, outdent"}});
+  constexpr int64_t columns = 3;
+  const int64_t rows = ceil_div(std::ssize(keys), columns);
+  const Rect area = begin_grid(gui, gui.px(23) * to_float(rows));
+  const Vec2 size{area.width() / columns, gui.px(23)};
+  for (int64_t index = 0; index < std::ssize(keys); ++index) {
+    const auto& [key, label] = keys[static_cast<size_t>(index)];
+    const Vec2 point = area.min + size * Vec2(index / rows, index % rows) + Vec2(gui.px(104), size.y / 2);
+    gui.canvas().text(point, anchor::right, Font::mono_small, gui.theme().accent, key);
+    gui.canvas().text(point + gui.style().px(12, 0), anchor::left, Font::small, gui.theme().text,
+                      gui.style().fitted(Font::small, label, size.x - gui.px(116)));
+  }
+  ImGui::EndChild();
+}
+
+void draw_gallery(Gui& gui, Workbench& bench) {
+  paragraph(gui, Font::text, gui.theme().dim,
+            "Each takes a few minutes: look, predict, then mend a kernel. To check your own code instead, "
+            "paste it or drop its file here.");
+  const auto count = std::ssize(bench.lessons());
+  const int64_t columns = std::max<int64_t>(1, static_cast<int64_t>(free_area().width() / gui.px(280)));
+  const Rect area = begin_grid(gui, gui.px(88) * to_float(ceil_div(count, columns)));
+  const Vec2 size{std::floor(area.width() / to_float(columns)), gui.px(88)};
+  for (int64_t index = 0; index < count; ++index) {
+    draw_lesson_card(
+        gui, bench,
+        Rect::sized(area.min + size * Vec2(index % columns, index / columns), size).inset(gui.px(4)),
+        static_cast<size_t>(index));
+  }
+  ImGui::EndChild();
+}
+
+}  // namespace stridescope::ui

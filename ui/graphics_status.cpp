@@ -1,0 +1,46 @@
+#include "ui/graphics_status.h"
+
+#include "gpu/cuda/cuda_engine.h"
+#include "gpu/interop/gl_interop.h"
+#include "ui/gl/gl_object.h"
+#include "ui/gl/offscreen_context.h"
+#include "ui/gl/tile_texture.h"
+#include "ui/platform/native_window.h"
+
+namespace stridescope::ui {
+namespace {
+
+GraphicsFeature try_interop() {
+  if (!cuda_status().usable) return {false, "not needed without the CUDA engine"};
+  std::string problem = TileRoute::from_environment().interop_problem;
+  const GlObject buffer = GlObject::buffer();
+  glBindBuffer(GL_TEXTURE_BUFFER, buffer.name());
+  glBufferData(GL_TEXTURE_BUFFER, sizeof(Cell), nullptr, GL_DYNAMIC_DRAW);
+  if (problem.empty() && InteropBuffer::attach(buffer.name(), problem))
+    return {true, "maps go from CUDA to GL without crossing the host"};
+  return {false, problem + "; maps are copied through the host, which is slower but looks the same"};
+}
+
+}  // namespace
+
+GraphicsStatus graphics_status() {
+  GraphicsStatus status{.interop = {false, "there is no OpenGL to try it with"}};
+  try {
+    const OffscreenContext context;
+    status.offscreen = {true, describe_current_context()};
+    status.interop = try_interop();
+  } catch (const UserError& error) {
+    status.offscreen = {false, error.what()};
+  }
+  // The window's context may be on another GPU, and is the one that counts.
+  try {
+    const NativeWindow window(Vec2(64));
+    status.window = {true, describe_current_context()};
+    status.interop = try_interop();
+  } catch (const UserError& error) {
+    status.window = {false, error.what()};
+  }
+  return status;
+}
+
+}  // namespace stridescope::ui

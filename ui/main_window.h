@@ -1,0 +1,30 @@
+// The application in a real window.
+#pragma once
+
+#include "ui/application.h"
+#include "ui/platform/native_window.h"
+
+namespace stridescope::ui {
+
+class MainWindow {
+ public:
+  // Throws UserError.
+  MainWindow(const WindowOptions& options, const StateStore& store);
+
+  // Draws a frame, but does not show it yet. Returns how long until another is due without any event.
+  std::optional<double> draw();
+  // Until the user quits.
+  void run();
+
+  [[nodiscard]] NativeWindow& native() { return native_; }
+  [[nodiscard]] Application& application() { return application_; }
+
+ private:
+  void sleep(std::optional<double> seconds);
+
+  NativeWindow native_;
+  Application application_;
+  double watched_at_seconds_ = 0;
+};
+
+}  // namespace stridescope::ui

@@ -1,0 +1,108 @@
+#include "ui/map/legend.h"
+
+#include <fmt/core.h>
+
+#include "ui/state/paint.h"
+
+namespace stridescope::ui {
+namespace {
+
+enum class Swatch : uint8_t { colours, hatched, fault };
+
+struct LegendEntry {
+  std::vector<Colour> colours;
+  std::string label;
+  Swatch swatch = Swatch::colours;
+};
+
+std::vector<LegendEntry> value_entries(const Inspection& inspection, const MapTile* tile) {
+  if (tile == nullptr) return {};
+  if (inspection.view().colouring == Colouring::value) {
+    return {{{Colour(0), Colour(0x555555), Colour(0xaaaaaa), Colour(0xffffff)},
+             fmt::format("value, from {:.4g} to {:.4g}", tile->lowest, tile->highest)}};
+  }
+  if (tile->expected.empty()) return {{{}, "The scenario gives this buffer no `value` to compare with"}};
+  std::vector<LegendEntry> entries{{{as_expected_colour}, "as expected"}};
+  if (tile->highest > 0)
+    entries.push_back(
+        {{slightly_off_colour, far_off_colour}, fmt::format("off by up to {:.4g}", tile->highest)});
+  return entries;
+}
+
+std::vector<LegendEntry> colouring_entries(const Theme& theme, const Inspection& inspection,
+                                           const MapTile* tile) {
+  const auto& series = theme.series;
+  const std::vector<Colour> some(series.begin(), series.begin() + 3);
+  const std::vector<Colour> ramp(theme.ramp.begin(), theme.ramp.end());
+  const Colouring colouring = inspection.view().colouring;
+  if (inspection.launch() == nullptr && colouring <= Colouring::warp)
+    return {{some, "copied, by row as the host has it"}};
+  switch (colouring) {
+    case Colouring::block: return {{some, "touched, by block"}};
+    case Colouring::warp: return {{some, "touched, by warp"}};
+    case Colouring::thread: return {{ramp, "first to last thread of a block"}};
+    case Colouring::count:
+      return {{{ramp[0]}, "once"}, {{ramp[1]}, "twice"}, {{ramp[2], ramp[3], ramp[4]}, "4, 8, 16 or more"}};
+    case Colouring::access:
+      return {
+          {{series[0]}, "read"}, {{series[2]}, "written"}, {{series[1]}, "both"}, {{series[3]}, "atomic"}};
+    case Colouring::order: return {{ramp, "early to late, in one possible order"}};
+    case Colouring::sector:
+      return {{{series.begin(), series.begin() + 4}, "the 32-byte sectors of a 128-byte line"}};
+    case Colouring::bank: return {{ramp, "bank 0 to 31"}};
+    default: return value_entries(inspection, tile);
+  }
+}
+
+void draw_swatch(Canvas& canvas, const Rect& box, const LegendEntry& entry) {
+  const Style& style = canvas.style();
+  Rect rest = box;
+  for (const Colour colour : entry.colours) {
+    canvas.fill(rest.cut_left(box.width() / to_float(entry.colours.size())), colour,
+                entry.colours.size() == 1 ? style.px(3) : 0);
+  }
+  if (entry.swatch == Swatch::fault) canvas.outline(box, canvas.theme().fault, style.px(3), style.px(1.5F));
+  if (entry.swatch != Swatch::hatched) return;
+  const ScopedClip clip(canvas, box);
+  for (const float shift : {-5.F, 0.F, 5.F, 10.F, -10.F}) {
+    canvas.line({{box.min.x + style.px(shift), box.max.y}, {box.max.x + style.px(shift), box.min.y}},
+                canvas.theme().faint);
+  }
+}
+
+}  // namespace
+
+void draw_legend(Canvas& canvas, const Rect& area, const Inspection& inspection, const MapTile* tile) {
+  const Style& style = canvas.style();
+  const Theme& theme = canvas.theme();
+  std::vector<LegendEntry> entries = colouring_entries(theme, inspection, tile);
+  entries.push_back(
+      {{theme.untouched}, inspection.view().colouring >= Colouring::value ? "never written" : "not touched"});
+  if (std::ranges::any_of(inspection.subjects(),
+                          [](const MapSubject& subject) { return subject.view.padding_bytes() > 0; })) {
+    entries.push_back({{theme.padding}, "padding", Swatch::hatched});
+  }
+  entries.push_back({{theme.untouched}, "fault", Swatch::fault});
+
+  const auto swatch_width = [&](const LegendEntry& entry) {
+    return style.px(entry.colours.size() == 1 ? 14 : 8 * to_float(entry.colours.size()));
+  };
+  const auto width_of = [&](const LegendEntry& entry) {
+    return swatch_width(entry) + style.px(7) + style.width_of(Font::small, entry.label);
+  };
+  float total = 0;
+  for (const LegendEntry& entry : entries) total += width_of(entry);
+  const float gap = std::clamp((area.width() - total) / to_float(entries.size()), style.px(10), style.px(28));
+  float x =
+      std::round(std::max(area.min.x, area.centre().x - (total + gap * to_float(entries.size() - 1)) / 2));
+  for (const LegendEntry& entry : entries) {
+    if (x + width_of(entry) > area.max.x) break;
+    const Rect box =
+        Rect::sized({x, std::round(area.centre().y) - style.px(7)}, {swatch_width(entry), style.px(14)});
+    draw_swatch(canvas, box, entry);
+    canvas.text({box.max.x + style.px(7), box.centre().y}, anchor::left, Font::small, theme.dim, entry.label);
+    x += std::round(width_of(entry) + gap);
+  }
+}
+
+}  // namespace stridescope::ui

@@ -1,0 +1,158 @@
+#include "ui/map/map_board.h"
+
+#include <glm/geometric.hpp>
+
+#include "ui/map/legend.h"
+
+namespace stridescope::ui {
+namespace {
+
+constexpr size_t most_marks = 256;
+constexpr size_t most_links = 64;
+
+Vec2 centre_of(const Quad& quad) { return (quad[0] + quad[2]) / 2.F; }
+
+// An arc with an arrowhead at its end.
+void draw_link(Canvas& canvas, Vec2 from, Vec2 to) {
+  constexpr int segments = 20;
+  const Style& style = canvas.style();
+  const Vec2 bend = (from + to) / 2.F + Vec2(0, -0.18F * glm::distance(from, to));
+  std::array<Vec2, segments + 1> arc{};
+  for (size_t index = 0; index < arc.size(); ++index) {
+    const float along = to_float(index) / segments;
+    arc.at(index) = from * (1 - along) * (1 - along) + bend * 2.F * along * (1 - along) + to * along * along;
+  }
+  const Vec2 back = glm::normalize(bend - to) * style.px(9);
+  const Vec2 side = Vec2(-back.y, back.x) * 0.4F;
+  canvas.stroke(arc, canvas.theme().panel.faded(0.6F), style.px(3.5F), false);
+  canvas.stroke(arc, canvas.theme().text, style.scale() * 1.2F, false);
+  canvas.fill_shape(std::array{to, to + back - side, to + back + side}, canvas.theme().text);
+}
+
+}  // namespace
+
+void MapBoard::draw(Canvas& canvas, Rect area, const Inspection& inspection, float unfolded) {
+  const std::vector<MapSubject>& subjects = inspection.subjects();
+  std::erase_if(views_, [&](const auto& entry) {
+    return inspection.subject_for({entry.first.first, entry.first.second}) == nullptr;
+  });
+  shown_.clear();
+  for (const MapSubject& subject : subjects)
+    shown_.push_back(&views_[{subject.target.space, subject.target.index}]);
+  if (subjects.empty()) return;
+
+  const Rect legend = area.cut_bottom(canvas.style().px(22));
+  area.cut_bottom(canvas.style().px(6));
+  const std::vector<Rect> areas = share_out(area, inspection, canvas.style());
+  for (size_t index = 0; index < subjects.size(); ++index) {
+    shown_[index]->draw(canvas, areas[index], inspection, subjects[index], orbit_, unfolded);
+  }
+  const Buffer* chosen = inspection.chosen_buffer();
+  const MapView* main = chosen != nullptr ? view_of(buffer_target(chosen->id)) : nullptr;
+  draw_legend(canvas, legend, inspection, (main != nullptr ? main : shown_.front())->tile());
+  const ScopedClip clip(canvas, area.inset(-canvas.style().px(4)));
+  draw_marks(canvas, inspection);
+}
+
+// Of all grids of equal places, the one in which the maps cover most.
+std::vector<Rect> MapBoard::share_out(const Rect& area, const Inspection& inspection,
+                                      const Style& style) const {
+  const auto count = static_cast<int64_t>(shown_.size());
+  const Vec2 gap = style.px(18, 8);
+  const auto place_size = [&](int64_t across) {
+    return (area.size() + gap) / Vec2(across, ceil_div(count, across)) - gap;
+  };
+  const auto coverage = [&](int64_t across) {
+    const WorldPoint room = place_size(across) - style.px(48, 42);
+    double sum = 0;
+    for (size_t index = 0; index < shown_.size(); ++index) {
+      const WorldPoint size = shown_[index]->natural_size(inspection.subjects()[index]);
+      sum +=
+          std::min({room.x / size.x, room.y / size.y, to_double(style.px(44))}) * std::sqrt(size.x * size.y);
+    }
+    return sum;
+  };
+  int64_t best = inspection.view().view == View::addresses ? ceil_div(count, 3) : 1;
+  for (int64_t across = 2; across <= count && inspection.view().view != View::addresses; ++across) {
+    if (coverage(across) >= coverage(best)) best = across;
+  }
+  std::vector<Rect> areas;
+  for (int64_t index = 0; index < count; ++index) {
+    areas.push_back(Rect::sized(area.min + (place_size(best) + gap) * Vec2(index % best, index / best),
+                                place_size(best)));
+  }
+  return areas;
+}
+
+MapView* MapBoard::view_of(Target target) {
+  const Target plain = plain_target(target);
+  const auto found = views_.find({plain.space, plain.index});
+  return found == views_.end() ? nullptr : &found->second;
+}
+
+MapView* MapBoard::view_at(Vec2 point) {
+  const auto found =
+      std::ranges::find_if(shown_, [&](const MapView* view) { return view->area().contains(point); });
+  return found == shown_.end() ? nullptr : *found;
+}
+
+void MapBoard::fit() {
+  for (MapView* view : shown_) view->camera().fit();
+}
+
+void MapBoard::mark(Canvas& canvas, Target target, int64_t offset_bytes, Colour colour, float thickness) {
+  const MapView* view = view_of(target);
+  std::optional<Quad> quad = view != nullptr ? view->quad_at(offset_bytes) : std::nullopt;
+  if (!quad) return;
+  const Style& style = canvas.style();
+  if (glm::distance((*quad)[0], (*quad)[2]) < style.px(11)) {
+    const Rect ring = Rect::around(centre_of(*quad), style.px(8, 8));
+    quad = {ring.min, {ring.max.x, ring.min.y}, ring.max, {ring.min.x, ring.max.y}};
+  }
+  const ScopedClip clip(canvas, view->stage().inset(-style.px(4)));
+  canvas.stroke(*quad, canvas.theme().panel, style.scale() * (thickness + 2), true);
+  canvas.stroke(*quad, colour, style.scale() * thickness, true);
+}
+
+void MapBoard::mark_thread(Canvas& canvas, const Probe& probe, Colour colour) {
+  const std::span accesses(probe.trace.accesses);
+  for (const TracedAccess& traced : accesses.first(std::min(accesses.size(), most_marks))) {
+    mark(canvas, traced.access.target, traced.access.offset_bytes, colour, 1.5F);
+  }
+}
+
+// What a thread reads leads to what it writes next.
+void MapBoard::link_thread(Canvas& canvas, const Probe& probe) {
+  std::vector<Vec2> reads;
+  size_t links = 0;
+  for (const TracedAccess& traced : probe.trace.accesses) {
+    const MapView* view = view_of(traced.access.target);
+    const std::optional<Quad> quad =
+        view != nullptr ? view->quad_at(traced.access.offset_bytes) : std::nullopt;
+    if (quad && traced.op == AccessOp::load) reads.push_back(centre_of(*quad));
+    if (traced.op == AccessOp::load) continue;
+    for (const Vec2 read : std::exchange(reads, {})) {
+      if (quad && glm::distance(read, centre_of(*quad)) > 1 && links++ < most_links)
+        draw_link(canvas, read, centre_of(*quad));
+    }
+  }
+}
+
+void MapBoard::draw_marks(Canvas& canvas, const Inspection& inspection) {
+  const Theme& theme = canvas.theme();
+  if (const std::span playing = inspection.playback().current_accesses(); playing.size() <= most_marks) {
+    for (const Access& access : playing) mark(canvas, access.target, access.offset_bytes, theme.text, 1);
+  }
+  if (const Probe* hovered = inspection.hovered()) mark_thread(canvas, *hovered, theme.accent);
+  if (const auto& piece = inspection.pointing().pick.piece)
+    mark(canvas, piece->target, piece->bytes.offset_bytes, theme.accent, 2);
+  const Probe* selected = inspection.selected();
+  if (selected != nullptr) {
+    mark_thread(canvas, *selected, theme.text);
+    link_thread(canvas, *selected);
+  }
+  if (const auto piece = inspection.selected_piece())
+    mark(canvas, piece->target, piece->bytes.offset_bytes, theme.text, 2.5F);
+}
+
+}  // namespace stridescope::ui

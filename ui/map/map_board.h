@@ -1,0 +1,39 @@
+// The maps of one step side by side, with the legend and the marks of what is selected.
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "ui/map/map_view.h"
+
+namespace stridescope::ui {
+
+class MapBoard {
+ public:
+  // `unfolded` is as for MapView::draw.
+  void draw(Canvas& canvas, Rect area, const Inspection& inspection, float unfolded);
+
+  // These are about the last drawing, and give null where there is no such map.
+  [[nodiscard]] MapView* view_of(Target target);
+  [[nodiscard]] MapView* view_at(Vec2 point);
+  [[nodiscard]] const std::vector<MapView*>& shown() const { return shown_; }
+  [[nodiscard]] Orbit& orbit() { return orbit_; }
+  void fit();
+
+ private:
+  using Key = std::pair<Space, int32_t>;
+
+  [[nodiscard]] std::vector<Rect> share_out(const Rect& area, const Inspection& inspection,
+                                            const Style& style) const;
+  void mark(Canvas& canvas, Target target, int64_t offset_bytes, Colour colour, float thickness);
+  void mark_thread(Canvas& canvas, const Probe& probe, Colour colour);
+  void link_thread(Canvas& canvas, const Probe& probe);
+  void draw_marks(Canvas& canvas, const Inspection& inspection);
+
+  std::map<Key, MapView> views_;
+  std::vector<MapView*> shown_;
+  Orbit orbit_;
+};
+
+}  // namespace stridescope::ui

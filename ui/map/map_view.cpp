@@ -1,0 +1,132 @@
+#include "ui/map/map_view.h"
+
+#include "ui/map/address_projection.h"
+#include "ui/map/cell_labels.h"
+
+namespace stridescope::ui {
+
+void MapView::draw(Canvas& canvas, const Rect& area, const Inspection& inspection, const MapSubject& subject,
+                   const Orbit& orbit, float unfolded) {
+  const ViewSettings& settings = inspection.view();
+  if (subject_ && subject_->view != subject.view) cameras_ = {};
+  subject_ = subject;
+  area_ = area;
+  view_ = settings.view;
+  ask_about_padding(inspection);
+  project({subject, canvas.style(), area, shown_padding_columns_}, orbit, unfolded);
+
+  const Sheet& detail = projection_->detail();
+  const Sheet& overview = projection_->overview();
+  const bool labelled = settings.cell_text != CellText::none && has_room_for_labels(detail, canvas.style());
+  if (!detail.patches.empty()) tile_ = ask_for(detail_query_, inspection, detail, labelled);
+  const auto whole =
+      overview.patches.empty() ? nullptr : ask_for(overview_query_, inspection, overview, false);
+
+  // Until a tile for the new place has come, the coarse one fills in round the last.
+  if (!tile_ || !covers(tile_->cells.request, detail.patches))
+    draw_sheet(canvas, detail, whole, settings.colouring);
+  draw_sheet(canvas, detail, tile_, settings.colouring);
+  if (labelled && tile_) draw_cell_labels(canvas, *projection_, *tile_, subject, settings);
+  projection_->annotate(canvas);
+  if (overview.patches.empty()) return;
+  if (view_ == View::rows && unfolded == 0)
+    canvas.fill(overview.clip.inset(-canvas.style().px(4)), canvas.theme().panel, canvas.style().px(4));
+  draw_sheet(canvas, overview, whole, settings.colouring);
+  projection_->annotate_overview(canvas);
+}
+
+WorldPoint MapView::natural_size(const MapSubject& subject) const {
+  return RowsProjection::natural_size(subject, shown_padding_columns_);
+}
+
+void MapView::project(const ProjectionInput& input, const Orbit& orbit, float unfolded) {
+  Camera& rows_camera = cameras_.at(static_cast<size_t>(View::rows));
+  Camera& address_camera = cameras_.at(static_cast<size_t>(View::addresses));
+  if (view_ == View::volume) {
+    projection_ = std::make_unique<VolumeProjection>(input, camera(), orbit);
+  } else if (unfolded <= 0) {
+    projection_ = std::make_unique<RowsProjection>(input, rows_camera);
+  } else if (unfolded >= 1) {
+    projection_ = std::make_unique<AddressProjection>(input, address_camera);
+  } else {
+    projection_ = std::make_unique<AddressProjection>(input, address_camera,
+                                                      RowsProjection(input, rows_camera), unfolded);
+  }
+}
+
+void MapView::ask_about_padding(const Inspection& inspection) {
+  const Layout& view = subject_->view;
+  const int64_t padding_columns = view.columns() - view.extent.x;
+  if (padding_columns == 0 || inspection.view().true_scale || subject_->shared) {
+    shown_padding_columns_ = padding_columns;
+    return;
+  }
+  const auto touched = padding_query_.latest(
+      inspection.asker(), inspection.moment(), view,
+      [moment = inspection.moment(), buffer = subject_->buffer](Debugger& debugger, RunControl& control) {
+        return touched_padding_columns(debugger, moment, buffer, control);
+      });
+  shown_padding_columns_ = touched ? std::min(*touched, padding_columns) : 0;
+}
+
+std::shared_ptr<const MapTile> MapView::ask_for(Query<TileOrder, MapTile>& query,
+                                                const Inspection& inspection, const Sheet& sheet,
+                                                bool labelled) const {
+  const Playback& playback = inspection.playback();
+  TileOrder order{.request = request_covering(sheet.patches, projection_->cut(), sheet.step),
+                  .target = subject_->target,
+                  .shared = subject_->shared,
+                  .labelled = labelled};
+  order.request.buffer = subject_->buffer.id;
+  if (inspection.view().colouring >= Colouring::value) order.painting = inspection.view().colouring;
+  if (playback.log() && (playback.accesses_done() || inspection.pointing().line)) {
+    order.log = playback.log();
+    order.filter = {playback.accesses_done().value_or(SIZE_MAX), inspection.pointing().line};
+  }
+  if (subject_->shared) {
+    order.filter.block = subject_->block;
+    order.filter.phase = subject_->phase;
+  }
+  return query.latest(
+      inspection.asker(), inspection.moment(), order,
+      [moment = inspection.moment(), subject = *subject_, order](Debugger& debugger, RunControl& control) {
+        return load_tile(debugger, moment, subject, order, control);
+      });
+}
+
+void MapView::draw_sheet(Canvas& canvas, const Sheet& sheet, const std::shared_ptr<const MapTile>& tile,
+                         Colouring colouring) const {
+  if (!tile || sheet.patches.empty()) return;
+  const ScopedClip clip(canvas, sheet.clip);
+  canvas.cells({sheet.patches, tile, projection_->cut(), projection_->last_row_columns(), colouring});
+}
+
+std::optional<Piece> MapView::piece_at(Vec2 point) const {
+  if (!projection_ || !stage().contains(point) || on_overview(point)) return std::nullopt;
+  const std::optional<Index3> element = element_at(projection_->detail().patches, point);
+  return element ? subject_->piece_at(projection_->cut(), *element) : std::nullopt;
+}
+
+std::optional<Quad> MapView::quad_at(int64_t offset_bytes) const {
+  if (!projection_ || offset_bytes < 0 || offset_bytes >= subject_->buffer.size_bytes) return std::nullopt;
+  return quad_of(projection_->detail().patches, projection_->cut().locate(offset_bytes).element);
+}
+
+void MapView::reveal(int64_t offset_bytes, float least_cell_pixels) {
+  if (!projection_ || view_ == View::volume) return;
+  const int64_t inside = std::clamp<int64_t>(offset_bytes, 0, subject_->buffer.size_bytes - 1);
+  camera().reveal(projection_->world_of(projection_->cut().locate(inside).element) + 0.5, least_cell_pixels);
+}
+
+bool MapView::on_overview(Vec2 point) const {
+  return !projection_->overview().patches.empty() && projection_->overview().clip.contains(point);
+}
+
+bool MapView::jump_by_overview(Vec2 point) {
+  const std::optional<Index3> element =
+      projection_ ? element_at(projection_->overview().patches, point) : std::nullopt;
+  if (element) camera().pan(camera().stage().centre() - camera().to_screen(projection_->world_of(*element)));
+  return element.has_value();
+}
+
+}  // namespace stridescope::ui

@@ -1,0 +1,54 @@
+// One map on the screen: its camera, its tiles, and the way between pixels and elements.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "ui/map/cell_drawing.h"
+#include "ui/map/projection.h"
+#include "ui/map/volume_projection.h"
+#include "ui/state/inspection.h"
+#include "ui/state/load_tile.h"
+
+namespace stridescope::ui {
+
+class MapView {
+ public:
+  // `unfolded` is how far the rows have turned into the ribbon of addresses, from 0 to 1.
+  void draw(Canvas& canvas, const Rect& area, const Inspection& inspection, const MapSubject& subject,
+            const Orbit& orbit, float unfolded);
+  [[nodiscard]] WorldPoint natural_size(const MapSubject& subject) const;
+
+  // The rest is about the last drawing.
+  [[nodiscard]] const Rect& area() const { return area_; }
+  [[nodiscard]] const Rect& stage() const { return projection_->detail().clip; }
+  [[nodiscard]] const MapTile* tile() const { return tile_.get(); }
+  [[nodiscard]] Camera& camera() { return cameras_.at(static_cast<size_t>(view_)); }
+  [[nodiscard]] std::optional<Piece> piece_at(Vec2 point) const;
+  [[nodiscard]] std::optional<Quad> quad_at(int64_t offset_bytes) const;
+  void reveal(int64_t offset_bytes, float least_cell_pixels);
+  [[nodiscard]] bool on_overview(Vec2 point) const;
+  // Goes to the place under a point of the overview. False if the point is not on it.
+  bool jump_by_overview(Vec2 point);
+
+ private:
+  void project(const ProjectionInput& input, const Orbit& orbit, float unfolded);
+  void ask_about_padding(const Inspection& inspection);
+  std::shared_ptr<const MapTile> ask_for(Query<TileOrder, MapTile>& query, const Inspection& inspection,
+                                         const Sheet& sheet, bool labelled) const;
+  void draw_sheet(Canvas& canvas, const Sheet& sheet, const std::shared_ptr<const MapTile>& tile,
+                  Colouring colouring) const;
+
+  std::optional<MapSubject> subject_;
+  Rect area_;
+  View view_ = View::rows;
+  std::array<Camera, view_choices.size()> cameras_;
+  std::unique_ptr<Projection> projection_;
+  int64_t shown_padding_columns_ = 0;
+  std::shared_ptr<const MapTile> tile_;
+  Query<Layout, int64_t> padding_query_;
+  Query<TileOrder, MapTile> detail_query_;
+  Query<TileOrder, MapTile> overview_query_;
+};
+
+}  // namespace stridescope::ui

@@ -1,0 +1,245 @@
+#include "ui/map/rows_projection.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "ui/state/wording.h"
+
+namespace stridescope::ui {
+namespace {
+
+constexpr float caption_height = 22;
+constexpr float ruler_height = 19;
+constexpr float overrun_height = 28;
+constexpr float roomy_cell = 44;
+constexpr int64_t most_slices_drawn = 16384;
+
+// What a fold leaves of the untouched padding.
+int64_t fold_columns(const Layout& view) { return std::max<int64_t>(2, view.extent.x / 16); }
+
+// A little padding is shown whole: it is only worth folding where it would crowd out the elements.
+int64_t columns_to_show(const Layout& view, int64_t shown_padding_columns) {
+  const int64_t hidden = view.columns() - view.extent.x - shown_padding_columns;
+  if (hidden <= std::max<int64_t>(8, view.extent.x * 3 / 4)) return view.columns();
+  return view.extent.x + shown_padding_columns + fold_columns(view);
+}
+
+std::string row_label(const MapSubject& subject, int64_t row, int64_t slice) {
+  if (subject.wrapped()) return std::to_string(row * subject.view.extent.x);
+  return "+" + std::to_string(subject.view.offset_of({0, row, slice}));
+}
+
+}  // namespace
+
+RowsProjection::RowsProjection(const ProjectionInput& input, Camera& camera)
+    : subject_(input.subject),
+      area_(input.area),
+      columns_(columns_to_show(subject_.view, input.shown_padding_columns)),
+      ruler_width_(input.style.px(10) +
+                   input.style.width_of(Font::mono_small, row_label(subject_, subject_.view.extent.y - 1,
+                                                                    subject_.view.extent.z - 1))) {
+  const Style& style = input.style;
+  const Index3 extent = subject_.view.extent;
+  set_cut(subject_.view, subject_.last_row_columns());
+  const WorldPoint slice_size(columns_, extent.y);
+  const double gap = std::ceil(std::max(slice_size.x, slice_size.y) / 12);
+  slice_spacing_ = slice_size + WorldPoint(gap, std::max(2.0, gap * 1.5));
+
+  Rect stage = area_;
+  stage.cut_left(ruler_width_);
+  stage.cut_top(style.px(caption_height + ruler_height + (subject_.before ? overrun_height : 0)));
+  stage.cut_bottom(style.px((subject_.after ? overrun_height : 0) + (extent.z > 1 ? ruler_height : 0)));
+  const auto cell_size = [&](int64_t across) {
+    const WorldPoint size = WorldPoint(stage.size()) / world_size(across);
+    return std::min(size.x, size.y);
+  };
+  for (int64_t across = 2; across <= std::min(extent.z, most_slices_drawn); ++across) {
+    if (cell_size(across) >= cell_size(slices_across_)) slices_across_ = across;
+  }
+  camera.frame(stage, world_size(slices_across_), style.px(roomy_cell));
+  camera_ = camera;
+  set_detail(sheet_for(camera_));
+
+  if (camera_.shows_all()) return;
+  const float side = std::min(style.px(132), std::min(stage.width(), stage.height()) / 2.5F);
+  const WorldPoint world = camera_.world_size();
+  const Vec2 size = Vec2(world / std::max(world.x, world.y)) * side + Vec2(1);
+  minimap_.frame(Rect::sized(stage.max - size - style.px(10, 10), size), world, side);
+  set_overview(sheet_for(minimap_));
+}
+
+WorldPoint RowsProjection::natural_size(const MapSubject& subject, int64_t shown_padding_columns) {
+  const Layout& view = subject.view;
+  return WorldPoint(columns_to_show(view, shown_padding_columns), view.extent.y) *
+         std::sqrt(to_double(view.extent.z));
+}
+
+WorldPoint RowsProjection::world_size(int64_t slices_across) const {
+  const WorldPoint slices(slices_across, ceil_div(cut().extent.z, slices_across));
+  return (slices - 1.0) * slice_spacing_ + WorldPoint(columns_, cut().extent.y);
+}
+
+WorldPoint RowsProjection::world_of(Index3 element) const {
+  return WorldPoint(element.z % slices_across_, element.z / slices_across_) * slice_spacing_ +
+         WorldPoint(std::min(element.x, columns_), element.y);
+}
+
+Sheet RowsProjection::sheet_for(const Camera& camera) const {
+  const Index3 extent = cut().extent;
+  const int64_t step = step_for(camera.cell_pixels());
+  Sheet sheet{.step = {step, step, 1}, .clip = camera.stage()};
+  const CellSpan across = camera.visible(0, 0, slice_spacing_.x, slices_across_);
+  const CellSpan down = camera.visible(1, 0, slice_spacing_.y, ceil_div(extent.z, slices_across_));
+  const auto cell = to_float(camera.cell_pixels());
+  for (int64_t index = 0; index < std::min(across.count() * down.count(), most_slices_drawn); ++index) {
+    const int64_t slice =
+        (down.first + index / across.count()) * slices_across_ + across.first + index % across.count();
+    const WorldPoint corner = world_of({0, 0, slice});
+    const CellSpan columns = camera.visible(0, corner.x, 1, columns_);
+    const CellSpan rows = camera.visible(1, corner.y, 1, extent.y);
+    if (slice >= extent.z || columns.count() <= 0 || rows.count() <= 0) continue;
+    const Index3 first{columns.first, rows.first, slice};
+    // A buffer far longer than it is wide must not vanish between two pixels.
+    const Vec2 size{std::max(cell, 2 / to_float(columns_)), std::max(cell, 2 / to_float(extent.y))};
+    sheet.patches.push_back(
+        {camera.to_screen(world_of(first)), {size.x, 0}, {0, size.y}, first, columns.count(), rows.count()});
+  }
+  return sheet;
+}
+
+Rect RowsProjection::picture() const {
+  return Rect{camera_.to_screen({0, 0}), camera_.to_screen(camera_.world_size())}.within(camera_.stage());
+}
+
+void RowsProjection::annotate(Canvas& canvas) const {
+  const std::vector<Patch>& patches = detail().patches;
+  draw_captions(canvas);
+  draw_overruns(canvas);
+  if (patches.empty()) return;
+  const bool roomy =
+      std::min(slice_spacing_.x, slice_spacing_.y * 2) * camera_.cell_pixels() >= canvas.style().px(56);
+  if (!roomy && cut().extent.z > 1) return;
+  for (const Patch& patch : patches) {
+    if (patch.origin.y == patches.front().origin.y) draw_column_ruler(canvas, patch);
+    if (patch.origin.x == patches.front().origin.x) draw_row_ruler(canvas, patch);
+    if (cut().extent.z > 1) draw_slice_label(canvas, patch);
+    if (folded()) draw_fold(canvas, patch);
+  }
+}
+
+void RowsProjection::draw_captions(Canvas& canvas) const {
+  const Style& style = canvas.style();
+  const Rect shown = picture();
+  const float y =
+      shown.min.y - style.px(ruler_height + caption_height / 2 + (subject_.before ? overrun_height : 0));
+  std::string padding =
+      cut().padding_bytes() > 0
+          ? fmt::format("padding, {}{}", size_text(cut().padding_bytes()), folded() ? ", folded" : "")
+          : "";
+  std::string caption = row_caption(subject_);
+  if (style.width_of(Font::text, caption) + style.width_of(Font::small, padding) + style.px(16) >
+      area_.width())
+    padding.clear();
+  caption = style.fitted(Font::text, caption, area_.width());
+
+  // Each stands over its own columns as far as there is room.
+  const float edge = std::clamp(camera_.to_screen({cut().extent.x, 0}).x, shown.min.x, shown.max.x);
+  const float split = cut().extent.z > 1 ? shown.max.x : edge;
+  const float width = style.width_of(Font::text, caption);
+  const float padding_width = padding.empty() ? 0 : style.width_of(Font::small, padding) + style.px(16);
+  const float left =
+      std::max(area_.min.x, std::min((shown.min.x + split - width) / 2, area_.max.x - width - padding_width));
+  canvas.text({left, y}, anchor::left, Font::text, canvas.theme().text, caption);
+  const float right = std::min(
+      std::max((split + shown.max.x + padding_width - style.px(16)) / 2, left + width + padding_width),
+      area_.max.x);
+  canvas.text({right, y}, anchor::right, Font::small, canvas.theme().dim, padding);
+}
+
+void RowsProjection::draw_column_ruler(Canvas& canvas, const Patch& patch) const {
+  const Style& style = canvas.style();
+  const int64_t end =
+      std::min(patch.first.x + patch.columns, folded() ? columns_ - fold_columns(cut()) : columns_);
+  const float widest = style.width_of(Font::mono_small, std::to_string(end));
+  const int64_t step = ruler_step(camera_.cell_pixels(), widest + style.px(30));
+  const Rect shown = picture();
+  const float y = shown.min.y - style.px(ruler_height / 2 + (subject_.before ? overrun_height : 0));
+  for (int64_t column = round_up(patch.first.x, step); column < end; column += step) {
+    const float x = patch.point(to_float(column - patch.first.x) + 0.5F, 0).x;
+    if (x < shown.min.x || x > shown.max.x || x + widest / 2 > area_.max.x) continue;
+    canvas.text({x, y}, anchor::centre, Font::mono_small, canvas.theme().dim, std::to_string(column));
+  }
+}
+
+void RowsProjection::draw_row_ruler(Canvas& canvas, const Patch& patch) const {
+  const Style& style = canvas.style();
+  const int64_t step =
+      ruler_step(camera_.cell_pixels(), style.px(camera_.cell_pixels() >= style.px(17) ? 17 : 26));
+  const Rect shown = picture();
+  for (int64_t row = round_up(patch.first.y, step); row < patch.first.y + patch.rows; row += step) {
+    const float y = patch.point(0, to_float(row - patch.first.y) + 0.5F).y;
+    if (y < shown.min.y || y > shown.max.y || y + style.px(7) > area_.max.y) continue;
+    canvas.text({shown.min.x - style.px(9), y}, anchor::right, Font::mono_small, canvas.theme().dim,
+                row_label(subject_, row, patch.first.z));
+  }
+}
+
+// A tear down the padding, as on a drawing of something too long for the page.
+void RowsProjection::draw_fold(Canvas& canvas, const Patch& patch) const {
+  const Rect bounds = patch.bounds().within(camera_.stage());
+  const float x = patch.point(to_float(columns_ - patch.first.x) - to_float(fold_columns(cut())) / 2, 0).x;
+  const float tooth = canvas.style().px(7);
+  std::vector<Vec2> tear;
+  for (int index = 0; to_float(index - 1) * tooth < bounds.height(); ++index) {
+    tear.emplace_back(x + (index % 2 == 0 ? -0.4F : 0.4F) * tooth, bounds.min.y + to_float(index) * tooth);
+  }
+  const ScopedClip clip(canvas, bounds);
+  canvas.stroke(tear, canvas.theme().panel, canvas.style().px(5), false);
+  canvas.stroke(tear, canvas.theme().dim, canvas.style().px(1), false);
+}
+
+void RowsProjection::draw_slice_label(Canvas& canvas, const Patch& patch) const {
+  const Style& style = canvas.style();
+  const Rect bounds = patch.bounds();
+  const bool has_room =
+      (slice_spacing_.y - to_double(cut().extent.y)) * camera_.cell_pixels() >= style.px(16);
+  if (!has_room || bounds.max.y > camera_.stage().max.y + 1 || patch.first.y + patch.rows < cut().extent.y)
+    return;
+  const ScopedClip clip(canvas, area_);
+  canvas.text({bounds.within(camera_.stage()).centre().x, bounds.max.y + style.px(9)}, anchor::centre,
+              Font::small, canvas.theme().dim, fmt::format("slice {}", patch.first.z));
+}
+
+void RowsProjection::draw_overruns(Canvas& canvas) const {
+  const Style& style = canvas.style();
+  const Rect shown = picture();
+  for (const bool past_the_end : {false, true}) {
+    const std::optional<Overrun>& overrun = past_the_end ? subject_.after : subject_.before;
+    if (!overrun) continue;
+    const std::string caption =
+        style.fitted(Font::small, overrun_caption(*overrun, past_the_end), area_.width() - style.px(16));
+    const float width = std::max(shown.width(), style.width_of(Font::small, caption) + style.px(14));
+    const float below = shown.max.y + style.px(cut().extent.z > 1 ? ruler_height + 5 : 5);
+    const Vec2 corner{std::max(area_.min.x, std::min(shown.centre().x - width / 2, area_.max.x - width)),
+                      past_the_end ? below : shown.min.y - style.px(overrun_height - 1)};
+    const Rect bar = Rect::sized(corner, {width, style.px(overrun_height - 6)});
+    canvas.fill(bar, canvas.theme().fault.faded(0.14F), style.px(4));
+    canvas.outline(bar, canvas.theme().fault, style.px(4), style.px(1));
+    canvas.text(bar.centre(), anchor::centre, Font::small, canvas.theme().fault, caption);
+  }
+}
+
+void RowsProjection::annotate_overview(Canvas& canvas) const {
+  const Style& style = canvas.style();
+  const Rect seen = Rect{minimap_.to_screen(camera_.to_world(camera_.stage().min)),
+                         minimap_.to_screen(camera_.to_world(camera_.stage().max))}
+                        .within(minimap_.stage());
+  const Rect marker = Rect::around(
+      seen.centre(), {std::max(seen.width(), style.px(6)), std::max(seen.height(), style.px(6))});
+  canvas.outline(minimap_.stage().inset(-style.px(4)), canvas.theme().border, style.px(4), style.px(1));
+  canvas.outline(marker, canvas.theme().panel, 0, style.px(4));
+  canvas.outline(marker, canvas.theme().text, 0, style.px(1.5F));
+}
+
+}  // namespace stridescope::ui

@@ -1,0 +1,182 @@
+#include "ui/panels/findings_panel.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "ui/look/widgets.h"
+#include "ui/platform/imgui_compat.h"
+#include "ui/state/wording.h"
+
+namespace stridescope::ui {
+namespace {
+
+constexpr size_t most_listed_findings = 200;
+
+// A frame round whatever is added to the panel while it lives.
+class Card {
+ public:
+  Card(Gui& gui, std::optional<Colour> border) : gui_(gui), border_(border), area_(free_area()) {
+    ImGui::GetWindowDrawList()->ChannelsSplit(2);
+    ImGui::GetWindowDrawList()->ChannelsSetCurrent(1);
+    add_space(gui_, border_ ? 4 : 0);
+  }
+  Card(const Card&) = delete;
+  Card& operator=(const Card&) = delete;
+  ~Card() {
+    add_space(gui_, border_ ? 3 : 0);
+    ImGui::GetWindowDrawList()->ChannelsSetCurrent(0);
+    if (border_) {
+      const Rect frame{area_.min - gui_.style().px(7, 0),
+                       {area_.max.x + gui_.px(7), ImGui::GetItemRectMax().y}};
+      const ScopedClip clip(gui_.canvas(), frame.inset(-2));
+      gui_.canvas().fill(frame, gui_.theme().field, gui_.px(6));
+      gui_.canvas().outline(frame, *border_, gui_.px(6), gui_.px(1));
+    }
+    ImGui::GetWindowDrawList()->ChannelsMerge();
+  }
+
+ private:
+  Gui& gui_;
+  std::optional<Colour> border_;
+  Rect area_;
+};
+
+size_t root_of(const Run& run, size_t index) {
+  for (size_t hops = 0; hops < run.findings.size() && run.findings.at(index).follows; ++hops)
+    index = *run.findings[index].follows;
+  return index;
+}
+
+std::string as_sentence(std::string text) {
+  // A first word that is one of the user's names keeps its case.
+  const std::string first = text.substr(0, text.find(' '));
+  constexpr std::string_view plain_words =
+      " the a an this that these rows slices every each no all it its step use add give pass make put copy ";
+  if (plain_words.find(" " + first + " ") != std::string_view::npos && !text.empty())
+    text[0] = static_cast<char>(text[0] - 'a' + 'A');
+  return text;
+}
+
+}  // namespace
+
+void FindingsPanel::draw(const Rect& rect) {
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, gui_.style().px(18, 10));
+  const Panel panel(gui_, "Findings", rect, Scrolling::vertical);
+  ImGui::PopStyleVar();
+  heading(gui_, "FINDINGS");
+  const Run* run = bench_.session.report();
+  if (bench_.hides_results()) {
+    paragraph(gui_, Font::small, gui_.theme().dim, "They show once you have made your prediction.");
+    return;
+  }
+  if (bench_.session.problem()) draw_problem(*bench_.session.problem());
+  if (!bench_.session.problem() && (run == nullptr || run->findings.empty())) draw_without_findings();
+  if (run == nullptr) return;
+
+  if (std::exchange(listed_, run) != run) open_ = 0;
+  if (run == bench_.inspection().run()) open_ = bench_.inspection().selected_finding().value_or(open_);
+  const size_t count = std::min(run->findings.size(), most_listed_findings);
+  for (size_t root = 0; root < count; ++root) {
+    if (run->findings[root].follows) continue;
+    draw_finding(*run, root, root == open_);
+    for (size_t index = root + 1; index < count; ++index) {
+      if (run->findings[index].follows && root_of(*run, index) == root)
+        draw_finding(*run, index, index == open_);
+    }
+  }
+  if (count < run->findings.size()) {
+    paragraph(gui_, Font::small, gui_.theme().dim,
+              fmt::format("{} more; `stridescope check` lists them all.", run->findings.size() - count));
+  }
+  for (const std::string& remark : run->remarks)
+    paragraph(gui_, Font::small, gui_.theme().note, as_sentence(remark));
+}
+
+void FindingsPanel::draw_without_findings() {
+  const Theme& theme = gui_.theme();
+  const Run* run = bench_.session.report();
+  if (run == nullptr) {
+    paragraph(gui_, Font::small, theme.dim,
+              "Whatever a run shows to be wrong is listed here, with its cause and the change to make.");
+  } else if (run->verdict == Verdict::clean) {
+    paragraph(gui_, Font::bold, theme.good, "Nothing is wrong");
+    paragraph(gui_, Font::small, theme.dim,
+              "No stray access, race or gap showed at this size. Many mistakes hide where sizes divide "
+              "evenly, so try an odd one too.");
+  } else {
+    paragraph(gui_, Font::bold, theme.note, "No verdict");
+    paragraph(gui_, Font::small, theme.dim,
+              "The program failed, though no mistake in its use of the GPU showed. Its output may say why.");
+  }
+}
+
+void FindingsPanel::draw_problem(const UserError& problem) {
+  const Card card(gui_, gui_.theme().fault);
+  paragraph(gui_, Font::bold, gui_.theme().text,
+            bench_.session.document() != nullptr ? "There is no result" : "This cannot be opened");
+  paragraph(gui_, Font::text, gui_.theme().text, as_sentence(problem.what()));
+  if (problem.where().line > 0 && bench_.session.document() != nullptr) {
+    if (link(gui_, line_text(problem.where()) + "##problem", "Shows that line"))
+      bench_.line_to_show = problem.where();
+  } else {
+    paragraph(gui_, Font::small, gui_.theme().dim, line_text(problem.where()));
+  }
+}
+
+void FindingsPanel::draw_finding(const Run& run, size_t index, bool open) {
+  const Theme& theme = gui_.theme();
+  const Finding& finding = run.findings[index];
+  const Colour colour = finding.severity == Severity::error ? theme.fault : theme.note;
+  const Card card(gui_, open ? std::optional(colour) : std::nullopt);
+  const Rect area = free_area();
+  paragraph(gui_, finding.follows ? Font::text : Font::bold, theme.text, finding.message);
+  const std::string place = finding.follows ? "follows from the one above" : line_text(finding.where);
+  paragraph(gui_, Font::small, open || finding.follows ? theme.dim : colour,
+            place + (place.empty() ? "" : " · ") + std::string(name_of(finding.code)));
+
+  const Press press =
+      pressable(gui_, fmt::format("Finding {}", index), {area.min, {area.max.x, ImGui::GetItemRectMax().y}},
+                "Selects its line, and its first thread and element");
+  if (press.hovered && &run == bench_.inspection().run() &&
+      finding.step == bench_.inspection().moment().step) {
+    bench_.inspection().point_at({.pick = bench_.inspection().pick_of(finding)});
+  }
+  if (press.clicked) {
+    open_ = index;
+    bench_.show_finding(index);
+  }
+  if (open) draw_details(finding, index);
+}
+
+void FindingsPanel::draw_details(const Finding& finding, size_t index) {
+  const Theme& theme = gui_.theme();
+  add_space(gui_, 0);
+  paragraph(gui_, Font::text, theme.text,
+            as_sentence(finding.explanation.empty() ? finding.first : finding.explanation));
+  if (!finding.hint.empty()) {
+    const size_t line_end = std::min(finding.hint.find('\n'), finding.hint.size());
+    add_space(gui_, 0);
+    paragraph(gui_, Font::small, theme.dim, as_sentence(finding.hint.substr(0, line_end)));
+    const std::string code = finding.hint.substr(std::min(line_end + 1, finding.hint.size()));
+    paragraph(gui_,
+              gui_.style().width_of(Font::mono, code) <= free_area().width() ? Font::mono : Font::mono_small,
+              theme.accent, code);
+  }
+  for (size_t related = 0; related < finding.related.size(); ++related) {
+    const RelatedLine& line = finding.related[related];
+    const std::string label =
+        gui_.style().fitted(Font::small, line_text(line.where) + ", " + line.role, free_area().width());
+    if (link(gui_, fmt::format("{}##{}", label, related), "Shows that line"))
+      bench_.line_to_show = line.where;
+  }
+  const bool has_thread = finding.first_thread && bench_.session.report() == bench_.inspection().run();
+  if (has_thread && link(gui_, "Show first thread",
+                         finding.first.empty() ? "Selects the first thread that did this" : finding.first))
+    bench_.show_finding(index);
+  const Lesson* lesson = bench_.lesson ? nullptr : lesson_about(bench_.lessons(), finding);
+  if (lesson != nullptr && has_thread) same_line(gui_, 18);
+  if (lesson != nullptr && link(gui_, "Open the lesson", lesson->title)) bench_.open_lesson(*lesson);
+}
+
+}  // namespace stridescope::ui

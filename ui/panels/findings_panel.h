@@ -1,0 +1,26 @@
+// The findings of the last run, each root one with its consequences under it.
+#pragma once
+
+#include "ui/platform/gui.h"
+#include "ui/state/workbench.h"
+
+namespace stridescope::ui {
+
+class FindingsPanel {
+ public:
+  FindingsPanel(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
+  void draw(const Rect& rect);
+
+ private:
+  void draw_without_findings();
+  void draw_problem(const UserError& problem);
+  void draw_finding(const Run& run, size_t index, bool open);
+  void draw_details(const Finding& finding, size_t index);
+
+  Gui& gui_;
+  Workbench& bench_;
+  const Run* listed_ = nullptr;  // Only compared.
+  size_t open_ = 0;
+};
+
+}  // namespace stridescope::ui

@@ -1,0 +1,23 @@
+// The text, the questions and the task of the lesson under way.
+#pragma once
+
+#include "ui/platform/gui.h"
+#include "ui/state/workbench.h"
+
+namespace stridescope::ui {
+
+class LessonPanel {
+ public:
+  LessonPanel(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
+  void draw(const Rect& rect);
+
+ private:
+  void draw_question(LessonProgress& progress);
+  void draw_task(const Lesson& lesson);
+  void draw_navigation(LessonProgress& progress, Rect line);
+
+  Gui& gui_;
+  Workbench& bench_;
+};
+
+}  // namespace stridescope::ui

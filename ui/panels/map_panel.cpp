@@ -1,0 +1,245 @@
+#include "ui/panels/map_panel.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "ui/look/widgets.h"
+#include "ui/panels/stage_input.h"
+#include "ui/platform/imgui_compat.h"
+#include "ui/state/comparison.h"
+#include "ui/state/wording.h"
+
+namespace stridescope::ui {
+namespace {
+
+constexpr float fold_seconds = 1.1F;
+
+std::string step_label(const Inspection& inspection) {
+  const Moment& moment = inspection.moment();
+  return moment.step < moment.run->steps.size() ? moment.run->steps[moment.step].label : "";
+}
+
+}  // namespace
+
+void MapPanel::draw(const Rect& rect) {
+  const Panel panel(gui_, "Map", rect, Scrolling::none);
+  Rect area = free_area();
+  const Inspection& inspection = bench_.inspection();
+  if (inspection.run() == nullptr || inspection.chosen_buffer() == nullptr) {
+    draw_empty(area);
+    return;
+  }
+  toolbar_.draw(area, board_.orbit().first_slice);
+  const Rect step_line = area.cut_bottom(gui_.px(24));
+  area.cut_bottom(gui_.px(8));
+  timeline_.draw(area.cut_bottom(gui_.px(24)));
+  area.cut_bottom(gui_.px(8));
+  if (bench_.hides_results()) {
+    placeholder(gui_, area, "Make your prediction, and the map will show whether you are right.");
+    return;
+  }
+  step_bar_.draw(step_line);
+  animate_fold();
+  if (bench_.pinned) draw_comparison(area);
+  if (inspection.subjects().empty()) placeholder(gui_, area, "This buffer holds no bytes.");
+  board_.draw(gui_.canvas(), area, inspection, unfolded_);
+  draw_banner(area);
+  follow_pointer(area);
+  follow_selection();
+}
+
+void MapPanel::draw_empty(const Rect& area) {
+  const Session& session = bench_.session;
+  const Document* document = session.document();
+  if (session.running()) {
+    placeholder(gui_, area, "Compiling and running…");
+  } else if (document == nullptr) {
+    placeholder(gui_, area, "Drop or paste a CUDA file here, or open one of the examples in the File menu.");
+  } else if (session.report() == nullptr && !session.problem()) {
+    placeholder(
+        gui_, area,
+        document->is_program()
+            ? "This is a whole program. Its host code runs with your rights, so nothing starts until you "
+              "click Run."
+            : "This scenario hands the compiler folders of its own, so nothing starts until you click Run.");
+    place_at(area.centre() + gui_.style().px(-26, 36));
+    if (button(gui_, "Run##first", "Compiles and runs it (F5)", true)) bench_.session.run();
+  } else {
+    placeholder(gui_, area,
+                bench_.inspection().run() != nullptr
+                    ? "This run allocated no device memory, so there is nothing to draw."
+                    : "The maps appear once this runs. The findings say what is in the way.");
+  }
+}
+
+void MapPanel::draw_comparison(Rect& area) {
+  const Theme& theme = gui_.theme();
+  Canvas& canvas = gui_.canvas();
+  Rect table = area.cut_top(gui_.px(46));
+  const float column_width = table.width() / 4;
+  for (const ComparedFigure& figure : compare(bench_.pinned->launch(), bench_.inspection().launch())) {
+    const Rect cell = table.cut_left(column_width).inset(gui_.style().px(3, 0));
+    const bool better = (figure.current > figure.pinned) == figure.more_is_better;
+    const std::string change = figure.current == figure.pinned
+                                   ? grouped(figure.current) + " in both"
+                                   : grouped(figure.pinned) + " → " + grouped(figure.current);
+    canvas.fill(cell, theme.raised, gui_.px(5));
+    canvas.text(cell.centre() - gui_.style().px(0, 10), anchor::centre, Font::small, theme.dim,
+                gui_.style().fitted(Font::small, figure.name, cell.width()));
+    canvas.text(cell.centre() + gui_.style().px(0, 10), anchor::centre, Font::mono_small,
+                figure.current == figure.pinned ? theme.text : (better ? theme.good : theme.note),
+                gui_.style().fitted(Font::mono_small, change, cell.width()));
+  }
+  area.cut_top(gui_.px(6));
+  Rect left = area.cut_left(area.width() / 2 - gui_.px(10));
+  const Rect gap = area.cut_left(gui_.px(20));
+  canvas.line({{gap.centre().x, gap.min.y}, {gap.centre().x, gap.max.y}}, theme.border);
+  Rect title = left.cut_top(gui_.px(20));
+  place_at(title.cut_right(gui_.px(40)).min);
+  if (link(gui_, "Unpin", "Ends the comparison (P)")) bench_.later([this] { bench_.toggle_pin(); });
+  const auto draw_title = [&](const Rect& line, const std::string& text) {
+    canvas.text({line.min.x, line.centre().y}, anchor::left, Font::small, theme.dim,
+                gui_.style().fitted(Font::small, text, line.width()));
+  };
+  draw_title(title, "Pinned: " + step_label(*bench_.pinned));
+  draw_title(area.cut_top(gui_.px(20)), "Now: " + step_label(bench_.inspection()));
+
+  pinned_board_.orbit() = board_.orbit();
+  pinned_board_.draw(canvas, left, *bench_.pinned, unfolded_);
+  const StageInput input(gui_, "Pinned maps", left);
+  MapView* view = input.grabbed || input.pointer
+                      ? pinned_board_.view_at(input.grabbed ? *input.grabbed : *input.pointer)
+                      : nullptr;
+  if (view != nullptr && input.grabbed) view->camera().pan(input.drag);
+  if (view != nullptr && input.zoom != 1) view->camera().zoom_at(*input.pointer, input.zoom);
+}
+
+void MapPanel::draw_banner(const Rect& area) {
+  const Session& session = bench_.session;
+  const Inspection& inspection = session.inspection();
+  std::string text;
+  if (inspection.playback().accesses_done()) text = "One of the orders that a GPU may take";
+  if (inspection.pointing().line && inspection.playback().log()) {
+    text = fmt::format("Only the accesses of line {}{}", inspection.pointing().line->line,
+                       inspection.playback().log()->cut_short ? ", early in the launch" : "");
+  }
+  const bool behind = session.edited() && session.document()->is_program() && !session.running();
+  if (behind) text = "From before your edits. Run brings it up to date";
+  if (session.picture_is_stale()) text = "The last good picture";
+  if (text.empty()) return;
+  // It takes the legend's place, so that nothing moves.
+  const Rect line{{area.min.x, area.max.y - gui_.px(22)}, area.max};
+  gui_.canvas().fill(line, gui_.theme().panel, 0);
+  gui_.canvas().text(line.centre(), anchor::centre, Font::small,
+                     behind || session.picture_is_stale() ? gui_.theme().note : gui_.theme().accent, text);
+}
+
+void MapPanel::animate_fold() {
+  const View view = bench_.inspection().view().view;
+  const float target = view == View::addresses ? 1 : 0;
+  if (view == View::volume || last_view_ == View::volume) unfolded_ = target;
+  // After a rest, the time since the last frame is no part of the movement.
+  const float stride =
+      std::exchange(last_view_, view) != view ? 0.01F : ImGui::GetIO().DeltaTime / fold_seconds;
+  unfolded_ += std::clamp(target - unfolded_, -stride, stride);
+  if (unfolded_ != target) gui_.redraw_in(0);
+}
+
+void MapPanel::follow_pointer(const Rect& area) {
+  Inspection& inspection = bench_.inspection();
+  const StageInput input(gui_, "Maps", area);
+  if (MapView* view = input.grabbed ? board_.view_at(*input.grabbed) : nullptr) {
+    const bool turns = inspection.view().view == View::volume && !ImGui::GetIO().KeyShift;
+    if (turns) board_.orbit().turn(input.drag / gui_.px(140));
+    if (!turns && !(view->on_overview(*input.grabbed) && view->jump_by_overview(ImGui::GetMousePos())))
+      view->camera().pan(input.drag);
+  }
+  MapView* view = input.pointer ? board_.view_at(*input.pointer) : nullptr;
+  if (view == nullptr) return;
+  if (input.zoom != 1) view->camera().zoom_at(*input.pointer, input.zoom);
+  const std::optional<Piece> piece = view->piece_at(*input.pointer);
+  if (input.clicked && !view->jump_by_overview(*input.pointer)) {
+    inspection.select({.piece = piece});
+    revealed_ = piece;
+  }
+  if (!piece) return;
+  inspection.point_at({.pick = {.piece = piece}});
+  describe(*piece);
+}
+
+void MapPanel::describe(const Piece& piece) {
+  const Inspection& inspection = bench_.inspection();
+  const MapSubject* subject = inspection.subject_for(piece.target);
+  if (subject == nullptr) return;
+  const Buffer& buffer = subject->buffer;
+  std::string text = offset_text(buffer.name, piece.bytes.offset_bytes) + ": " +
+                     place_text(buffer, piece.bytes.offset_bytes);
+  if (const Probe* probe = inspection.hovered(); probe != nullptr && probe->piece == piece) {
+    const char* verb = probe->detail.cell.written() ? "written" : "read";
+    if (probe->thread)
+      text += fmt::format("\n{} by {}", verb, thread_text(inspection.launch()->record.shape, *probe->thread));
+    const std::optional<Bytes>& value = probe->detail.value;
+    if (!value) text += "\nnever written";
+    if (value && std::ssize(*value) == buffer.type.size_bytes())
+      text += "\nholds " + format_element(buffer.type, *value);
+  }
+  show_tooltip(gui_, text);
+}
+
+void MapPanel::follow_selection() {
+  const std::optional<Piece> piece = bench_.inspection().selected_piece();
+  MapView* view = piece ? board_.view_of(piece->target) : nullptr;
+  const bool close_in = view != nullptr && bench_.take(Request::close_in);
+  if (view != nullptr && (std::exchange(revealed_, piece) != piece || close_in)) {
+    view->reveal(piece->bytes.offset_bytes, close_in ? gui_.px(12) : 0);
+    gui_.redraw_in(0);
+  }
+  const bool zoom_in = bench_.take(Request::zoom_in);
+  if (!zoom_in && !bench_.take(Request::zoom_out)) return;
+  for (MapView* shown : board_.shown()) {
+    const std::optional<Quad> quad = shown == view ? view->quad_at(piece->bytes.offset_bytes) : std::nullopt;
+    shown->camera().zoom_at(quad ? quad->front() : shown->camera().stage().centre(), zoom_in ? 1.5 : 1 / 1.5);
+  }
+}
+
+void MapPanel::fit() {
+  board_.fit();
+  pinned_board_.fit();
+}
+
+void MapPanel::take_keys() {
+  constexpr std::array<std::pair<int, Index3>, 4> arrows{{{GLFW_KEY_LEFT, {-1, 0, 0}},
+                                                          {GLFW_KEY_RIGHT, {1, 0, 0}},
+                                                          {GLFW_KEY_UP, {0, -1, 0}},
+                                                          {GLFW_KEY_DOWN, {0, 1, 0}}}};
+  for (const auto& [key, by] : arrows) {
+    if (gui_.take_key({key})) move_selection(by);
+    if (gui_.take_key({key, GLFW_MOD_CONTROL})) board_.orbit().turn(Vec2(by.x, by.y) * 0.15F);
+    if (!gui_.take_key({key, GLFW_MOD_SHIFT})) continue;
+    board_.orbit().first_slice = std::max<int64_t>(0, board_.orbit().first_slice + by.y);
+    move_selection({0, 0, by.y});
+  }
+}
+
+void MapPanel::move_selection(Index3 by) {
+  Inspection& inspection = bench_.inspection();
+  if (inspection.subjects().empty()) return;
+  const std::optional<Piece> piece = inspection.selected_piece();
+  const MapSubject* subject = piece ? inspection.subject_for(piece->target) : nullptr;
+  Index3 element;
+  if (subject != nullptr) {
+    const Layout& view = subject->view;
+    element = view.locate(std::clamp<int64_t>(piece->bytes.offset_bytes, 0, subject->buffer.size_bytes - 1))
+                  .element;
+    element = {std::clamp<int64_t>(element.x + by.x, 0, view.columns() - 1),
+               std::clamp<int64_t>(element.y + by.y, 0, view.extent.y - 1),
+               std::clamp<int64_t>(element.z + by.z, 0, view.extent.z - 1)};
+  } else {
+    subject = inspection.subject_for(buffer_target(inspection.chosen_buffer()->id));
+  }
+  if (const auto moved = subject != nullptr ? subject->piece_at(subject->view, element) : std::nullopt)
+    inspection.select({.piece = moved});
+}
+
+}  // namespace stridescope::ui

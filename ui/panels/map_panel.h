@@ -1,0 +1,42 @@
+// The maps, and all that the pointer and the keys do on them.
+#pragma once
+
+#include "ui/map/map_board.h"
+#include "ui/panels/map_toolbar.h"
+#include "ui/panels/step_bar.h"
+#include "ui/panels/timeline_bar.h"
+
+namespace stridescope::ui {
+
+class MapPanel {
+ public:
+  MapPanel(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
+  void draw(const Rect& rect);
+  // Acts on the arrow keys, if nobody else has.
+  void take_keys();
+  void fit();
+  [[nodiscard]] MapBoard& board() { return board_; }
+
+ private:
+  void draw_empty(const Rect& area);
+  void draw_comparison(Rect& area);
+  void draw_banner(const Rect& area);
+  void animate_fold();
+  void follow_pointer(const Rect& area);
+  void describe(const Piece& piece);
+  void follow_selection();
+  void move_selection(Index3 by);
+
+  Gui& gui_;
+  Workbench& bench_;
+  MapToolbar toolbar_{gui_, bench_};
+  TimelineBar timeline_{gui_, bench_};
+  StepBar step_bar_{gui_, bench_};
+  MapBoard board_;
+  MapBoard pinned_board_;
+  float unfolded_ = 0;
+  View last_view_ = View::rows;
+  std::optional<Piece> revealed_;
+};
+
+}  // namespace stridescope::ui

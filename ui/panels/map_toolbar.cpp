@@ -1,0 +1,80 @@
+#include "ui/panels/map_toolbar.h"
+
+#include <fmt/core.h>
+
+#include "ui/look/widgets.h"
+
+namespace stridescope::ui {
+namespace {
+
+float width_of_tabs(const Gui& gui, std::span<const Choice> choices) {
+  float width = 0;
+  for (const Choice& choice : choices) width += tab_width(gui, choice.label);
+  return width;
+}
+
+}  // namespace
+
+void MapToolbar::draw(Rect& area, int64_t& first_slice) {
+  ViewSettings& view = bench_.inspection().view();
+  Rect line = area.cut_top(gui_.px(24));
+  area.cut_top(gui_.px(6));
+  place_at(line.cut_left(width_of_tabs(gui_, view_choices)).min);
+  if (const auto chosen = tabs(gui_, view_choices, static_cast<size_t>(view.view), "view"))
+    view.view = static_cast<View>(*chosen);
+
+  const auto active = static_cast<size_t>(view.colouring);
+  const bool roomy = width_of_tabs(gui_, colouring_choices) + gui_.px(84) <= line.width();
+  place_at(line.cut_right(roomy ? width_of_tabs(gui_, colouring_choices)
+                                : tab_width(gui_, colouring_choices.at(active).label) + gui_.px(14))
+               .min);
+  const auto chosen =
+      roomy ? tabs(gui_, colouring_choices, active, "Colour by")
+            : dropdown(gui_, "Colour by", colouring_choices, active, "What the colours stand for (C)");
+  if (chosen) view.colouring = static_cast<Colouring>(*chosen);
+  if (line.width() > gui_.px(76))
+    gui_.canvas().text({line.max.x - gui_.px(8), line.centre().y}, anchor::right, Font::small,
+                       gui_.theme().faint, "Colour by");
+
+  if (view.view == View::volume) draw_slice_control(area, first_slice);
+  draw_phase_control(area);
+}
+
+void MapToolbar::draw_slice_control(Rect& area, int64_t& first_slice) {
+  int64_t depth = 1;
+  for (const MapSubject& subject : bench_.inspection().subjects())
+    depth = std::max(depth, subject.view.extent.z);
+  first_slice = std::min(first_slice, depth - 1);
+  if (depth == 1) return;
+  Rect line = area.cut_top(gui_.px(24));
+  const Rect label = line.cut_left(gui_.px(120));
+  gui_.canvas().text({label.min.x + gui_.px(8), label.centre().y}, anchor::left, Font::small,
+                     gui_.theme().dim, fmt::format("From slice {}", first_slice));
+  first_slice = slider(gui_, "Slice", line.cut_left(std::min(line.width(), gui_.px(220))), first_slice, 0,
+                       depth - 1, "Cuts away the slices in front of this one (Shift+Up and Shift+Down)")
+                    .value_or(first_slice);
+}
+
+void MapToolbar::draw_phase_control(Rect& area) {
+  Inspection& inspection = bench_.inspection();
+  const bool next = bench_.take(Request::next_phase);
+  const auto shared = std::ranges::find_if(
+      inspection.subjects(), [](const MapSubject& subject) { return subject.shared != nullptr; });
+  if (shared == inspection.subjects().end() || shared->shared->phase_count < 2) return;
+  const int64_t count = shared->shared->phase_count;
+  const int64_t shown = shared->phase ? *shared->phase + 1 : 0;  // 0 stands for all.
+  Rect line = area.cut_top(gui_.px(24));
+  const Rect track = line.cut_right(std::min(line.width() / 3, gui_.px(40) + gui_.px(24) * to_float(count)));
+  const std::string label = shown == 0 ? fmt::format("Shared memory: all {} barrier phases", count)
+                                       : fmt::format("Shared memory: barrier phase {} of {}", shown, count);
+  gui_.canvas().text({line.max.x - gui_.px(8), line.centre().y}, anchor::right, Font::small, gui_.theme().dim,
+                     label);
+  std::optional<int64_t> wanted =
+      slider(gui_, "Phase", track, shown, 0, count,
+             "Shows only what happened between two barriers (B). Select a thread to see its block");
+  if (next) wanted = (shown + 1) % (count + 1);
+  if (wanted)
+    inspection.choose_phase(*wanted == 0 ? std::nullopt : std::optional(static_cast<uint32_t>(*wanted - 1)));
+}
+
+}  // namespace stridescope::ui

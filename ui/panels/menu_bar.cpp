@@ -1,0 +1,84 @@
+#include "ui/panels/menu_bar.h"
+
+#include "gpu/input/files.h"
+#include "ui/assets.h"
+#include "ui/gl/cell_renderer.h"
+#include "ui/look/widgets.h"
+#include "ui/platform/imgui_compat.h"
+
+namespace stridescope::ui {
+
+void MenuBar::draw(const Rect& line, const std::vector<UserAction>& actions) {
+  if (!ImGui::BeginMenuBar()) return;
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, gui_.style().px(16, 8));
+  for (auto first = actions.begin(); first != actions.end();) {
+    const auto end = std::find_if(first, actions.end(),
+                                  [&](const UserAction& action) { return action.menu != first->menu; });
+    if (ImGui::BeginMenu(first->menu.c_str())) {
+      for (const UserAction& action : std::span(first, end)) {
+        draw_item(action);
+        if (&action == &actions.front()) draw_examples_and_recent_files();
+      }
+      ImGui::EndMenu();
+    } else {
+      explain(gui_, first->menu + " menu", "");
+    }
+    first = end;
+  }
+  ImGui::PopStyleVar();
+  const float menus_end = ImGui::GetCursorScreenPos().x;
+  if (const Document* document = bench_.session.document()) {
+    const std::string title = document->title() + (document->modified() ? " •" : "");
+    gui_.canvas().text(line.centre(), anchor::centre, Font::bold, gui_.theme().text,
+                       gui_.style().fitted(Font::bold, title, 2 * (line.centre().x - menus_end)));
+  }
+  draw_engine(line);
+  ImGui::EndMenuBar();
+}
+
+void MenuBar::draw_item(const UserAction& action) {
+  if (ImGui::MenuItem(action.label.c_str(), action.shortcut.name().c_str(), action.checked(),
+                      action.enabled()))
+    bench_.later(action.run);
+  explain(gui_, action.label + "##menu", action.tooltip);
+}
+
+void MenuBar::draw_examples_and_recent_files() {
+  if (ImGui::BeginMenu("Examples")) {
+    for (const Asset& asset : assets_under("examples/")) {
+      if (extension_of(asset.name) != ".toml") continue;
+      if (ImGui::MenuItem(stem_of(asset.name).c_str())) bench_.open({.asset = asset.name});
+      explain(gui_, stem_of(asset.name) + "##example", "Opens this example");
+    }
+    ImGui::EndMenu();
+  } else {
+    explain(gui_, "Examples##menu", "");
+  }
+  if (ImGui::BeginMenu("Recent", !bench_.settings.recent_files.empty())) {
+    for (const std::string& path : bench_.settings.recent_files) {
+      if (ImGui::MenuItem((file_name_of(path) + "##" + path).c_str())) bench_.open({{path}});
+      explain(gui_, path, path);
+    }
+    ImGui::EndMenu();
+  }
+}
+
+void MenuBar::draw_engine(const Rect& line) {
+  const Run* run = bench_.inspection().run();
+  if (run == nullptr) return;
+  const TileRoute& route = gui_.renderer().route();
+  std::string text = run->engine == EngineKind::cuda ? "CUDA engine" : "CPU engine";
+  std::string tooltip = run->engine_description;
+  if (run->engine == EngineKind::cuda && route.tried) {
+    text += route.uses_interop() ? "  ·  GL interop on" : "  ·  copied through the host";
+    tooltip += route.uses_interop() ? ". The maps go from CUDA to GL without crossing the host"
+                                    : ". No interop: " + route.interop_problem;
+  }
+  const Rect taken =
+      gui_.canvas().text({line.max.x, line.centre().y}, anchor::right, Font::small, gui_.theme().dim, text);
+  place_at(taken.min);
+  ImGui::Dummy(taken.size());
+  explain(gui_, "Engine", tooltip);
+}
+
+}  // namespace stridescope::ui

@@ -1,0 +1,25 @@
+// The top line: the menus, the document's name, and the engine in use.
+#pragma once
+
+#include "ui/actions.h"
+#include "ui/platform/gui.h"
+#include "ui/state/workbench.h"
+
+namespace stridescope::ui {
+
+class MenuBar {
+ public:
+  MenuBar(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
+  // Into that part of the current window.
+  void draw(const Rect& line, const std::vector<UserAction>& actions);
+
+ private:
+  void draw_item(const UserAction& action);
+  void draw_examples_and_recent_files();
+  void draw_engine(const Rect& line);
+
+  Gui& gui_;
+  Workbench& bench_;
+};
+
+}  // namespace stridescope::ui

@@ -1,0 +1,224 @@
+#include "ui/panels/selected_panel.h"
+
+#include <fmt/core.h>
+
+#include "ui/look/widgets.h"
+#include "ui/panels/warp_strip.h"
+#include "ui/platform/imgui_compat.h"
+#include "ui/state/address_sums.h"
+#include "ui/state/wording.h"
+
+namespace stridescope::ui {
+namespace {
+
+constexpr size_t most_listed_accesses = 100;
+
+std::string value_text(const ElementType& type, std::span<const std::byte> bytes) {
+  if (std::ssize(bytes) == type.size_bytes()) return format_element(type, bytes);
+  if (type.kind == ScalarKind::opaque || std::ssize(bytes) % type.scalar_bytes != 0) {
+    return format_element(ElementType::opaque(std::ssize(bytes)), bytes);
+  }
+  return format_element({"", type.kind, type.scalar_bytes, std::ssize(bytes) / type.scalar_bytes}, bytes);
+}
+
+std::string change_text(const HistoryEntry& entry, const ElementType& type) {
+  const auto text = [&](const std::optional<Bytes>& bytes) {
+    return bytes ? value_text(type, *bytes) : "unwritten";
+  };
+  if (!entry.access)
+    return entry.op == AccessOp::load ? text(entry.after) : text(entry.before) + " → " + text(entry.after);
+  const Access& access = entry.access->access;
+  const size_t size = std::min(static_cast<size_t>(entry.access->size_bytes), access.after.size());
+  const std::string before = value_text(type, std::span(access.before).first(size));
+  return entry.access->op == AccessOp::load
+             ? before
+             : before + " → " + value_text(type, std::span(access.after).first(size));
+}
+
+// A history replays the whole run, which is only done unasked where that takes no time.
+bool quick_to_replay(const Run& run) {
+  int64_t accesses = 0;
+  for (const LaunchSummary& launch : run.launches) {
+    if (launch.record.end == LaunchEnd::stopped) return false;
+    for (const SiteCounts& site : launch.record.sites) accesses += site.accesses;
+  }
+  return accesses < 200'000 && run.steps.size() < 200;
+}
+
+}  // namespace
+
+void SelectedPanel::draw(const Rect& rect) {
+  const Panel panel(gui_, "Selected", rect, Scrolling::vertical);
+  heading(gui_, "SELECTED");
+  const Probe* probe = bench_.inspection().selected();
+  if (probe == nullptr || bench_.hides_results()) {
+    paragraph(gui_, Font::small, gui_.theme().dim,
+              "Click an element to see which thread touched it, or a thread to see all that it touched.");
+    return;
+  }
+  if (probe->piece) draw_piece(*probe);
+  if (probe->thread) draw_thread(*probe);
+  const Buffer* buffer = probe->piece ? buffer_of(probe->piece->target) : nullptr;
+  if (buffer != nullptr && probe->piece->bytes.offset_bytes >= 0 &&
+      probe->piece->bytes.end_bytes() <= buffer->size_bytes) {
+    fact(gui_, "Value",
+         probe->detail.value ? value_text(buffer->type, *probe->detail.value) : "never written");
+  }
+  if (buffer != nullptr && probe->access) draw_address(*probe, *buffer);
+  if (probe->request) {
+    add_space(gui_, 4);
+    draw_warp_strip(gui_, *probe->request, *probe->thread);
+  }
+  if (probe->trace.accesses.size() > 1) draw_trace(*probe);
+  if (buffer != nullptr && probe->piece->target.is_buffer() &&
+      (probe->detail.value || probe->detail.cell.touched()))
+    draw_history(*probe->piece, *buffer);
+}
+
+const Buffer* SelectedPanel::buffer_of(Target target) const {
+  if (target.is_buffer()) return &bench_.inspection().run()->buffers.at(static_cast<size_t>(target.index));
+  const MapSubject* subject = bench_.inspection().subject_for(target);
+  return subject != nullptr ? &subject->buffer : nullptr;
+}
+
+void SelectedPanel::draw_piece(const Probe& probe) {
+  const Theme& theme = gui_.theme();
+  const Piece& piece = *probe.piece;
+  const Buffer* buffer = buffer_of(piece.target);
+  const Fault fault = probe.access ? probe.access->access.fault : Fault::none;
+  if (buffer == nullptr) {
+    const std::string name = probe.access ? probe.access->target_name : "";
+    paragraph(gui_, Font::mono_large, theme.text,
+              name.empty() ? fmt::format("{:#x}", static_cast<uint64_t>(piece.bytes.offset_bytes))
+                           : offset_text(name, piece.bytes.offset_bytes));
+    paragraph(gui_, Font::small, theme.fault,
+              fault == Fault::wild ? "near no allocation: a null or host pointer" : fault_text(fault));
+    return;
+  }
+  paragraph(gui_, Font::mono_large, theme.text, offset_text(buffer->name, piece.bytes.offset_bytes));
+  std::string place = place_text(*buffer, piece.bytes.offset_bytes);
+  if (fault != Fault::none && fault != Fault::padding && fault != Fault::out_of_bounds)
+    place += fmt::format(", {} {}", op_text(probe.access->op), fault_text(fault));
+  paragraph(gui_, Font::small, fault != Fault::none || probe.detail.cell.faulty() ? theme.fault : theme.dim,
+            place);
+  add_space(gui_, 0);
+  const Cell cell = probe.detail.cell;
+  if (!probe.thread && cell.touched())
+    fact(gui_, cell.written() ? "Copied from" : "Copied to", fmt::format("row {}", cell.thread()));
+  if (!probe.thread && !cell.touched()) fact(gui_, "This step", "leaves it alone");
+}
+
+void SelectedPanel::draw_thread(const Probe& probe) {
+  const LaunchShape& shape = bench_.inspection().launch()->record.shape;
+  const ThreadPlace place = shape.place_of(*probe.thread);
+  const int64_t in_block = *probe.thread % shape.block_threads();
+  const std::string thread = "thread " + index_text(place.thread, shape.block);
+  if (probe.piece) {
+    const bool wrote = probe.access ? probe.access->op != AccessOp::load : probe.detail.cell.written();
+    fact(gui_, wrote ? "Written by" : "Read by", thread);
+  } else {
+    paragraph(gui_, Font::mono_large, gui_.theme().text, thread);
+    if (can_rerun(bench_.inspection().launch()))
+      paragraph(gui_, Font::small, gui_.theme().dim, "idle: it touches no memory");
+  }
+  fact(gui_, "Block", index_text(place.block, shape.grid));
+  fact(gui_, "Warp, lane", fmt::format("{}, {}", in_block / warp_lanes, in_block % warp_lanes));
+  if (const auto count = static_cast<int64_t>(probe.detail.cell.count()); count > 1) {
+    fact(gui_, probe.detail.cell.written() ? "Writes in all" : "Reads in all",
+         grouped(count) + (count == Cell::count_limit ? " or more" : ""));
+  }
+}
+
+void SelectedPanel::draw_address(const Probe& probe, const Buffer& buffer) {
+  const std::optional<AddressSums> sums =
+      address_sums(*bench_.inspection().run(), buffer, probe.access->access.offset_bytes, probe.access->path);
+  if (!sums) return;
+  add_space(gui_, 4);
+  heading(gui_, "ADDRESS");
+  const auto draw_sum = [&](std::string_view label, const std::string& sum, Colour colour) {
+    const std::string text = fmt::format("{}{}", sums->used ? fmt::format("{:9}", label) : "", sum);
+    paragraph(gui_,
+              gui_.style().width_of(Font::mono, sums->right) + gui_.px(80) < free_area().width()
+                  ? Font::mono
+                  : Font::mono_small,
+              colour, text);
+  };
+  if (sums->used) {
+    draw_sum("kernel", *sums->used, gui_.theme().fault);
+    explain(gui_, "Kernel's address",
+            "The offset as the kernel worked it out, from the strides that its accesses show");
+  }
+  draw_sum(buffer.kind == BufferKind::pitched ? "pitched" : "should", sums->right, gui_.theme().text);
+  explain(gui_, "Layout's address",
+          "The element's offset in bytes: its row times the pitch, plus its column times an element's size");
+}
+
+bool SelectedPanel::draw_entry(const std::string& name, const std::string& left, const std::string& right,
+                               bool faulty, std::string_view tooltip) {
+  const Style& style = gui_.style();
+  const Rect line = Rect::sized(free_area().min, {free_area().width(), gui_.px(15)});
+  const Press press = pressable(gui_, name, line, tooltip);
+  if (press.hovered) gui_.canvas().fill(line.inset(style.px(-6, -3)), gui_.theme().raised, gui_.px(4));
+  const Rect taken = gui_.canvas().text({line.max.x, line.centre().y}, anchor::right, Font::mono_small,
+                                        faulty ? gui_.theme().fault : gui_.theme().text,
+                                        style.fitted(Font::mono_small, right, line.width() * 0.6F));
+  gui_.canvas().text({line.min.x, line.centre().y}, anchor::left, Font::small, gui_.theme().dim,
+                     style.fitted(Font::small, left, taken.min.x - line.min.x - gui_.px(8)));
+  return press.clicked;
+}
+
+void SelectedPanel::draw_trace(const Probe& probe) {
+  add_space(gui_, 4);
+  heading(gui_, "THIS THREAD");
+  const std::vector<TracedAccess>& accesses = probe.trace.accesses;
+  for (size_t index = 0; index < std::min(accesses.size(), most_listed_accesses); ++index) {
+    const TracedAccess& traced = accesses[index];
+    const Pick pick{piece_of(*bench_.inspection().run(), traced), probe.thread};
+    if (draw_entry(fmt::format("Access {}", index),
+                   fmt::format("line {}, {}", innermost(traced.path).line, op_text(traced.op)),
+                   offset_text(traced.target_name, traced.access.offset_bytes),
+                   traced.access.fault != Fault::none, "Selects this access")) {
+      bench_.inspection().select(pick);
+    }
+    if (ImGui::IsItemHovered()) bench_.inspection().point_at({.pick = {.piece = pick.piece}});
+  }
+  if (accesses.size() > most_listed_accesses)
+    paragraph(gui_, Font::small, gui_.theme().dim, "And more; `stridescope trace` lists them all.");
+}
+
+void SelectedPanel::draw_history(const Piece& piece, const Buffer& buffer) {
+  Inspection& inspection = bench_.inspection();
+  add_space(gui_, 4);
+  heading(gui_, "HISTORY");
+  if (history_wanted_ != piece && !quick_to_replay(*inspection.run())) {
+    if (link(gui_, "List all that touched it", "Replays the whole run, which may take a while"))
+      history_wanted_ = piece;
+    return;
+  }
+  const auto history = history_query_.current(
+      inspection.asker(), {inspection.moment().run}, piece, [piece](Debugger& debugger, RunControl& control) {
+        return debugger.history(piece.target.index, piece.bytes, most_listed_accesses, control);
+      });
+  for (size_t index = 0; history && index < history->entries.size(); ++index) {
+    const HistoryEntry& entry = history->entries[index];
+    std::string what = inspection.run()->steps.at(entry.step).label;
+    std::string tooltip = "Goes to " + what;
+    if (entry.access) {
+      const LaunchShape& shape = launch_at(*inspection.run(), entry.step)->record.shape;
+      what =
+          fmt::format("{}, line {}, thread {}", op_text(entry.access->op), innermost(entry.access->path).line,
+                      index_text(entry.access->place.thread, shape.block));
+      tooltip += ", " + thread_text(shape, entry.access->access.thread);
+    }
+    if (draw_entry(fmt::format("History {}", index), what, change_text(entry, buffer.type),
+                   entry.access && entry.access->access.fault != Fault::none, tooltip)) {
+      bench_.later([&inspection, piece, entry] {
+        inspection.go_to_step(entry.step);
+        inspection.select({piece, entry.access ? std::optional(entry.access->access.thread) : std::nullopt});
+      });
+    }
+  }
+  if (history && history->cut_short) paragraph(gui_, Font::small, gui_.theme().dim, "There are more.");
+}
+
+}  // namespace stridescope::ui

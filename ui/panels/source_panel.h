@@ -1,0 +1,32 @@
+// The document's texts and the run's output, one tab each.
+#pragma once
+
+#include "ui/panels/code_editor.h"
+#include "ui/platform/gui.h"
+#include "ui/state/workbench.h"
+
+namespace stridescope::ui {
+
+class SourcePanel {
+ public:
+  SourcePanel(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
+  void draw(const Rect& rect);
+  [[nodiscard]] CodeEditor& editor() { return editor_; }
+
+ private:
+  void follow_requests(Document& document);
+  void draw_tabs(Document& document, Rect line);
+  void draw_run_controls(Rect& line);
+  void update_output();
+
+  Gui& gui_;
+  Workbench& bench_;
+  CodeEditor editor_{gui_};
+  size_t tab_ = 0;  // The output comes after the texts.
+  std::string title_;
+  SourceText output_{.name = "Output", .language = Language::plain, .read_only = true};
+  const Run* output_of_ = nullptr;  // Only compared.
+  std::optional<SourceLine> followed_;
+};
+
+}  // namespace stridescope::ui

@@ -1,0 +1,24 @@
+// The bottom line: the verdict, progress with a way to cancel, notices, and a reminder of the keys.
+#pragma once
+
+#include "ui/platform/gui.h"
+#include "ui/state/workbench.h"
+
+namespace stridescope::ui {
+
+class StatusBar {
+ public:
+  StatusBar(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
+  // Into that part of the current window.
+  void draw(Rect line);
+
+ private:
+  // Each takes its part off the line's left end.
+  void draw_progress(Rect& line, const Activity& activity);
+  void draw_text(Rect& line, Colour colour, const std::string& text);
+
+  Gui& gui_;
+  Workbench& bench_;
+};
+
+}  // namespace stridescope::ui

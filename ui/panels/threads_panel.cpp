@@ -1,0 +1,68 @@
+#include "ui/panels/threads_panel.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "ui/look/widgets.h"
+#include "ui/panels/stage_input.h"
+#include "ui/state/wording.h"
+
+namespace stridescope::ui {
+
+void ThreadsPanel::draw(const Rect& rect) {
+  const Panel panel(gui_, "Threads", rect, Scrolling::none);
+  const Rect top = free_area();
+  heading(gui_, "THREADS");
+  const Rect area = free_area();
+  const Inspection& inspection = bench_.inspection();
+  const LaunchSummary* launch = inspection.launch();
+  if (bench_.hides_results() || launch == nullptr || !launch->ran) {
+    const char* idle = launch == nullptr ? "Choose a launch in the timeline to see its threads."
+                                         : "This launch was refused, so no thread ran.";
+    placeholder(gui_, area, bench_.hides_results() ? "They show once you have made your prediction." : idle);
+    return;
+  }
+  map_.draw(gui_.canvas(), area, inspection);
+  const std::optional<ThreadId> selected =
+      inspection.selected() != nullptr ? inspection.selected()->thread : std::nullopt;
+  if (std::exchange(revealed_, selected) != selected && selected) {
+    map_.reveal(*selected);
+    gui_.redraw_in(0);
+  }
+  const LaunchShape& shape = launch->record.shape;
+  const std::string caption =
+      map_.shows_threads()
+          ? fmt::format("{} of {}", counted(shape.block_count(), "block"), shape.block_threads())
+          : fmt::format("{}; zoom in for threads", counted(shape.block_count(), "block"));
+  gui_.canvas().text({top.max.x, top.min.y + gui_.px(10)}, anchor::right, Font::small, gui_.theme().dim,
+                     gui_.style().fitted(Font::small, caption, top.width() - gui_.px(76)));
+  follow_pointer(area);
+}
+
+void ThreadsPanel::follow_pointer(const Rect& area) {
+  Inspection& inspection = bench_.inspection();
+  const StageInput input(gui_, "Thread map", area);
+  if (input.grabbed) map_.camera().pan(input.drag);
+  if (!input.pointer) return;
+  if (input.zoom != 1) map_.camera().zoom_at(*input.pointer, input.zoom);
+  const std::optional<ThreadId> thread = map_.thread_at(*input.pointer);
+  if (input.clicked) inspection.select({.thread = thread});
+  if (!thread) return;
+  inspection.point_at({.pick = {.thread = thread}});
+  const LaunchShape& shape = inspection.launch()->record.shape;
+  std::string text =
+      fmt::format("{}, warp {}", thread_text(shape, *thread), *thread % shape.block_threads() / warp_lanes);
+  if (const Probe* probe = inspection.hovered();
+      probe != nullptr && probe->thread == thread && probe->access) {
+    const TracedAccess& traced = *probe->access;
+    text += fmt::format("\n{} at {} {}", op_text(traced.op),
+                        offset_text(traced.target_name, traced.access.offset_bytes),
+                        fault_text(traced.access.fault));
+    if (probe->trace.accesses.size() > 1)
+      text += fmt::format("\nand {} more", grouped(std::ssize(probe->trace.accesses) - 1));
+  }
+  show_tooltip(gui_, text);
+}
+
+}  // namespace stridescope::ui

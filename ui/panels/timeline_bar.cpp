@@ -1,0 +1,104 @@
+#include "ui/panels/timeline_bar.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "ui/look/widgets.h"
+#include "ui/state/wording.h"
+
+namespace stridescope::ui {
+namespace {
+
+constexpr float chip_gap = 14;
+constexpr float widest_chip = 300;
+
+Font chip_font(const StepSummary& step) {
+  return step.kind == StepKind::launch ? Font::mono_small : Font::small;
+}
+
+}  // namespace
+
+void TimelineBar::draw(const Rect& rect) {
+  Inspection& inspection = bench_.inspection();
+  const Run& run = *inspection.run();
+  if (run.steps.empty()) return;
+  Rect area = rect;
+  const bool long_run = run.steps.size() > 40;
+  const Rect scrubber = area.cut_right(long_run ? gui_.px(130) : 0);
+  const Rect later = area.cut_right(gui_.px(22));
+  if (std::exchange(followed_, inspection.moment()) != inspection.moment())
+    keep_in_view(run, inspection.moment().step, area.width() - gui_.px(22));
+
+  const auto worth_showing = [](const StepSummary& step) { return step.kind != StepKind::other; };
+  const std::span steps(run.steps);
+  if (std::ranges::any_of(steps.first(first_), worth_showing)) {
+    place_at(area.cut_left(gui_.px(22)).min);
+    if (tab(gui_, "‹##timeline", false, "The step before ([)")) inspection.move_step(-1);
+  }
+  if (std::ranges::any_of(steps.subspan(draw_chips(run, area)), worth_showing)) {
+    place_at(later.min);
+    if (tab(gui_, "›##timeline", false, "The next step (])")) inspection.move_step(1);
+  }
+  if (!long_run) return;
+  const auto step = static_cast<int64_t>(inspection.moment().step);
+  const auto wanted = slider(gui_, "Timeline", scrubber, step, 0, std::ssize(steps) - 1,
+                             fmt::format("Step {} of {}", grouped(step + 1), grouped(std::ssize(steps))));
+  if (wanted && *wanted != step && worth_showing(steps[static_cast<size_t>(*wanted)]))
+    inspection.go_to_step(static_cast<size_t>(*wanted));
+}
+
+float TimelineBar::chip_width(const StepSummary& step) const {
+  return std::min(gui_.style().width_of(chip_font(step), step.label), gui_.px(widest_chip)) + gui_.px(14);
+}
+
+// With some of its neighbours on either side.
+void TimelineBar::keep_in_view(const Run& run, size_t step, float width) {
+  size_t end = step + 1;
+  const auto room_for = [&](size_t index) {
+    return run.steps[index].kind == StepKind::other ? 0 : chip_width(run.steps[index]) + gui_.px(chip_gap);
+  };
+  width -= room_for(step);
+  for (first_ = step; first_ > 0 || end < run.steps.size();) {
+    const bool backwards = first_ > 0 && (end == run.steps.size() || step - first_ < end - step);
+    width -= room_for(backwards ? first_ - 1 : end);
+    if (width < 0) break;
+    backwards ? --first_ : ++end;
+  }
+}
+
+size_t TimelineBar::draw_chips(const Run& run, const Rect& area) {
+  const Theme& theme = gui_.theme();
+  Inspection& inspection = bench_.inspection();
+  float x = area.min.x;
+  for (size_t index = first_; index < run.steps.size(); ++index) {
+    const StepSummary& step = run.steps[index];
+    if (step.kind == StepKind::other) continue;
+    const Rect chip = Rect::sized({x, area.min.y}, {std::min(chip_width(step), area.width()), area.height()});
+    if (chip.max.x > area.max.x + 1) return index;
+    if (x > area.min.x)
+      gui_.canvas().text({x - gui_.px(chip_gap / 2), chip.centre().y}, anchor::centre, Font::small,
+                         theme.faint, "›");
+    const std::string place = line_text(step.where);
+    const Press press =
+        pressable(gui_, fmt::format("Step {}", index), chip,
+                  step.label + (place.empty() ? "" : ", at " + place) + (step.refused ? ", refused" : ""));
+    const bool current = index == inspection.moment().step;
+    const bool faulty = step.faulty && !bench_.hides_results();
+    if (current || press.hovered)
+      gui_.canvas().fill(chip, current ? (faulty ? theme.fault.faded(0.2F) : theme.chosen) : theme.raised,
+                         gui_.px(5));
+    gui_.canvas().text(chip.centre(), anchor::centre, chip_font(step),
+                       current ? theme.text : (faulty ? theme.fault : theme.dim),
+                       gui_.style().fitted(chip_font(step), step.label, chip.width() - gui_.px(13)));
+    if (press.clicked) {
+      inspection.go_to_step(index);
+      followed_ = inspection.moment();
+      bench_.line_to_show = step.where;
+    }
+    x = chip.max.x + gui_.px(chip_gap);
+  }
+  return run.steps.size();
+}
+
+}  // namespace stridescope::ui

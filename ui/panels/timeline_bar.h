@@ -1,0 +1,27 @@
+// Every allocation, copy and launch of the run, as steps to select.
+#pragma once
+
+#include "ui/platform/gui.h"
+#include "ui/state/workbench.h"
+
+namespace stridescope::ui {
+
+class TimelineBar {
+ public:
+  TimelineBar(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
+  // Into that part of the current panel.
+  void draw(const Rect& rect);
+
+ private:
+  [[nodiscard]] float chip_width(const StepSummary& step) const;
+  void keep_in_view(const Run& run, size_t step, float width);
+  // Returns the first step that had no room.
+  size_t draw_chips(const Run& run, const Rect& area);
+
+  Gui& gui_;
+  Workbench& bench_;
+  size_t first_ = 0;
+  Moment followed_;
+};
+
+}  // namespace stridescope::ui

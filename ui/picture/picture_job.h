@@ -1,0 +1,45 @@
+// Draws the maps of one step into a PNG, an SVG or an animated GIF, a little at a time.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "ui/gl/image.h"
+#include "ui/map/map_board.h"
+#include "ui/platform/gui.h"
+
+namespace stridescope::ui {
+
+class GifWriter;
+
+// Needs a current GL context. All of it throws UserError.
+class PictureJob {
+ public:
+  // Shows what `like` shows. The path's extension gives the format.
+  PictureJob(const Inspection& like, std::string path, Vec2 size, bool light);
+  PictureJob(const PictureJob&) = delete;
+  PictureJob& operator=(const PictureJob&) = delete;
+  ~PictureJob();
+
+  // True once the file is written. It never waits for the debugger.
+  bool advance();
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  void draw(Canvas& canvas);
+  // True if that was the last frame.
+  bool add_to_animation(const Image& image);
+
+  std::string path_;
+  std::string extension_;
+  Vec2 size_;
+  const Theme* theme_;
+  Gui gui_;
+  Inspection inspection_;
+  MapBoard board_;
+  std::unique_ptr<GifWriter> animation_;
+  size_t frames_added_ = 0;
+  bool drawn_before_ = false;
+};
+
+}  // namespace stridescope::ui

@@ -1,0 +1,224 @@
+#include "ui/state/document.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/input/files.h"
+#include "gpu/input/text.h"
+#include "ui/assets.h"
+
+namespace stridescope::ui {
+namespace {
+
+std::string unpack(const Origin& origin, ScratchFolder& scratch) {
+  if (origin.asset.empty()) {
+    return scratch.write(contains(origin.pasted, "[[launch]]") ? "pasted.toml" : "pasted.cu", origin.pasted);
+  }
+  for (const Asset& asset : assets_under(folder_of(origin.asset) + "/"))
+    scratch.write(asset.name, asset.content);
+  return scratch.path() + "/" + origin.asset;
+}
+
+SourceText text_of_file(const std::string& name, const std::string& path, const std::string& text,
+                        Language language) {
+  return {.name = name, .path = path, .buffer = TextBuffer(text), .language = language, .saved = text};
+}
+
+}  // namespace
+
+std::optional<size_t> SourceText::line_of(const SourceLine& where) const {
+  if (where.line < first_line || file_name_of(where.file) != file_name_of(name)) return std::nullopt;
+  const auto line = static_cast<size_t>(where.line - first_line);
+  return line < buffer.line_count() ? std::optional(line) : std::nullopt;
+}
+
+Document::Document(Origin origin) : origin_(std::move(origin)) {
+  if (origin_.paths == std::vector<std::string>{"-"}) origin_ = {.pasted = read_text("-")};
+  std::vector<std::string> paths = origin_.paths;
+  if (paths.empty()) {
+    scratch_ = std::make_shared<ScratchFolder>();
+    paths = {unpack(origin_, *scratch_)};
+  }
+  input_ = open_input(paths);
+  title_ = file_name_of(paths.front());
+  if (const auto* scenario = std::get_if<Scenario>(&input_)) add_texts(*scenario);
+  for (std::string& path : origin_.paths) path = absolute_path(path);
+  file_times_ = file_times();
+}
+
+void Document::add_texts(const Scenario& scenario) {
+  if (scenario.program) {
+    for (const std::string& name : scenario.program->sources) {
+      const std::string path = scenario.path.empty() ? name : path_beside(scenario.path, name);
+      texts_.push_back(text_of_file(name, path, read_text(path), Language::cuda));
+    }
+  } else {
+    const bool beside = !scenario.source.empty() && !scenario.path.empty();
+    const std::string path = beside ? path_beside(scenario.path, scenario.source) : scenario.source;
+    texts_.push_back(text_of_file(code_file_name(scenario), path, scenario.code, Language::cuda));
+    texts_.back().first_line = scenario.code_line;
+  }
+  if (!scenario.path.empty()) {
+    texts_.push_back(text_of_file(scenario.path, scenario.path, scenario.text, Language::toml));
+  } else if (!scenario.program) {
+    texts_.push_back(text_of_file(stem_of(title_) + ".toml", "", scenario_text(scenario), Language::toml));
+  }
+}
+
+const Scenario* Document::scenario() const { return is_program() ? nullptr : std::get_if<Scenario>(&input_); }
+
+bool Document::needs_consent() const {
+  return is_program() || (scenario() != nullptr && !scenario()->include_dirs.empty());
+}
+
+uint64_t Document::revision() const {
+  uint64_t sum = 0;
+  for (const SourceText& text : texts_) sum += text.buffer.revision();
+  return sum;
+}
+
+void Document::add_sources(const std::vector<SourceFile>& sources) {
+  for (const SourceFile& source : sources) {
+    const auto known = std::ranges::find(texts_, file_name_of(source.name),
+                                         [](const SourceText& text) { return file_name_of(text.name); });
+    if (known != texts_.end() && !known->read_only) continue;
+    SourceText text = text_of_file(source.name, "", source.text,
+                                   extension_of(source.name) == ".toml" ? Language::toml : Language::cuda);
+    text.read_only = true;
+    if (known == texts_.end()) {
+      texts_.push_back(std::move(text));
+    } else if (known->saved != source.text) {
+      *known = std::move(text);
+    }
+  }
+}
+
+SourceText* Document::scenario_file() {
+  const auto found = std::ranges::find_if(
+      texts_, [](const SourceText& text) { return text.language == Language::toml && !text.read_only; });
+  return found == texts_.end() ? nullptr : &*found;
+}
+
+const Input& Document::input() {
+  const SourceText* file = scenario_file();
+  if (file != nullptr && file->buffer.revision() != taken_scenario_revision_) take_scenario_text();
+  if (scenario() != nullptr && scenario()->code != texts_.front().buffer.text()) {
+    std::get<Scenario>(input_).code = texts_.front().buffer.text();
+    if (scenario()->source.empty()) write_scenario_text();
+  }
+  return input_;
+}
+
+void Document::take_scenario_text() {
+  auto& scenario = std::get<Scenario>(input_);
+  const SourceText& file = *scenario_file();
+  Scenario parsed = parse_scenario(file.buffer.text(), file.name);
+  const auto sources_of = [](const Scenario& of) {
+    return of.program ? of.program->sources : std::vector<std::string>();
+  };
+  if (parsed.source != scenario.source || sources_of(parsed) != sources_of(scenario)) {
+    throw UserError({file.name, 0}, "the scenario now names other source files; save it and open it again");
+  }
+  SourceText& code = texts_.front();
+  if (parsed.source.empty() && !parsed.program && parsed.code != scenario.code)
+    code.buffer.replace_all(parsed.code);
+  code.first_line = parsed.code_line;
+  parsed.remarks = std::move(scenario.remarks);
+  scenario = std::move(parsed);
+  taken_scenario_revision_ = file.buffer.revision();
+}
+
+// Reading the text back brings the lines that errors point at up to date.
+void Document::write_scenario_text() {
+  scenario_file()->buffer.replace_all(scenario_text(std::get<Scenario>(input_)));
+  const std::string code = texts_.front().buffer.text();
+  take_scenario_text();
+  texts_.front().buffer.replace_all(code);
+  std::get<Scenario>(input_).code = code;
+}
+
+std::vector<SourceFile> Document::program_texts() const {
+  std::vector<SourceFile> files;
+  for (const SourceText& text : texts_) {
+    const bool edited = text.language == Language::cuda && text.buffer.text() != text.saved;
+    if (is_program() && (edited || text.name == std::get<Scenario>(input_).source)) {
+      files.push_back({text.name, absolute_path(text.path), text.buffer.text()});
+    }
+  }
+  return files;
+}
+
+void Document::edit_scenario(const std::function<void(Scenario&)>& change) {
+  input();
+  change(std::get<Scenario>(input_));
+  write_scenario_text();
+}
+
+bool Document::modified() const {
+  return std::ranges::any_of(texts_, [](const SourceText& text) { return text.buffer.text() != text.saved; });
+}
+
+void Document::mark_saved() {
+  for (SourceText& text : texts_) text.saved = text.buffer.text();
+  file_times_ = file_times();
+}
+
+std::string Document::save_path() const {
+  const bool guessed = scenario() != nullptr && extension_of(title_) != ".toml";
+  return origin_.paths.empty() || guessed || !can_save() ? "" : origin_.paths.front();
+}
+
+std::string Document::suggested_name() const { return is_program() ? title_ : stem_of(title_) + ".toml"; }
+
+void Document::save(const std::string& path) {
+  Scenario scenario = std::get<Scenario>(input());
+  const bool has_file = scenario_file() != nullptr;
+  if (scenario.program) {
+    for (const SourceText& text : texts_) {
+      if (text.read_only || text.language != Language::cuda) continue;
+      const bool moves = !has_file && &text == &texts_.front() && path != save_path();
+      if (moves || text.buffer.text() != text.saved)
+        write_atomically(moves ? path : text.path, text.buffer.text());
+    }
+  }
+  if (scratch_ && !scenario.source.empty() && !scenario.program) scenario.source = stem_of(path) + ".cu";
+  if (has_file) save_scenario(scenario, path);
+  mark_saved();
+}
+
+std::vector<int64_t> Document::file_times() const {
+  std::vector<int64_t> times;
+  for (const SourceText& text : texts_) {
+    struct stat status{};
+    if (!text.path.empty() && stat(text.path.c_str(), &status) == 0) {
+      times.push_back(status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec + status.st_size);
+    }
+  }
+  return times;
+}
+
+bool Document::reload_changed() {
+  const std::vector<int64_t> times = file_times();
+  if (std::exchange(file_times_, times) == times) return false;
+  const bool inline_code = scenario() != nullptr && scenario()->source.empty();
+  bool reloaded = false;
+  for (SourceText& text : texts_) {
+    if (text.path.empty() || !file_exists(text.path)) continue;
+    const std::string on_disk = read_text(text.path);
+    if (on_disk == text.saved) continue;
+    if (text.buffer.text() != text.saved)
+      throw UserError({text.name, 0}, "this changed on disk; your edits are kept, and saving replaces it");
+    text.buffer.replace_all(on_disk);
+    text.saved = on_disk;
+    reloaded = true;
+  }
+  if (reloaded && inline_code) {
+    input();
+    mark_saved();
+  }
+  return reloaded;
+}
+
+}  // namespace stridescope::ui

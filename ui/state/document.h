@@ -1,0 +1,93 @@
+// What is open: a scenario, a program or a capture, with its texts as they are being edited.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gpu/debugger/debugger.h"
+#include "ui/state/syntax.h"
+#include "ui/state/text_buffer.h"
+
+namespace stridescope {
+class ScratchFolder;
+}
+
+namespace stridescope::ui {
+
+// Where a document comes from. One of the three is set.
+struct Origin {
+  std::vector<std::string> paths;
+  std::string asset;  // "examples/brighten.toml"
+  std::string pasted;
+};
+
+struct SourceText {
+  std::string name;  // As findings give it.
+  std::string path;  // Empty unless it is a whole file.
+  TextBuffer buffer;
+  Language language = Language::cuda;
+  int first_line = 1;
+  bool read_only = false;
+  std::string saved;  // What it was when last read or written.
+
+  // The line of the buffer that a place is on, if it is in this text.
+  [[nodiscard]] std::optional<size_t> line_of(const SourceLine& where) const;
+};
+
+// Whatever fails here throws UserError and loses no text.
+class Document {
+ public:
+  // Runs nothing.
+  explicit Document(Origin origin);
+
+  [[nodiscard]] const Origin& origin() const { return origin_; }
+  [[nodiscard]] const std::string& title() const { return title_; }
+  // Null for a program and for a capture.
+  [[nodiscard]] const Scenario* scenario() const;
+  [[nodiscard]] bool is_program() const { return runs_host_code(input_); }
+  // Running it starts host code, or hands the compiler options that the file chose.
+  [[nodiscard]] bool needs_consent() const;
+
+  [[nodiscard]] std::vector<SourceText>& texts() { return texts_; }
+  [[nodiscard]] const std::vector<SourceText>& texts() const { return texts_; }
+  // It rises with every change to any text.
+  [[nodiscard]] uint64_t revision() const;
+  // Adds, read-only, the files of a run that are not here yet: headers, and a capture's sources.
+  void add_sources(const std::vector<SourceFile>& sources);
+
+  // The input, with all edits in it.
+  const Input& input();
+  [[nodiscard]] std::vector<SourceFile> program_texts() const;
+  // Changes the scenario's values, and its text to match.
+  void edit_scenario(const std::function<void(Scenario&)>& change);
+
+  [[nodiscard]] bool modified() const;
+  // Takes the texts as they are for the ones to compare with.
+  void mark_saved();
+  [[nodiscard]] bool can_save() const { return std::holds_alternative<Scenario>(input_); }
+  // Empty until it has been given a place.
+  [[nodiscard]] std::string save_path() const;
+  [[nodiscard]] std::string suggested_name() const;
+  void save(const std::string& path);
+  // Takes up what others wrote to the files, where there are no edits to lose. True if there was any.
+  bool reload_changed();
+
+ private:
+  void add_texts(const Scenario& scenario);
+  [[nodiscard]] SourceText* scenario_file();
+  void take_scenario_text();
+  void write_scenario_text();
+  [[nodiscard]] std::vector<int64_t> file_times() const;
+
+  Origin origin_;
+  std::shared_ptr<ScratchFolder> scratch_;  // Holds built-in and pasted files, since compilers read files.
+  Input input_;
+  std::string title_;
+  std::vector<SourceText> texts_;  // The code comes first.
+  uint64_t taken_scenario_revision_ = 0;
+  std::vector<int64_t> file_times_;
+};
+
+}  // namespace stridescope::ui

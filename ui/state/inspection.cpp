@@ -1,0 +1,245 @@
+#include "ui/state/inspection.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace stridescope::ui {
+namespace {
+
+constexpr size_t most_buffers_in_view = 4;
+constexpr size_t most_maps_in_view = 6;
+// Up to here the log is recorded unasked, so that the playback bar can say how long it is.
+constexpr int64_t eagerly_logged_accesses = 20'000;
+
+bool worth_showing(const StepSummary& step) { return step.kind != StepKind::other; }
+
+size_t most_telling_step(const Run& run) {
+  for (const Finding& finding : run.findings) {
+    const std::optional<size_t> step = step_showing(run, finding);
+    if (finding.severity == Severity::error && step && worth_showing(run.steps.at(*step))) return *step;
+  }
+  if (!run.launches.empty()) return run.launches.front().step;
+  const auto last = std::find_if(run.steps.rbegin(), run.steps.rend(), worth_showing);
+  return last == run.steps.rend() ? 0 : static_cast<size_t>(run.steps.rend() - last) - 1;
+}
+
+bool same_outline(const Run& left, const Run& right) {
+  return std::ranges::equal(left.steps, right.steps, {}, &StepSummary::kind, &StepSummary::kind) &&
+         std::ranges::equal(left.buffers, right.buffers, {}, &Buffer::name, &Buffer::name);
+}
+
+int64_t access_count(const LaunchRecord& record) {
+  int64_t count = 0;
+  for (const SiteCounts& site : record.sites) count += site.accesses;
+  return count;
+}
+
+}  // namespace
+
+void Inspection::show(std::shared_ptr<const Run> run) {
+  const bool stays = moment_.run && same_outline(*moment_.run, *run);
+  const Pick kept = selection_;
+  const size_t step = stays ? moment_.step : most_telling_step(*run);
+  const bool piece_stays =
+      stays && kept.piece && kept.piece->target.is_buffer() &&
+      std::ranges::equal(moment_.run->buffers, run->buffers, {}, &Buffer::layout, &Buffer::layout);
+  const BufferId chosen = chosen_;
+  moment_.run = std::move(run);
+  chosen_ = no_buffer;
+  selection_ = {};
+  go_to_step(step);
+  if (stays) chosen_ = chosen;
+  if (piece_stays) selection_.piece = kept.piece;
+}
+
+void Inspection::clear() {
+  const ViewSettings view = view_;
+  *this = Inspection(*asker_);
+  view_ = view;
+}
+
+const LaunchSummary* Inspection::launch() const {
+  return moment_.run ? launch_at(*moment_.run, moment_.step) : nullptr;
+}
+
+std::optional<size_t> Inspection::nearest_launch() const {
+  if (!moment_.run || run()->launches.empty()) return std::nullopt;
+  const auto later = std::ranges::upper_bound(run()->launches, moment_.step, {}, &LaunchSummary::step);
+  return static_cast<size_t>(std::max<ptrdiff_t>(later - run()->launches.begin() - 1, 0));
+}
+
+void Inspection::go_to_step(size_t step) {
+  moment_.step = step;
+  playback_.stop();
+  shared_block_ = 0;
+  phase_.reset();
+  finding_.reset();
+  pointing_ = next_pointing_ = {};
+  selected_ = hovered_ = nullptr;
+  selection_.thread.reset();
+  if (selection_.piece && !selection_.piece->target.is_buffer()) selection_ = {};
+
+  const std::vector<BufferId> buffers = buffers_of_step();
+  if (!buffers.empty() && std::ranges::find(buffers, chosen_) == buffers.end()) {
+    const auto blamed = std::ranges::find_first_of(run()->findings, buffers, {}, &Finding::buffer_id);
+    chosen_ = blamed != run()->findings.end() ? blamed->buffer_id : buffers.back();
+  }
+  if (const auto first = std::ranges::find_if(run()->buffers, is_shown);
+      chosen_ == no_buffer && first != run()->buffers.end()) {
+    chosen_ = first->id;
+  }
+  update_subjects();
+}
+
+void Inspection::move_step(int direction) {
+  if (!moment_.run) return;
+  const auto stride = static_cast<size_t>(direction);
+  for (size_t step = moment_.step + stride; step < run()->steps.size(); step += stride) {
+    if (!worth_showing(run()->steps[step])) continue;
+    go_to_step(step);
+    return;
+  }
+}
+
+const Buffer* Inspection::chosen_buffer() const {
+  return moment_.run && chosen_ != no_buffer ? &run()->buffers.at(static_cast<size_t>(chosen_)) : nullptr;
+}
+
+void Inspection::choose_buffer(BufferId buffer) { chosen_ = buffer; }
+
+const MapSubject* Inspection::subject_for(Target target) const {
+  const auto found = std::ranges::find(subjects_, plain_target(target), &MapSubject::target);
+  return found == subjects_.end() ? nullptr : &*found;
+}
+
+void Inspection::select(const Pick& pick) {
+  selection_ = pick;
+  finding_.reset();
+  if (pick.piece && pick.piece->target.is_buffer()) chosen_ = pick.piece->target.index;
+  if (pick.thread && launch() != nullptr)
+    shared_block_ = *pick.thread / launch()->record.shape.block_threads();
+}
+
+void Inspection::select_finding(size_t index) {
+  const Finding& finding = run()->findings.at(index);
+  if (const auto step = step_showing(*run(), finding); step && worth_showing(run()->steps.at(*step)))
+    go_to_step(*step);
+  if (finding.buffer_id != no_buffer) chosen_ = finding.buffer_id;
+  select(pick_of(finding));
+  finding_ = index;
+}
+
+Pick Inspection::pick_of(const Finding& finding) const {
+  Pick pick;
+  const LaunchSummary* shown = launch();
+  if (finding.first_thread && shown != nullptr && shown->ran)
+    pick.thread = shown->record.shape.id_of(*finding.first_thread);
+  if (finding.buffer_id != no_buffer) {
+    const Layout& layout = run()->buffers.at(static_cast<size_t>(finding.buffer_id)).layout;
+    if (finding.offset_bytes && layout.packed_bytes() > 0) {
+      pick.piece = {buffer_target(finding.buffer_id),
+                    layout.piece(layout.locate(*finding.offset_bytes).element)};
+    }
+  } else if (shown != nullptr && shown->ran && finding.offset_bytes) {
+    const std::vector<SharedArray>& arrays = shown->record.kernel->shared_arrays;
+    if (const auto array = std::ranges::find(arrays, finding.buffer, &SharedArray::name);
+        array != arrays.end()) {
+      const Target target{Space::shared, static_cast<int32_t>(array - arrays.begin())};
+      const MapSubject* subject = subject_for(target);
+      pick.piece = {target, {*finding.offset_bytes, subject != nullptr ? subject->view.element_bytes : 1}};
+    }
+  }
+  return pick;
+}
+
+void Inspection::update() {
+  pointing_ = std::exchange(next_pointing_, {});
+  if (!moment_.run) return;
+  selected_ = probe(selected_query_, selection_, ProbeDepth::full);
+  hovered_ = probe(hovered_query_, pointing_.pick, ProbeDepth::glance);
+  update_log();
+  if (launch() != nullptr && selected_ && selected_->thread && selected_->asked == selection_) {
+    shared_block_ = *selected_->thread / launch()->record.shape.block_threads();
+  }
+  if (const auto playing = playback_.current_accesses(); !playing.empty()) {
+    shared_block_ = playing.back().thread / launch()->record.shape.block_threads();
+  }
+  update_subjects();
+}
+
+std::shared_ptr<const Probe> Inspection::probe(ProbeQuery& query, const Pick& pick, ProbeDepth depth) {
+  if (pick.empty()) return nullptr;
+  const int64_t block = pick.piece && pick.piece->target.is_buffer() ? 0 : shared_block_;
+  const auto answer =
+      query.latest(*asker_, moment_, {pick, block},
+                   [moment = moment_, pick, block, depth](Debugger& debugger, RunControl& control) {
+                     return run_probe(debugger, moment, pick, block, depth, control);
+                   });
+  return query.is_about(moment_) ? answer : nullptr;
+}
+
+void Inspection::update_log() {
+  const LaunchSummary* shown = launch();
+  if (!can_rerun(shown)) return;
+  if (pointing_.line || access_count(shown->record) <= eagerly_logged_accesses) playback_.want_log();
+  if (!playback_.wants_log()) return;
+  playback_.use_log(
+      log_query_.current(*asker_, moment_, true, [moment = moment_](Debugger& debugger, RunControl& control) {
+        return record_accesses(debugger, *launch_at(*moment.run, moment.step), std::nullopt, control);
+      }));
+}
+
+std::vector<BufferId> Inspection::buffers_of_step() const {
+  if (moment_.step >= run()->steps.size()) return {};
+  const StepSummary& step = run()->steps[moment_.step];
+  std::vector<BufferId> buffers{step.source, step.buffer};
+  if (const LaunchSummary* shown = launch()) {
+    for (const BufferUse& use : shown->record.buffers) buffers.push_back(use.buffer);
+    for (const FaultRecord& fault : shown->record.faults) {
+      if (fault.target.is_buffer()) buffers.push_back(fault.target.index);
+    }
+  }
+  std::ranges::sort(buffers);
+  buffers.erase(std::unique(buffers.begin(), buffers.end()), buffers.end());
+  std::erase_if(buffers, [&](BufferId id) {
+    return id == no_buffer || !is_shown(run()->buffers.at(static_cast<size_t>(id)));
+  });
+  return buffers;
+}
+
+void Inspection::update_subjects() {
+  std::vector<BufferId> buffers = buffers_of_step();
+  const bool together =
+      view_.side_by_side && (chosen_ == no_buffer || std::ranges::find(buffers, chosen_) != buffers.end());
+  if (!together) buffers.assign(chosen_ == no_buffer ? 0 : 1, chosen_);
+  if (buffers.size() > most_buffers_in_view) {
+    buffers.resize(most_buffers_in_view);
+    if (std::ranges::find(buffers, chosen_) == buffers.end()) buffers.back() = chosen_;
+  }
+  subjects_.clear();
+  for (const BufferId id : buffers) {
+    const Buffer& buffer = run()->buffers.at(static_cast<size_t>(id));
+    if (buffer.layout.packed_bytes() > 0) subjects_.emplace_back(buffer_target(id), buffer, launch());
+  }
+  if (together && can_rerun(launch())) add_shared_subjects(*launch());
+}
+
+void Inspection::add_shared_subjects(const LaunchSummary& launch) {
+  const auto count = static_cast<int32_t>(launch.record.kernel->shared_arrays.size());
+  for (int32_t array = 0; array < count && subjects_.size() < most_maps_in_view; ++array) {
+    // The last run's array holds the place, so that the maps do not jump about with each run.
+    const auto map =
+        shared_queries_[array].latest(*asker_, moment_, {shared_block_, phase_},
+                                      [step = moment_.step, block = shared_block_, array, phase = phase_](
+                                          Debugger& debugger, RunControl& control) {
+                                        return debugger.shared_map(step, block, array, phase, control);
+                                      });
+    if (!map || map->array.layout.packed_bytes() == 0) continue;
+    MapSubject& subject = subjects_.emplace_back(Target{Space::shared, array}, map->array, &launch);
+    subject.shared = map;
+    subject.block = shared_block_;
+    subject.phase = phase_;
+  }
+}
+
+}  // namespace stridescope::ui

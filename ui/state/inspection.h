@@ -1,0 +1,104 @@
+// One run as it is being looked at: the step, the maps in view, and what is selected and pointed at.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "ui/state/map_subject.h"
+#include "ui/state/playback.h"
+#include "ui/state/probe.h"
+#include "ui/state/query.h"
+
+namespace stridescope::ui {
+
+struct Pointing {
+  Pick pick;
+  std::optional<SourceLine> line;  // The maps then show this line's accesses alone.
+
+  friend bool operator==(const Pointing&, const Pointing&) = default;
+};
+
+class Inspection {
+ public:
+  explicit Inspection(Asker& asker) : asker_(&asker) {}
+
+  // After another run of the same input, the step, the buffer and the selection stay where they can.
+  void show(std::shared_ptr<const Run> run);
+  void clear();
+  // Once a frame, before anything is drawn: asks for what is missing, and takes up what has come.
+  void update();
+
+  [[nodiscard]] Asker& asker() const { return *asker_; }
+  [[nodiscard]] const Moment& moment() const { return moment_; }
+  [[nodiscard]] const Run* run() const { return moment_.run.get(); }
+  // Null unless the step is a launch.
+  [[nodiscard]] const LaunchSummary* launch() const;
+  // That of the step, or else the nearest before it, or else the first. Into Run::launches.
+  [[nodiscard]] std::optional<size_t> nearest_launch() const;
+  void go_to_step(size_t step);
+  // Steps of mere bookkeeping are passed over.
+  void move_step(int direction);
+
+  [[nodiscard]] const Buffer* chosen_buffer() const;
+  void choose_buffer(BufferId buffer);
+  [[nodiscard]] const std::vector<MapSubject>& subjects() const { return subjects_; }
+  [[nodiscard]] const MapSubject* subject_for(Target target) const;
+  void choose_phase(std::optional<uint32_t> phase) { phase_ = phase; }
+
+  void select(const Pick& pick);
+  // Goes to its step, and selects its first thread and element.
+  void select_finding(size_t index);
+  [[nodiscard]] Pick pick_of(const Finding& finding) const;
+  [[nodiscard]] const Pick& selection() const { return selection_; }
+  // The one picked, or else the one that the picked thread leads to.
+  [[nodiscard]] std::optional<Piece> selected_piece() const {
+    return !selection_.piece && selected_ ? selected_->piece : selection_.piece;
+  }
+  [[nodiscard]] std::optional<size_t> selected_finding() const { return finding_; }
+  // Null while nothing is selected, or until the answer has come.
+  [[nodiscard]] const Probe* selected() const { return selected_.get(); }
+
+  // Holds for the next frame only.
+  void point_at(const Pointing& pointing) { next_pointing_ = pointing; }
+  [[nodiscard]] const Pointing& pointing() const { return pointing_; }
+  [[nodiscard]] bool pointing_changed() const { return next_pointing_ != pointing_; }
+  [[nodiscard]] const Probe* hovered() const { return hovered_.get(); }
+
+  [[nodiscard]] Playback& playback() { return playback_; }
+  [[nodiscard]] const Playback& playback() const { return playback_; }
+  [[nodiscard]] ViewSettings& view() { return view_; }
+  [[nodiscard]] const ViewSettings& view() const { return view_; }
+
+ private:
+  using ProbeQuery = Query<std::pair<Pick, int64_t>, Probe>;
+
+  [[nodiscard]] std::vector<BufferId> buffers_of_step() const;
+  void update_subjects();
+  void add_shared_subjects(const LaunchSummary& launch);
+  void update_log();
+  std::shared_ptr<const Probe> probe(ProbeQuery& query, const Pick& pick, ProbeDepth depth);
+
+  Asker* asker_;
+  Moment moment_;
+  BufferId chosen_ = no_buffer;
+  std::vector<MapSubject> subjects_;
+  int64_t shared_block_ = 0;
+  std::optional<uint32_t> phase_;
+  Pick selection_;
+  std::optional<size_t> finding_;
+  Pointing pointing_;
+  Pointing next_pointing_;
+  Playback playback_;
+  ViewSettings view_;
+
+  std::shared_ptr<const Probe> selected_;
+  std::shared_ptr<const Probe> hovered_;
+  ProbeQuery selected_query_;
+  ProbeQuery hovered_query_;
+  Query<bool, AccessLog> log_query_;
+  std::map<int32_t, Query<std::pair<int64_t, std::optional<uint32_t>>, SharedMap>> shared_queries_;
+};
+
+}  // namespace stridescope::ui

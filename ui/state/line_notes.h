@@ -1,0 +1,27 @@
+// What stands beside the lines of a source: counts of accesses, and errors.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "ui/state/session.h"
+
+namespace stridescope::ui {
+
+enum class Emphasis : uint8_t { none, note, fault };
+
+struct LineNote {
+  SourceLine where;
+  std::string text;
+  std::string tooltip;
+  Emphasis emphasis = Emphasis::none;
+  bool has_accesses = false;
+};
+
+// By line of the text's buffer. There are none while the text differs from what last ran.
+std::map<size_t, LineNote> notes_for(const SourceText& text, const Session& session);
+
+// The line that the playback, the pointer or the selection is at, or else that of a step that is no launch.
+std::optional<SourceLine> followed_line(const Inspection& inspection);
+
+}  // namespace stridescope::ui

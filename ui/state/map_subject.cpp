@@ -1,0 +1,51 @@
+#include "ui/state/map_subject.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace stridescope::ui {
+namespace {
+
+// A power of two, so that blocks and warps line up, and about twice as wide as the picture is high.
+Layout wrapped_for_screen(const Layout& layout) {
+  const int64_t length = layout.extent.x;
+  if (layout.extent.y * layout.extent.z > 1 || layout.padding_bytes() > 0 || length <= warp_lanes)
+    return layout;
+  int64_t width = length <= 128 ? 16 : warp_lanes;
+  while (width * width < length) width *= 2;
+  return Layout::dense(layout.element_bytes, {width, ceil_div(length, width), 1});
+}
+
+void widen(std::optional<Overrun>& overrun, int64_t count, int64_t distance_bytes) {
+  const bool counted = count > 0 && (!overrun || overrun->count > 0);
+  const Overrun known = overrun.value_or(Overrun{});
+  overrun = {counted ? known.count + count : 0, std::max(known.farthest_bytes, distance_bytes)};
+}
+
+}  // namespace
+
+MapSubject::MapSubject(Target shown, Buffer described, const LaunchSummary* launch)
+    : target(shown), buffer(std::move(described)), view(wrapped_for_screen(buffer.layout)) {
+  if (launch == nullptr) return;
+  for (const FaultRecord& fault : launch->record.faults) {
+    if (fault.fault != Fault::out_of_bounds || plain_target(fault.target) != target) continue;
+    const int size_bytes = launch->record.kernel->sites.at(static_cast<size_t>(fault.site)).size_bytes;
+    const int64_t past_bytes = fault.highest_offset_bytes + size_bytes - buffer.size_bytes;
+    const int64_t count = fault.lowest_offset_bytes < 0 && past_bytes > 0 ? 0 : fault.count;
+    if (fault.lowest_offset_bytes < 0) widen(before, count, -fault.lowest_offset_bytes);
+    if (past_bytes > 0) widen(after, count, past_bytes);
+  }
+}
+
+int64_t MapSubject::last_row_columns() const {
+  return wrapped() ? buffer.layout.extent.x - (view.extent.y - 1) * view.extent.x : view.columns();
+}
+
+std::optional<Piece> MapSubject::piece_at(const Layout& cut, Index3 element) const {
+  const ByteRange bytes = cut.piece(element);
+  if (bytes.size_bytes == 0 || bytes.offset_bytes < 0 || bytes.end_bytes() > buffer.size_bytes)
+    return std::nullopt;
+  return Piece{target, bytes};
+}
+
+}  // namespace stridescope::ui

@@ -1,0 +1,53 @@
+// The buffer or shared array that one map shows, cut into rows for the screen.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "gpu/debugger/answers.h"
+#include "gpu/debugger/run.h"
+
+namespace stridescope::ui {
+
+// An element, or an element-sized piece of padding.
+struct Piece {
+  Target target;
+  ByteRange bytes;
+
+  friend bool operator==(const Piece&, const Piece&) = default;
+};
+
+// The accesses that missed a buffer on one side.
+struct Overrun {
+  int64_t count = 0;  // 0 where it is not known.
+  int64_t farthest_bytes = 0;
+};
+
+struct MapSubject {
+  Target target;
+  Buffer buffer;
+  Layout view;  // The buffer's layout, or its one long row wrapped.
+  std::optional<Overrun> before;
+  std::optional<Overrun> after;
+  // These are of a shared array.
+  std::shared_ptr<const SharedMap> shared;
+  int64_t block = 0;
+  std::optional<uint32_t> phase;
+
+  // Null for a step that is no launch.
+  MapSubject(Target shown, Buffer described, const LaunchSummary* launch);
+
+  [[nodiscard]] bool wrapped() const { return view != buffer.layout; }
+  [[nodiscard]] int64_t last_row_columns() const;
+  // Nothing past the end.
+  [[nodiscard]] std::optional<Piece> piece_at(const Layout& cut, Index3 element) const;
+};
+
+// Buffers are told apart by their id alone, whichever space they were reached in.
+constexpr Target buffer_target(BufferId buffer) { return {Space::global, buffer}; }
+constexpr Target plain_target(Target target) {
+  return target.is_buffer() ? buffer_target(target.index) : target;
+}
+
+}  // namespace stridescope::ui

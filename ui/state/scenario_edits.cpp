@@ -1,0 +1,130 @@
+#include "ui/state/scenario_edits.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "gpu/input/text.h"
+
+namespace stridescope::ui {
+namespace {
+
+constexpr std::array entries{&Index3::x, &Index3::y, &Index3::z};
+
+auto find_parameter(auto& scenario, std::string_view name) {
+  return std::ranges::find(scenario.params, trimmed(name), &NamedFormula::name);
+}
+
+std::vector<Formula> formulas_of(Index3 values) {
+  return {{std::to_string(values.x)}, {std::to_string(values.y)}, {std::to_string(values.z)}};
+}
+
+}  // namespace
+
+std::optional<int64_t> plain_value(const Scenario& scenario, const Formula& field) {
+  const auto parameter = find_parameter(scenario, field.text);
+  const std::string_view text =
+      trimmed(parameter == scenario.params.end() ? field.text : parameter->value.text);
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+Index3 plain_values(const Scenario& scenario, const std::vector<Formula>& fields, Index3 worked_out) {
+  for (size_t index = 0; index < std::min(fields.size(), entries.size()); ++index) {
+    int64_t& entry = worked_out.*entries.at(index);
+    entry = plain_value(scenario, fields[index]).value_or(entry);
+  }
+  return worked_out;
+}
+
+void set_value(Scenario& scenario, Formula& field, int64_t value) {
+  const auto parameter = find_parameter(scenario, field.text);
+  (parameter == scenario.params.end() ? field : parameter->value).text = std::to_string(value);
+}
+
+void set_values(Scenario& scenario, std::vector<Formula>& fields, Index3 shown, Index3 wanted) {
+  const bool all_new = fields.empty();
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const int64_t value = wanted.*entries.at(index);
+    if (value == (all_new && index > 0 ? 1 : shown.*entries.at(index)) && !(all_new && index == 0)) continue;
+    if (fields.size() <= index) fields.resize(index + 1, {"1"});
+    set_value(scenario, fields[index], value);
+  }
+}
+
+std::string buffer_to_cover(const Scenario& scenario, const LaunchSpec& launch) {
+  const auto rank = [&](const BufferSpec& buffer) {
+    const bool passed = std::ranges::any_of(
+        launch.args, [&](const ArgumentSpec& argument) { return argument.value.text == buffer.name; });
+    return (passed ? 2 : 0) + (buffer.output ? 1 : 0);
+  };
+  return scenario.buffers.empty() ? "" : std::ranges::max_element(scenario.buffers, {}, rank)->name;
+}
+
+std::string add_buffer(Scenario& scenario) {
+  BufferSpec buffer{.type = {"float"}, .extent = {{"16"}, {"8"}}, .fill = Formula{"0"}};
+  if (!scenario.buffers.empty() && !scenario.buffers.back().extent.empty())
+    buffer.extent = scenario.buffers.back().extent;
+  for (size_t number = scenario.buffers.size() + 1; buffer.name.empty(); ++number) {
+    const std::string name = "buffer" + std::to_string(number);
+    if (std::ranges::find(scenario.buffers, name, &BufferSpec::name) == scenario.buffers.end())
+      buffer.name = name;
+  }
+  scenario.buffers.push_back(buffer);
+  return buffer.name;
+}
+
+std::optional<std::string> arguments_text(const LaunchSpec& launch) {
+  std::vector<std::string> texts;
+  for (const ArgumentSpec& argument : launch.args) {
+    if (argument.is_list) return std::nullopt;
+    texts.push_back(argument.value.text);
+  }
+  return join(texts, ", ");
+}
+
+void set_arguments(LaunchSpec& launch, const std::string& text) {
+  launch.args.clear();
+  std::string argument;
+  int depth = 0;
+  for (const char letter : text + ",") {
+    depth += (letter == '(' ? 1 : 0) - (letter == ')' ? 1 : 0);
+    if (letter != ',' || depth > 0) {
+      argument += letter;
+    } else if (!trimmed(argument).empty()) {
+      launch.args.push_back({.value = {std::string(trimmed(argument))}});
+      argument.clear();
+    }
+  }
+  if (depth > 0)
+    launch.args.push_back({.value = {std::string(trimmed(argument.substr(0, argument.size() - 1)))}});
+}
+
+bool has_control(const Scenario& scenario, const std::string& parameter) {
+  const auto names_it = [&](const std::vector<Formula>& fields) {
+    return std::ranges::find(fields, parameter, &Formula::text) != fields.end();
+  };
+  return std::ranges::any_of(scenario.buffers, names_it, &BufferSpec::extent) ||
+         std::ranges::any_of(scenario.launches, names_it, &LaunchSpec::block) ||
+         std::ranges::any_of(scenario.launches, names_it, &LaunchSpec::grid);
+}
+
+// What does not fit the scenario stays among the options, for the run to report.
+void take_overrides(Scenario& scenario, ScenarioOptions& options) {
+  std::erase_if(options.params, [&](const NamedFormula& given) {
+    const auto parameter = find_parameter(scenario, given.name);
+    if (parameter != scenario.params.end()) parameter->value.text = given.value.text;
+    return parameter != scenario.params.end();
+  });
+  if (!options.shape || options.shape->launch >= scenario.launches.size()) return;
+  LaunchSpec& launch = scenario.launches[options.shape->launch];
+  if (options.shape->block) launch.block = formulas_of(*options.shape->block);
+  if (options.shape->grid) {
+    launch.grid = formulas_of(*options.shape->grid);
+    launch.cover.clear();
+  }
+  options.shape.reset();
+}
+
+}  // namespace stridescope::ui

@@ -1,0 +1,157 @@
+#include "ui/state/session.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ui/state/scenario_edits.h"
+
+namespace stridescope::ui {
+namespace {
+
+constexpr double typing_pause_seconds = 0.45;
+constexpr double progress_interval_seconds = 0.1;
+
+bool failed_to_compile(const Run& run) {
+  return std::ranges::find(run.findings, Code::compile_error, &Finding::code) != run.findings.end();
+}
+
+}  // namespace
+
+Session::Session(EngineChoice engine, const Limits& limits, std::function<void()> wake)
+    : debugger_(engine, limits, std::move(wake)) {}
+
+void Session::open(Document document, RunOptions options) {
+  if (document.scenario() != nullptr && (options.scenario.shape || !options.scenario.params.empty())) {
+    document.edit_scenario([&](Scenario& scenario) { take_overrides(scenario, options.scenario); });
+    document.mark_saved();
+  }
+  debugger_.cancel_all();
+  inspection_.clear();
+  report_.reset();
+  problem_.reset();
+  options_ = std::move(options);
+  consented_ = false;
+  replace(std::move(document));
+}
+
+void Session::replace(Document document) {
+  document_ = std::move(document);
+  run_revision_ = seen_revision_ = document_->revision();
+  if (runs_unasked()) start();
+}
+
+bool Session::runs_unasked() const {
+  return document_ && !document_->is_program() && (consented_ || !document_->needs_consent());
+}
+
+std::optional<double> Session::update(double now_seconds) {
+  debugger_.deliver();
+  std::optional<double> due;
+  if (document_ && std::exchange(seen_revision_, document_->revision()) != document_->revision())
+    edited_at_seconds_ = now_seconds;
+  if (awaits_run()) {
+    due = edited_at_seconds_ + typing_pause_seconds - now_seconds;
+    if (*due <= 0) start();
+  }
+  inspection_.update();
+  if (running() || debugger_.activity())
+    due = std::min(due.value_or(progress_interval_seconds), progress_interval_seconds);
+  return due;
+}
+
+void Session::run() {
+  if (!document_) return;
+  consented_ = true;
+  start();
+}
+
+void Session::start() {
+  debugger_.cancel_all();
+  pending_shape_.reset();
+  try {
+    const Input& input = document_->input();
+    options_.edited_sources = document_->program_texts();
+    // An edit or a reload may just have brought in what needs consent.
+    if (consented_ || !document_->needs_consent()) {
+      debugger_.run(
+          input, options_, [this](std::shared_ptr<const Run> run) { finish(std::move(run)); },
+          [this](const UserError& error) { fail(error); });
+    }
+  } catch (const UserError& error) {
+    fail(error);
+  }
+  run_revision_ = document_->revision();
+}
+
+void Session::cancel() {
+  if (running()) fail(UserError("the run was cancelled"));
+  debugger_.cancel_all();
+}
+
+void Session::edit_scenario(const std::function<void(Scenario&)>& change) {
+  try {
+    document_->edit_scenario(change);
+  } catch (const UserError& error) {
+    run_revision_ = document_->revision();
+    fail(error);
+    return;
+  }
+  if (runs_unasked()) start();
+}
+
+bool Session::as_written() const {
+  const Scenario* scenario = document_ ? document_->scenario() : nullptr;
+  return options_.scenario.compiler.as_written || (scenario != nullptr && scenario->as_written);
+}
+
+void Session::set_as_written(bool as_written) {
+  const bool in_scenario = document_->scenario() != nullptr;
+  options_.scenario.compiler.as_written = as_written && !in_scenario;
+  if (in_scenario) edit_scenario([&](Scenario& scenario) { scenario.as_written = as_written; });
+}
+
+void Session::relaunch(const ShapeOverride& shape) {
+  rerun([shape](Debugger& debugger, RunControl& control) { return debugger.relaunch(shape, control); });
+  pending_shape_ = shape;
+}
+
+void Session::change_view(const BufferView& view) {
+  rerun([view](Debugger& debugger, RunControl& control) { return debugger.change_view(view, control); });
+}
+
+void Session::rerun(std::function<std::shared_ptr<const Run>(Debugger&, RunControl&)> work) {
+  debugger_.cancel_all();
+  debugger_.ask(
+      run_request, inspection_.moment().run, std::move(work),
+      [this](std::shared_ptr<const Run> run) { finish(std::move(run)); },
+      [this](const UserError& error) { fail(error); });
+}
+
+void Session::save_capture(const std::string& path, const std::function<void(const UserError*)>& on_done) {
+  const auto save = [path](Debugger& debugger, RunControl& /*control*/) {
+    debugger.save_capture(path);
+    return true;
+  };
+  debugger_.ask(
+      asker_.new_kind(), inspection_.moment().run, save, [on_done](bool /*saved*/) { on_done(nullptr); },
+      [on_done](const UserError& error) { on_done(&error); });
+}
+
+void Session::finish(std::shared_ptr<const Run> run) {
+  if (!run) return;
+  problem_.reset();
+  pending_shape_.reset();
+  report_ = run;
+  const bool was_edited = edited();
+  document_->add_sources(run->sources);
+  if (!was_edited) run_revision_ = document_->revision();
+  if (!failed_to_compile(*run)) inspection_.show(std::move(run));
+}
+
+void Session::fail(const UserError& error) {
+  problem_ = error;
+  pending_shape_.reset();
+  report_.reset();
+}
+
+}  // namespace stridescope::ui

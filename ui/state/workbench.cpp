@@ -1,0 +1,243 @@
+#include "ui/state/workbench.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/input/files.h"
+#include "ui/state/wording.h"
+
+namespace stridescope::ui {
+namespace {
+
+constexpr double notice_seconds = 6;
+constexpr double keeping_interval_seconds = 1;
+
+std::optional<double> sooner(std::optional<double> left, std::optional<double> right) {
+  return left && right ? std::min(left, right) : (left ? left : right);
+}
+
+}  // namespace
+
+Workbench::Workbench(const WindowOptions& options, StateStore store, std::function<void()> wake)
+    : session(options.engine, options.limits, std::move(wake)),
+      store_(std::move(store)),
+      now_seconds_(steady_seconds()) {
+  const std::optional<Settings> kept = store_.load_settings();
+  settings = kept.value_or(Settings());
+  inspection().view() = settings.view;
+  open_first(options);
+  abandoned = store_.find_abandoned();
+  if (!kept && options.paths.empty() && !lessons_.empty()) dialog = Dialog::gallery;
+  if (abandoned) dialog = Dialog::recover;
+  store_.save(settings);
+}
+
+void Workbench::open_first(const WindowOptions& options) {
+  try {
+    open_now(options.paths.empty() ? Origin{.asset = "examples/brighten.toml"} : Origin{options.paths},
+             options.run);
+  } catch (const UserError& error) {
+    session.fail(error);
+  }
+}
+
+std::optional<double> Workbench::update(double now_seconds) {
+  now_seconds_ = now_seconds;
+  std::optional<double> due = inspection().playback().advance(now_seconds);
+  due = sooner(due, session.update(now_seconds));
+  if (inspection().playback().playing() && !due) due = 0.05;
+  if (pinned) {
+    pinned->view() = inspection().view();
+    pinned->update();
+  }
+  follow_lesson();
+  if (notice && now_seconds - notice->shown_at_seconds >= notice_seconds * (notice->is_error ? 3 : 1))
+    notice.reset();
+  if (notice) due = sooner(due, notice_seconds);
+  return sooner(due, keep_unsaved_work());
+}
+
+bool Workbench::apply_changes() {
+  const bool any = !changes_.empty();
+  for (const std::function<void()>& change : std::exchange(changes_, {})) {
+    try {
+      change();
+    } catch (const UserError& error) {
+      tell(error);
+    }
+  }
+  return any;
+}
+
+bool Workbench::watch_files() {
+  try {
+    if (session.document() == nullptr || !session.document()->reload_changed()) return false;
+    tell("Reloaded " + session.document()->title() + ", which changed on disk");
+  } catch (const UserError& error) {
+    tell(error);
+  }
+  return true;
+}
+
+std::optional<double> Workbench::keep_unsaved_work() {
+  const Document* document = session.document();
+  if (document == nullptr || finished_ || document->revision() == kept_revision_) return std::nullopt;
+  const double wait_seconds = kept_at_seconds_ + keeping_interval_seconds - now_seconds_;
+  if (document->modified() && wait_seconds > 0) return wait_seconds;
+  kept_revision_ = document->revision();
+  if (document->modified()) {
+    kept_at_seconds_ = now_seconds_;
+    store_.keep_unsaved(*document);
+  } else if (!abandoned) {
+    store_.forget_unsaved();
+  }
+  return std::nullopt;
+}
+
+void Workbench::follow_lesson() {
+  if (!lesson || inspection().run() == nullptr) return;
+  if (!std::exchange(lesson->scene_is_set, true) && lesson->step() != nullptr) {
+    set_scene(lesson->step()->scene, inspection());
+    request(Request::fit);
+  }
+  std::vector<std::string>& finished = settings.finished_lessons;
+  if (lesson_is_done() && std::ranges::find(finished, lesson->lesson.name) == finished.end()) {
+    finished.push_back(lesson->lesson.name);
+    store_.save(settings);
+  }
+}
+
+bool Workbench::lesson_is_done() const {
+  return lesson && session.report() != nullptr && is_done(lesson->lesson.task, *session.report());
+}
+
+// The edits that finished a lesson were an exercise, not work to be asked about.
+void Workbench::after_asking(std::function<void()> change) {
+  held_up_ = std::move(change);
+  const Document* document = session.document();
+  if (document != nullptr && document->modified() && !(lesson_is_done() && document->save_path().empty())) {
+    dialog = Dialog::unsaved;
+  } else {
+    proceed();
+  }
+}
+
+void Workbench::proceed() {
+  if (held_up_) later(held_up_);
+  close_dialog();
+}
+
+void Workbench::close_dialog() {
+  dialog = Dialog::none;
+  held_up_ = nullptr;
+}
+
+void Workbench::open(const Origin& origin) {
+  after_asking([this, origin] { open_now(origin, {}); });
+}
+
+void Workbench::open_now(const Origin& origin, const RunOptions& options) {
+  if (origin.paths.size() == 1 && extension_of(origin.paths.front()) == ".lesson") {
+    start_lesson(read_lesson(origin.paths.front()));
+    return;
+  }
+  session.open(Document(origin), options);
+  lesson.reset();
+  kept_revision_.reset();
+  if (const std::vector<std::string>& paths = session.document()->origin().paths; paths.size() == 1) {
+    settings.note_recent(paths.front());
+    store_.save(settings);
+  }
+}
+
+void Workbench::open_lesson(const Lesson& started) {
+  after_asking([this, started] { start_lesson(started); });
+}
+
+void Workbench::start_lesson(const Lesson& started) {
+  session.open(Document(started.subject));
+  kept_revision_.reset();
+  pinned.reset();
+  inspection().view() = {};
+  lesson = LessonProgress{started};
+}
+
+void Workbench::restore(const UnsavedWork& work) {
+  after_asking([this, work] {
+    session.open(recover(work));
+    lesson.reset();
+    StateStore::discard(work);
+    abandoned.reset();
+    store_.keep_unsaved(*session.document());
+  });
+}
+
+void Workbench::quit() {
+  after_asking([this] {
+    settings.view = inspection().view();
+    store_.save(settings);
+    if (!abandoned) store_.forget_unsaved();
+    finished_ = true;
+  });
+}
+
+void Workbench::save() {
+  const std::string path = session.document()->save_path();
+  if (path.empty()) {
+    dialog = Dialog::save_as;
+  } else {
+    save_as(path);
+  }
+}
+
+void Workbench::save_as(const std::string& path) {
+  later([this, path] {
+    Document& document = *session.document();
+    const bool moves = absolute_path(path) != document.save_path();
+    std::vector<std::string> paths =
+        document.is_program() ? document.origin().paths : std::vector<std::string>();
+    paths.resize(std::max<size_t>(paths.size(), 1));
+    paths.front() = path;
+    document.save(absolute_path(path));
+    if (moves) session.replace(Document({paths}));
+    kept_revision_.reset();
+    settings.note_recent(absolute_path(path));
+    tell("Saved " + path);
+    proceed();
+  });
+}
+
+void Workbench::save_capture(const std::string& path) {
+  session.save_capture(path, [this, path](const UserError* error) {
+    error != nullptr ? tell(*error) : tell("Saved " + path);
+  });
+}
+
+void Workbench::edit_scenario(std::function<void(Scenario&)> change) {
+  later([this, change = std::move(change)] { session.edit_scenario(change); });
+}
+
+void Workbench::toggle_pin() {
+  if (pinned) {
+    pinned.reset();
+    return;
+  }
+  pinned.emplace(inspection().asker());
+  pinned->show(inspection().moment().run);
+  pinned->go_to_step(inspection().moment().step);
+  if (const Buffer* chosen = inspection().chosen_buffer()) pinned->choose_buffer(chosen->id);
+}
+
+void Workbench::show_finding(size_t index) {
+  line_to_show = session.report()->findings.at(index).where;
+  if (session.report() == inspection().run()) inspection().select_finding(index);
+}
+
+void Workbench::tell(std::string text, bool is_error) { notice = {std::move(text), is_error, now_seconds_}; }
+
+void Workbench::tell(const UserError& error) {
+  const std::string place = line_text(error.where());
+  tell((place.empty() ? "" : place + ": ") + error.what(), true);
+}
+
+}  // namespace stridescope::ui

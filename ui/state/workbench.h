@@ -1,0 +1,121 @@
+// All that the window knows, and all that can be done to it, with no drawing.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ui/state/lesson.h"
+#include "ui/state/session.h"
+#include "ui/state/settings.h"
+#include "ui/window.h"
+
+namespace stridescope::ui {
+
+enum class Dialog : uint8_t {
+  none,
+  open,
+  save_as,
+  save_capture,
+  export_picture,
+  unsaved,
+  recover,
+  keys,
+  gallery,
+  go_to
+};
+
+// What a key or a menu asks of a panel.
+enum class Request : uint8_t {
+  fit,
+  zoom_in,
+  zoom_out,
+  close_in,
+  edit_block,
+  edit_extent,
+  edit_source,
+  next_text,
+  next_panel,
+  next_phase
+};
+
+struct Notice {
+  std::string text;
+  bool is_error = false;
+  double shown_at_seconds = 0;
+};
+
+class Workbench {
+ public:
+  // `wake` is as for Session. Throws UserError if the engine that is asked for does not work.
+  Workbench(const WindowOptions& options, StateStore store, std::function<void()> wake);
+
+  // Before each frame. Returns how long until it needs another.
+  std::optional<double> update(double now_seconds);
+  // Panels hold references into the state while they draw, so whatever replaces state waits for the frame's
+  // end. A UserError from it becomes a notice.
+  void later(std::function<void()> change) { changes_.push_back(std::move(change)); }
+  // True if there was anything to do.
+  bool apply_changes();
+  // True if a file changed on disk.
+  bool watch_files();
+
+  // These four first ask about unsaved work.
+  void open(const Origin& origin);
+  void open_lesson(const Lesson& started);
+  void restore(const UnsavedWork& work);
+  void quit();
+  // Goes on with what the question about unsaved work held up.
+  void proceed();
+  void close_dialog();
+  // Asks for a place if the document has none.
+  void save();
+  void save_as(const std::string& path);
+  void save_capture(const std::string& path);
+  void edit_scenario(std::function<void(Scenario&)> change);
+  void toggle_pin();
+  void show_finding(size_t index);
+  void tell(std::string text, bool is_error = false);
+  void tell(const UserError& error);
+
+  void request(Request request) { requests_.insert(request); }
+  [[nodiscard]] bool take(Request request) { return requests_.erase(request) > 0; }
+  [[nodiscard]] bool lesson_is_done() const;
+  [[nodiscard]] bool hides_results() const { return lesson && lesson->awaits_answer(); }
+  [[nodiscard]] const std::vector<Lesson>& lessons() const { return lessons_; }
+  [[nodiscard]] bool finished() const { return finished_; }
+  [[nodiscard]] Inspection& inspection() { return session.inspection(); }
+
+  Session session;
+  Settings settings;
+  Dialog dialog = Dialog::none;
+  std::optional<LessonProgress> lesson;
+  std::optional<Inspection> pinned;  // An earlier run to compare with.
+  std::optional<UnsavedWork> abandoned;
+  std::optional<Notice> notice;
+  std::optional<SourceLine> line_to_show;
+  std::optional<std::string> picture_to_export;
+  bool presenting = false;
+
+ private:
+  void open_first(const WindowOptions& options);
+  void open_now(const Origin& origin, const RunOptions& options);
+  void start_lesson(const Lesson& started);
+  void after_asking(std::function<void()> change);
+  void follow_lesson();
+  std::optional<double> keep_unsaved_work();
+
+  StateStore store_;
+  std::vector<Lesson> lessons_ = built_in_lessons();
+  std::vector<std::function<void()>> changes_;
+  std::function<void()> held_up_;
+  std::set<Request> requests_;
+  double now_seconds_ = 0;
+  double kept_at_seconds_ = 0;
+  std::optional<uint64_t> kept_revision_;
+  bool finished_ = false;
+};
+
+}  // namespace stridescope::ui
