@@ -1,0 +1,82 @@
+// Every lesson's task fails as shipped and passes with its solution, and its steps show things that exist.
+#include <gmock/gmock.h>
+
+#include "tests/ui/user.h"
+
+namespace stridescope::ui::testing {
+namespace {
+
+std::shared_ptr<const Run> run_document(Debugger& debugger, Document& document) {
+  RunControl control;
+  const Input& input = document.input();
+  return debugger.run(input, {.edited_sources = document.program_texts()}, control);
+}
+
+TEST(Lessons, EachTaskFailsAsShippedAndPassesWithItsSolution) {
+  const std::vector<Lesson> lessons = built_in_lessons();
+  EXPECT_GE(lessons.size(), 15);
+  Debugger debugger(EngineChoice::automatic, {});
+  Asker asker(debugger);
+  for (const Lesson& lesson : lessons) {
+    SCOPED_TRACE(lesson.name);
+    Document document(lesson.subject);
+    Inspection inspection(asker);
+    inspection.show(run_document(debugger, document));
+    EXPECT_EQ(inspection.run()->verdict == Verdict::clean,
+              lesson.name == "15-coalescing" || lesson.name == "09-grid-stride");
+    EXPECT_NE(inspection.run()->verdict, Verdict::none);
+    EXPECT_FALSE(is_done(lesson.task, *inspection.run()));
+    for (const LessonStep& step : lesson.steps) EXPECT_TRUE(set_scene(step.scene, inspection)) << step.text;
+    EXPECT_TRUE(
+        std::ranges::any_of(lesson.steps, [](const LessonStep& step) { return !step.answers.empty(); }));
+
+    ASSERT_TRUE(apply_solution(lesson.task, document));
+    const auto solved = run_document(debugger, document);
+    EXPECT_TRUE(is_done(lesson.task, *solved))
+        << (solved->findings.empty() ? "" : solved->findings[0].message);
+  }
+}
+
+TEST(Lessons, AMistakeInTheFileIsNamedWithItsLine) {
+  ScratchFolder folder;
+  const std::string path = folder.write(
+      "mine.lesson", "title = 'Mine'\nopen = 'mine.toml'\n[[step]]\ntext = 'Look'\ncolor = 'warp'\n");
+  try {
+    read_lesson(path);
+    FAIL() << "it was accepted";
+  } catch (const UserError& error) {
+    EXPECT_EQ(error.where().line, 5);
+    EXPECT_THAT(error.what(), ::testing::HasSubstr("`colour`"));
+  }
+}
+
+using Learner = WithDisplay;
+
+TEST_F(Learner, GoesFromAFindingToItsLessonAndFinishesIt) {
+  User user({.size = {1440, 900}});
+  user.click("Open the lesson");
+  ASSERT_EQ(user.bench().lesson->lesson.name, "03-pitch");
+  user.click("Next");
+  EXPECT_EQ(user.inspection().view().view, View::addresses);
+  user.press(GLFW_KEY_PAGE_DOWN);
+  EXPECT_FALSE(user.sees("Maps")) << "the map would give the answer away";
+  user.keep_screenshot("question");
+  user.click("Answer 0");
+  EXPECT_EQ(user.inspection().selected_piece()->bytes.offset_bytes, 48);
+  EXPECT_TRUE(user.sees("Maps"));
+
+  user.press(GLFW_KEY_F11);
+  EXPECT_FALSE(user.sees("panel Threads"));
+  EXPECT_GT(user.gui().style().scale(), 1);
+  user.press(GLFW_KEY_PAGE_DOWN);
+  EXPECT_FALSE(user.bench().lesson_is_done());
+  user.retype("out[y * width + x]", "out[y * pitch / 4 + x]");
+  user.settle();
+  EXPECT_THAT(user.bench().settings.finished_lessons, ::testing::ElementsAre("03-pitch"));
+  EXPECT_GT(count_pixels(user.screen(), user.place_of("panel Lesson"), dark_theme().good), 20);
+  user.click("Next lesson");
+  EXPECT_EQ(user.bench().lesson->lesson.name, "04-pitch-in-bytes");
+}
+
+}  // namespace
+}  // namespace stridescope::ui::testing

@@ -1,0 +1,49 @@
+// The scenes that the manual shows. docs/make-images keeps their screenshots.
+#include "tests/ui/user.h"
+
+namespace stridescope::ui::testing {
+namespace {
+
+using Tour = WithDisplay;
+
+void take_picture(User& user, const std::string& name) {
+  user.point({-1, -1});
+  user.keep_screenshot(name);
+}
+
+TEST_F(Tour, ShowsWhatTheManualDescribes) {
+  User user({.engine = EngineChoice::automatic, .size = {1600, 940}});
+  user.click(user.cell("out", {23, 2, 0}));
+  EXPECT_EQ(user.inspection().selected()->request->transactions, 6);
+  take_picture(user, "window");
+
+  user.resize({1440, 840}, 1);
+  user.press(GLFW_KEY_ESCAPE);
+  user.type("2");
+  EXPECT_GT(user.cell("out", {0, 1, 0}).x, user.cell("out", {31, 0, 0}).x);
+  take_picture(user, "addresses");
+
+  user.type("3");
+  user.open_example("volume");
+  user.click(user.cell("out", {5, 2, 0}));
+  EXPECT_EQ(user.inspection().selected()->trace.accesses.size(), 2);
+  take_picture(user, "volume");
+
+  user.type("1");
+  user.open_example("transpose");
+  user.click(user.cell("in", {19, 4, 0}));
+  EXPECT_EQ(user.inspection().subjects().size(), 3);
+  take_picture(user, "transpose");
+
+  user.press(GLFW_KEY_L, GLFW_MOD_CONTROL);
+  take_picture(user, "lessons");
+  user.click("05-flat-copy##lesson");
+  user.click("Answer 1");
+  user.type("l");
+  user.press(GLFW_KEY_F11);
+  EXPECT_TRUE(user.sees("panel Lesson") && !user.sees("panel Controls"));
+  take_picture(user, "presenting");
+}
+
+}  // namespace
+}  // namespace stridescope::ui::testing
