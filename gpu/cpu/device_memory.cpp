@@ -11,12 +11,6 @@
 namespace stridescope::cpu {
 namespace {
 
-// A program that goes back and forth between buffers reuses their maps; one that has moved on gets the memory
-// back.
-constexpr uint32_t launches_to_keep_a_map = 16;
-
-int64_t contents_bytes(int64_t size_bytes) { return size_bytes + size_bytes / 4; }
-
 std::span<uint64_t> words_of(const ZeroedArray<uint64_t>& plane, ByteRange range) {
   return {plane.at(range.offset_bytes / 64), static_cast<size_t>(ceil_div(range.size_bytes, 64))};
 }
@@ -148,10 +142,7 @@ std::vector<BufferUse> DeviceMemory::end_launch() {
     tbb::parallel_for(tbb::blocked_range<size_t>(0, map.touched.size(), 256), [&](const auto& range) {
       for (size_t n = range.begin(); n < range.end(); ++n) flags |= commit(*storage, map.touched[n]);
     });
-    const Cell all{flags};
-    const bool read = (all.bits & (Cell::read_bit | Cell::atomic_bit)) != 0;
-    if (all.bits != 0)
-      uses.push_back({storage->id, read, all.written(), all.conflict(), int64_t{1} << map.cell_shift});
+    if (flags != 0) uses.push_back(buffer_use(storage->id, Cell{flags}, map.cell_shift));
   }
   return uses;
 }

@@ -61,6 +61,8 @@ std::string start_driver(Driver& loaded) {
 
 }  // namespace
 
+Driver::Driver() { problem = start_driver(*this); }
+
 std::string Driver::name_of(CUresult status) const {
   const char* name = nullptr;
   cuGetErrorName(status, &name);
@@ -84,15 +86,12 @@ void Driver::check(CUresult status, std::string_view action) const {
         "(CUDA 13 needs 580), or build and run with an older toolkit",
         version / 1000, version % 1000 / 10);
   }
+  if (status >= CUDA_ERROR_ILLEGAL_ADDRESS) give_up();
   throw EngineLost(message);
 }
 
 const Driver& driver() {
-  static const Driver loaded = [] {
-    Driver starting;
-    starting.problem = start_driver(starting);
-    return starting;
-  }();
+  static const Driver loaded;
   if (loaded.context != nullptr) loaded.cuCtxSetCurrent(loaded.context);
   return loaded;
 }

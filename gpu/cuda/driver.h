@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <atomic>
 #include <string>
 #include <string_view>
 
@@ -11,18 +12,22 @@ namespace stridescope::cuda {
 // cuda.h renames several of these to their current versions, in the members and in the symbols alike.
 #define STRIDESCOPE_DRIVER_FUNCTIONS(X)                                                                      \
   X(cuInit)                                                                                                  \
-  X(cuDriverGetVersion) X(cuGetErrorName) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute)          \
-      X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxGetLimit)   \
-          X(cuMemAlloc) X(cuMemAllocPitch) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyHtoD)   \
-              X(cuMemcpyDtoH) X(cuMemcpyDtoD) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoDAsync) X(cuMemcpyDtoHAsync) \
-                  X(cuMemsetD8) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction)               \
-                      X(cuModuleGetGlobal) X(cuFuncSetAttribute) X(cuFuncGetAttribute) X(cuLaunchKernel)     \
-                          X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)       \
+  X(cuDriverGetVersion)                                                                                      \
+  X(cuGetErrorName) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem)            \
+      X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxGetLimit) X(cuMemAlloc)         \
+          X(cuMemAllocPitch) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyHtoD) X(cuMemcpyDtoH) \
+              X(cuMemcpyDtoD) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemsetD8)   \
+                  X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)        \
+                      X(cuFuncSetAttribute) X(cuFuncGetAttribute) X(cuLaunchKernel) X(cuStreamCreate)        \
+                          X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)                         \
                               X(cuGraphicsMapResources) X(cuGraphicsUnmapResources)                          \
                                   X(cuGraphicsResourceGetMappedPointer) X(cuGraphicsUnregisterResource)
 
 // The first GPU, and its primary context.
-struct Driver {
+class Driver {
+ public:
+  Driver();
+
 #define STRIDESCOPE_DECLARE_FUNCTION(name) decltype(&::name) name = nullptr;
   STRIDESCOPE_DRIVER_FUNCTIONS(STRIDESCOPE_DECLARE_FUNCTION)
 #undef STRIDESCOPE_DECLARE_FUNCTION
@@ -37,8 +42,14 @@ struct Driver {
 
   [[nodiscard]] std::string name_of(CUresult status) const;
   [[nodiscard]] int attribute(CUdevice_attribute which) const;
+  // After a fatal error, or with a kernel that will not end, the GPU is left alone: even a free would block.
+  void give_up() const { given_up_ = true; }
+  [[nodiscard]] bool given_up() const { return given_up_; }
   // Throws EngineLost, or OutOfMemory, naming the action.
   void check(CUresult status, std::string_view action) const;
+
+ private:
+  mutable std::atomic<bool> given_up_ = false;
 };
 
 // Loaded on the first call. Makes the context current on the calling thread, if there is one.

@@ -77,6 +77,16 @@ STRIDESCOPE_PORTABLE constexpr bool gives_value(Cell cell, const SiteRule& site)
   return (cell.bits & (site.trusts_atomics ? Cell::write_bits : Cell::store_bit)) != 0;
 }
 
+// Bit n: byte n of the access has no value.
+template <class IsWritten>
+STRIDESCOPE_PORTABLE uint32_t unwritten_bytes(const SiteRule& site, int64_t offset_bytes,
+                                              IsWritten&& is_written) {
+  uint32_t unwritten = 0;
+  for (int byte = 0; byte < site.size_bytes; ++byte)
+    unwritten |= is_written(offset_bytes + byte) ? 0 : 1U << byte;
+  return unwritten;
+}
+
 // Bit n of `unwritten` is for byte n of the access. Bytes that are only carried along may be unwritten, as
 // long as something in their struct is written: is_written(offset) answers for the bytes around.
 template <class IsWritten>

@@ -65,6 +65,11 @@ int shared_cell_shift(const KernelInfo& kernel) {
   return shift;
 }
 
+BufferUse buffer_use(BufferId buffer, Cell all, int cell_shift) {
+  return {buffer, (all.bits & (Cell::read_bit | Cell::atomic_bit)) != 0, all.written(), all.conflict(),
+          int64_t{1} << cell_shift};
+}
+
 std::vector<ByteRange> shared_array_ranges(const KernelInfo& kernel, const LaunchShape& shape) {
   std::vector<ByteRange> ranges;
   ranges.reserve(kernel.shared_arrays.size());

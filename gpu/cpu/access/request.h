@@ -86,15 +86,6 @@ inline void copy_bytes(std::byte* to, const std::byte* from, size_t size_bytes) 
   }
 }
 
-// Bit n: byte n of the access has no value.
-template <class IsWritten>
-uint32_t unwritten_bytes(const SiteRule& site, int64_t offset_bytes, IsWritten&& is_written) {
-  uint32_t unwritten = 0;
-  for (int byte = 0; byte < site.size_bytes; ++byte)
-    unwritten |= is_written(offset_bytes + byte) ? 0 : 1U << byte;
-  return unwritten;
-}
-
 inline Request::Request(Worker& running, const Operation& access, LaneMask active)
     : worker(running),
       operation(access),

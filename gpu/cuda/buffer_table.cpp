@@ -1,0 +1,177 @@
+#include "gpu/cuda/buffer_table.h"
+
+#include <algorithm>
+
+#include "gpu/engine/rules_for.h"
+
+namespace stridescope::cuda {
+namespace {
+
+DeviceContents contents_at(uint8_t* data, uint8_t* planes, int64_t room_bytes) {
+  return {data, reinterpret_cast<uint32_t*>(planes), reinterpret_cast<uint32_t*>(planes + room_bytes / 8)};
+}
+
+}  // namespace
+
+DeviceContents BufferTable::Storage::contents() const {
+  return contents_at(data.at(), planes.at(), room_bytes);
+}
+
+void BufferTable::create(const Buffer& buffer) {
+  const Layout& layout = buffer.layout;
+  const int64_t room_bytes = round_up(buffer.size_bytes, 64);
+  Storage storage{BudgetShare(budget_, contents_bytes(room_bytes), buffer.name), room_bytes};
+  const bool is_pitched =
+      buffer.kind == BufferKind::pitched && room_bytes == buffer.size_bytes && room_bytes > 0;
+  storage.data = is_pitched ? DeviceBytes::pitched(layout.row_bytes(), layout.pitch_bytes(),
+                                                   layout.extent.y * layout.extent.z)
+                            : DeviceBytes(room_bytes);
+  storage.planes = DeviceBytes(room_bytes / 4);
+  storage.cell_shift = first_cell_shift(buffer);
+  fill_bytes(storage.data.at(), 0, room_bytes);
+  fill_bytes(storage.planes.at(), 0, room_bytes / 4);
+  if (starts_written(buffer.kind)) {
+    fill_bytes(storage.planes.at(), 0xff, buffer.size_bytes / 8);
+    const int64_t rest = buffer.size_bytes % 8;
+    if (rest != 0)
+      fill_bytes(storage.planes.at(buffer.size_bytes / 8), static_cast<uint8_t>((1 << rest) - 1), 1);
+  }
+  storages_.insert_or_assign(buffer.id, std::move(storage));
+}
+
+void BufferTable::destroy(BufferId id) {
+  if (job(id) != nullptr) jobs_[storages_.at(id).job].buffer.rule.size_bytes = 0;
+  storages_.erase(id);
+  if (std::cmp_less(id, uploaded_buffers_)) newly_freed_.push_back(id);
+}
+
+void BufferTable::destroy_all() {
+  storages_.clear();
+  mapped_.clear();
+  jobs_.clear();
+  newly_freed_.clear();
+  uploaded_buffers_ = uploaded_packed_ = 0;
+}
+
+std::vector<BufferId> BufferTable::live() const {
+  std::vector<BufferId> ids;
+  ids.reserve(storages_.size());
+  for (const auto& [id, storage] : storages_) ids.push_back(id);
+  return ids;
+}
+
+void BufferTable::upload_tables() {
+  const auto entry_for = [&](BufferId id) {
+    const Buffer& buffer = addresses_[id];
+    return DeviceBuffer{buffer_rule(buffer), buffer.freed ? DeviceContents{} : contents(id)};
+  };
+  const size_t count = addresses_.buffers().size();
+  if (table_.reserve(static_cast<int64_t>(count * sizeof(DeviceBuffer)))) uploaded_buffers_ = 0;
+  for (const BufferId id : std::exchange(newly_freed_, {})) {
+    const DeviceBuffer entry = entry_for(id);
+    upload(table_.at<DeviceBuffer>() + id, {&entry, 1});
+  }
+  if (uploaded_buffers_ == count && count > 0) return;
+  std::vector<DeviceBuffer> entries;
+  for (size_t id = uploaded_buffers_; id < count; ++id)
+    entries.push_back(entry_for(static_cast<BufferId>(id)));
+  upload<DeviceBuffer>(table_.at<DeviceBuffer>() + std::exchange(uploaded_buffers_, count), entries);
+  upload_into(slot_owners_, addresses_.slot_owners());
+
+  const std::span<const BufferId> packed = addresses_.packed();
+  if (packed_.reserve(static_cast<int64_t>(packed.size_bytes()))) uploaded_packed_ = 0;
+  upload(packed_.at<BufferId>() + uploaded_packed_, packed.subspan(uploaded_packed_));
+  uploaded_packed_ = packed.size();
+}
+
+void BufferTable::drop_old_maps() {
+  std::erase_if(mapped_, [&](BufferId id) {
+    const auto found = storages_.find(id);
+    if (found == storages_.end()) return true;
+    Storage& storage = found->second;
+    if (launch_ - storage.launch <= launches_to_keep_a_map) return false;
+    storage.map = {};
+    storage.map_share = {};
+    return true;
+  });
+}
+
+void BufferTable::add_job(BufferId id) {
+  Storage& storage = storages_.at(id);
+  if (storage.launch == launch_) return;
+  const int64_t cells_bytes = (storage.room_bytes >> storage.cell_shift) * int64_t{sizeof(Cell)};
+  const int64_t map_bytes = cells_bytes + contents_bytes(storage.room_bytes);
+  if (storage.map.size_bytes() != map_bytes) {
+    if (storage.map.size_bytes() == 0) mapped_.push_back(id);
+    storage.map = {};
+    storage.map_share = {};
+    storage.map_share = BudgetShare(budget_, map_bytes, "the map of " + addresses_[id].name);
+    storage.map = DeviceBytes(map_bytes);
+  }
+  storage.launch = launch_;
+  storage.job = jobs_.size();
+  jobs_.push_back({{buffer_rule(addresses_[id]), storage.contents(), storage.map.at<uint64_t>(),
+                    static_cast<uint32_t>(storage.cell_shift), launch_, static_cast<uint32_t>(storage.job)},
+                   contents_at(storage.map.at(cells_bytes), storage.map.at(cells_bytes + storage.room_bytes),
+                               storage.room_bytes),
+                   id});
+}
+
+int64_t BufferTable::largest_job_items() const {
+  int64_t largest_bytes = 0;
+  for (const MapJob& job : jobs_) largest_bytes = std::max(largest_bytes, job.buffer.rule.size_bytes);
+  return ceil_div(largest_bytes, 8);
+}
+
+void BufferTable::begin_launch(const std::vector<BufferId>& buffers, LaunchContext& context) {
+  ++launch_;
+  jobs_.clear();
+  drop_old_maps();
+  upload_tables();
+  try {
+    for (const BufferId id : buffers) add_job(id);
+  } catch (const OutOfMemory&) {
+    ++launch_;
+    jobs_.clear();
+    throw;
+  }
+  upkeep_.run("prepare", largest_job_items(), std::ssize(jobs_), upload_into<MapJob>(device_jobs_, jobs_),
+              int64_t{std::ssize(jobs_)}, table_.at<DeviceBuffer>());
+  context.launch = launch_;
+  context.buffers = table_.at<DeviceBuffer>();
+  context.slot_owners = slot_owners_.at<int32_t>();
+  context.packed = packed_.at<int32_t>();
+  context.packed_count = static_cast<uint32_t>(uploaded_packed_);
+}
+
+void BufferTable::commit_launch(JobResult* results) const {
+  upkeep_.run("commit", largest_job_items(), std::ssize(jobs_), device_jobs_.at<MapJob>(),
+              int64_t{std::ssize(jobs_)}, results);
+}
+
+void BufferTable::undo_launch() {
+  upkeep_.run("undo", largest_job_items(), std::ssize(jobs_), upload_into<MapJob>(device_jobs_, jobs_),
+              int64_t{std::ssize(jobs_)});
+  ++launch_;
+  jobs_.clear();
+}
+
+void BufferTable::refine_cells(BufferId id, int64_t access_bytes) {
+  storages_.at(id).cell_shift = cell_shift_for(access_bytes);
+}
+
+const MapJob* BufferTable::job(BufferId id) const {
+  const auto found = storages_.find(id);
+  return found != storages_.end() && found->second.launch == launch_ ? &jobs_[found->second.job] : nullptr;
+}
+
+const MapJob& BufferTable::ensure_job(BufferId id) {
+  if (const MapJob* found = job(id)) return *found;
+  upload_tables();
+  add_job(id);
+  upkeep_.run("prepare", largest_job_items(), 1, upload_into<MapJob>(device_jobs_, {&jobs_.back(), 1}),
+              int64_t{1}, table_.at<DeviceBuffer>());
+  return jobs_.back();
+}
+
+}  // namespace stridescope::cuda

@@ -1,0 +1,173 @@
+// The kernels that keep buffers and maps: copies, the work round each launch, and reductions.
+#include "gpu/cuda/device/device_state.h"
+#include "gpu/engine/sample.h"
+
+namespace stridescope::cuda {
+namespace {
+
+template <class Visit>
+__device__ void for_each_index(int64_t count, Visit visit) {
+  const int64_t stride = int64_t{gridDim.x} * blockDim.x;
+  for (int64_t n = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; n < count; n += stride) visit(n);
+}
+
+template <class Visit>
+__device__ void for_each_job(const MapJob* jobs, int64_t count, Visit visit) {
+  for (int64_t n = blockIdx.y; n < count; n += gridDim.y) visit(jobs[n], n);
+}
+
+// Storage comes in whole multiples of 64 bytes.
+__device__ int64_t plane_words(const MapJob& job) { return round_up(job.buffer.rule.size_bytes, 64) / 32; }
+
+__device__ void copy_contents(const DeviceContents& to, const DeviceContents& from, int64_t words) {
+  for_each_index(2 * words, [&](int64_t n) {
+    reinterpret_cast<uint4*>(to.data)[n] = reinterpret_cast<const uint4*>(from.data)[n];
+  });
+  for_each_index(words, [&](int64_t n) {
+    to.written[n] = from.written[n];
+    to.stored[n] = from.stored[n];
+  });
+}
+
+// A warp takes 32 bytes of a row at a time: visit(offset in the buffer, offset in the packed bytes, is
+// inside).
+template <class Visit>
+__device__ void for_each_byte(const Layout& where, Visit visit) {
+  const Index3 padded{round_up(where.row_bytes(), 32), where.extent.y, where.extent.z};
+  for_each_index(padded.product(), [&](int64_t n) {
+    const Index3 at = unflatten(n, padded);
+    visit(where.offset_of({0, at.y, at.z}) + at.x, flatten(at, {where.row_bytes(), padded.y, padded.z}),
+          at.x < where.row_bytes());
+  });
+}
+
+__device__ void assign_bits(uint32_t* plane, int64_t first_byte, uint32_t mask, uint32_t values) {
+  const uint64_t set = uint64_t{mask & values} << (first_byte % 32);
+  const uint64_t cleared = uint64_t{mask & ~values} << (first_byte % 32);
+  for (int half = 0; half < 2; ++half) {
+    uint32_t* word = &plane[first_byte / 32 + half];
+    if (const auto bits = static_cast<uint32_t>(set >> (32 * half))) atomicOr(word, bits);
+    if (const auto bits = static_cast<uint32_t>(cleared >> (32 * half))) atomicAnd(word, ~bits);
+  }
+}
+
+template <class Combine>
+__device__ uint64_t across_warp(uint64_t value, Combine combine) {
+  for (int distance = 16; distance > 0; distance /= 2)
+    value = combine(value, __shfl_xor_sync(~0U, value, distance));
+  return value;
+}
+
+template <class Visit>
+__device__ void for_each_cell(const DeviceBuffer& buffer, int64_t begin_bytes, int64_t end_bytes,
+                              Visit visit) {
+  for (int64_t n = begin_bytes >> buffer.cell_shift; n <= (end_bytes - 1) >> buffer.cell_shift; ++n)
+    visit(Cell{buffer.cells[n]});
+}
+
+}  // namespace
+
+extern "C" {
+
+// With no `bytes`, writes `value`; with no `written`, marks all as written.
+__global__ void scatter(DeviceContents to, Layout where, const uint8_t* bytes, const uint8_t* written,
+                        uint8_t value) {
+  for_each_byte(where, [&](int64_t offset, int64_t packed, bool inside) {
+    if (inside) to.data[offset] = bytes != nullptr ? bytes[packed] : value;
+    const uint32_t mask = __ballot_sync(~0U, inside);
+    const uint32_t valued = __ballot_sync(~0U, inside && (written == nullptr || written[packed] != 0));
+    if (threadIdx.x % 32 != 0) return;
+    assign_bits(to.written, offset, mask, valued);
+    assign_bits(to.stored, offset, mask, 0);
+  });
+}
+
+__global__ void gather(DeviceContents from, Layout where, uint8_t* bytes, uint8_t* written) {
+  for_each_byte(where, [&](int64_t offset, int64_t packed, bool inside) {
+    if (inside) bytes[packed] = from.data[offset];
+    if (inside && written != nullptr) written[packed] = (from.written[offset / 32] >> (offset % 32)) & 1;
+  });
+}
+
+__global__ void prepare(const MapJob* jobs, int64_t count, DeviceBuffer* table) {
+  for_each_job(jobs, count, [&](const MapJob& job, int64_t) {
+    if (blockIdx.x == 0 && threadIdx.x == 0) table[job.id] = job.buffer;
+    copy_contents(job.before, job.buffer.contents, plane_words(job));
+    for_each_index(plane_words(job) * 16 >> job.buffer.cell_shift,
+                   [&](int64_t n) { reinterpret_cast<uint4*>(job.buffer.cells)[n] = {}; });
+  });
+}
+
+__global__ void undo(const MapJob* jobs, int64_t count) {
+  for_each_job(jobs, count, [&](const MapJob& job, int64_t) {
+    copy_contents(job.buffer.contents, job.before, plane_words(job));
+  });
+}
+
+// Moves what the cells say was written into the bit planes.
+__global__ void commit(const MapJob* jobs, int64_t count, JobResult* results) {
+  for_each_job(jobs, count, [&](const MapJob& job, int64_t number) {
+    const DeviceBuffer& buffer = job.buffer;
+    const int64_t cells = plane_words(job) * 32 >> buffer.cell_shift;
+    const uint32_t cells_per_word = 32 >> buffer.cell_shift;
+    uint64_t flags = 0;
+    for_each_index(round_up(cells, 32), [&](int64_t n) {
+      const Cell cell{n < cells ? buffer.cells[n] : 0};
+      flags |= cell.bits;
+      const uint32_t own_bits = (1U << (1 << buffer.cell_shift)) - 1;
+      uint32_t bits = cell.written() ? own_bits << ((n << buffer.cell_shift) % 32) : 0;
+      for (uint32_t distance = 1; distance < cells_per_word; distance *= 2)
+        bits |= __shfl_xor_sync(~0U, bits, distance);
+      if (bits == 0 || (n & (cells_per_word - 1)) != 0) return;
+      buffer.contents.written[(n << buffer.cell_shift) / 32] |= bits;
+      buffer.contents.stored[(n << buffer.cell_shift) / 32] |= bits;
+    });
+    flags = across_warp(flags, [](uint64_t a, uint64_t b) { return a | b; }) & Cell::flag_bits;
+    if (threadIdx.x % 32 == 0 && (flags & ~results[number].flags) != 0)
+      atomicOr(reinterpret_cast<unsigned long long*>(&results[number].flags), flags);
+  });
+}
+
+__global__ void sample(DeviceBuffer buffer, SampleGrid grid, uint64_t* samples) {
+  for_each_index(grid.samples.product(), [&](int64_t n) {
+    CellMerger merger;
+    for_each_sample_row(grid, unflatten(n, grid.samples), [&](int64_t begin, int64_t end) {
+      for_each_cell(buffer, begin, end, [&](Cell cell) { merger.add(cell); });
+    });
+    samples[n] = merger.result().bits;
+  });
+}
+
+// counts[0] takes the elements read, and counts[1] those written.
+__global__ void count_elements(DeviceBuffer buffer, Layout view, unsigned long long* counts) {
+  uint64_t read = 0;
+  uint64_t written = 0;
+  for_each_index(view.extent.product(), [&](int64_t n) {
+    const int64_t column = offset_in_row(n, view.extent.x);
+    const int64_t start = view.offset_of({column, (n - column) / view.extent.x, 0});
+    const int64_t end = min(start + view.element_bytes, buffer.rule.size_bytes);
+    uint64_t flags = 0;
+    if (start >= 0 && start < end) for_each_cell(buffer, start, end, [&](Cell cell) { flags |= cell.bits; });
+    read += (flags & (Cell::read_bit | Cell::atomic_bit)) != 0 ? 1 : 0;
+    written += (flags & Cell::write_bits) != 0 ? 1 : 0;
+  });
+  const auto add = [](uint64_t a, uint64_t b) { return a + b; };
+  read = across_warp(read, add);
+  written = across_warp(written, add);
+  if (threadIdx.x % 32 < 2) atomicAdd(&counts[threadIdx.x % 32], threadIdx.x % 32 == 0 ? read : written);
+}
+
+__global__ void mark(DeviceBuffer buffer, const ByteRange* ranges, int64_t count) {
+  for (int64_t n = blockIdx.y; n < count; n += gridDim.y) {
+    const int64_t begin = max(ranges[n].offset_bytes, int64_t{0});
+    const int64_t end = min(ranges[n].offset_bytes + ranges[n].size_bytes, buffer.rule.size_bytes);
+    if (begin >= end) continue;
+    uint64_t* cells = &buffer.cells[begin >> buffer.cell_shift];
+    for_each_index(((end - 1) >> buffer.cell_shift) - (begin >> buffer.cell_shift) + 1,
+                   [&](int64_t cell) { cells[cell] |= Cell::fault_bit; });
+  }
+}
+
+}  // extern "C"
+
+}  // namespace stridescope::cuda

@@ -1,0 +1,91 @@
+#include "gpu/cuda/handles.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "gpu/engine/engine.h"
+
+namespace stridescope::cuda {
+
+DeviceBytes::DeviceBytes(int64_t size_bytes) : size_bytes_(size_bytes) {
+  CUdeviceptr address = 0;
+  driver().check(driver().cuMemAlloc(&address, static_cast<size_t>(std::max<int64_t>(size_bytes, 1))),
+                 "allocate memory");
+  memory_.reset(std::bit_cast<uint8_t*>(address));
+}
+
+DeviceBytes DeviceBytes::pitched(int64_t row_bytes, int64_t pitch_bytes, int64_t rows) {
+  constexpr unsigned widest_access_bytes = 16;
+  CUdeviceptr address = 0;
+  size_t given_bytes = 0;
+  DeviceBytes bytes;
+  if (driver().cuMemAllocPitch(&address, &given_bytes, static_cast<size_t>(row_bytes),
+                               static_cast<size_t>(rows), widest_access_bytes) == CUDA_SUCCESS) {
+    bytes.memory_.reset(std::bit_cast<uint8_t*>(address));
+    bytes.size_bytes_ = pitch_bytes * rows;
+    if (std::cmp_equal(given_bytes, pitch_bytes)) return bytes;
+  }
+  bytes = {};
+  return DeviceBytes(round_up(pitch_bytes * rows, 64));
+}
+
+bool DeviceBytes::reserve(int64_t size_bytes) {
+  if (memory_ && size_bytes <= size_bytes_) return false;
+  const int64_t roomy_bytes = std::max(size_bytes, 2 * size_bytes_);
+  *this = {};
+  *this = DeviceBytes(roomy_bytes);
+  return true;
+}
+
+void DeviceBytes::Release::operator()(uint8_t* memory) const {
+  if (!driver().given_up()) driver().cuMemFree(address_of(memory));
+}
+
+void upload_bytes(void* to, const void* from, int64_t size_bytes) {
+  if (size_bytes == 0) return;
+  // From pageable memory, this returns once the bytes are staged.
+  driver().check(driver().cuMemcpyHtoDAsync(address_of(to), from, static_cast<size_t>(size_bytes), nullptr),
+                 "copy from the host");
+}
+
+void download_bytes(void* to, const void* from, int64_t size_bytes) {
+  if (size_bytes == 0) return;
+  driver().check(driver().cuMemcpyDtoH(to, address_of(from), static_cast<size_t>(size_bytes)),
+                 "copy to the host");
+}
+
+void fill_bytes(void* to, uint8_t value, int64_t size_bytes) {
+  if (size_bytes == 0) return;
+  driver().check(driver().cuMemsetD8(address_of(to), value, static_cast<size_t>(size_bytes)), "fill memory");
+}
+
+LoadedModule::LoadedModule(const std::string& ptx, int max_registers) {
+  std::string log(1024, '\0');
+  std::array options{CU_JIT_MAX_REGISTERS, CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  std::array<void*, 3> values{std::bit_cast<void*>(intptr_t{max_registers}), log.data(),
+                              std::bit_cast<void*>(log.size())};
+  CUmodule module = nullptr;
+  const CUresult status =
+      driver().cuModuleLoadDataEx(&module, ptx.c_str(), options.size(), options.data(), values.data());
+  log.resize(std::min(log.find('\0'), log.find('\n')));
+  driver().check(status, log.empty() ? "compile the kernel" : "compile the kernel: " + log);
+  module_.reset(module);
+}
+
+CUfunction LoadedModule::function(const char* name) const {
+  CUfunction found = nullptr;
+  driver().check(driver().cuModuleGetFunction(&found, module_.get(), name), "load a kernel");
+  return found;
+}
+
+void* LoadedModule::variable(const char* name) const {
+  CUdeviceptr found = 0;
+  driver().check(driver().cuModuleGetGlobal(&found, nullptr, module_.get(), name), "find a variable");
+  return std::bit_cast<void*>(found);
+}
+
+void LoadedModule::Release::operator()(CUmodule module) const {
+  if (!driver().given_up()) driver().cuModuleUnload(module);
+}
+
+}  // namespace stridescope::cuda

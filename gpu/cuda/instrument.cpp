@@ -1,0 +1,314 @@
+#include "gpu/cuda/instrument.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstddef>
+
+#include "gpu/cuda/device/device_state.h"
+#include "gpu/model/launch_shape.h"
+#include "gpu/ptx/instruction_table.h"
+#include "gpu/ptx/parser.h"
+
+namespace stridescope::cuda {
+
+std::string_view checks_ptx();
+
+namespace {
+
+using ptx::Instruction;
+using ptx::Operand;
+using ptx::Role;
+using Words = std::vector<std::string>;
+
+// A read of the halt flag goes all the way to the L2 cache, so a loop makes one only this often.
+constexpr int turns_between_polls = 256;
+
+std::string joined(const Words& words, std::string_view separator) {
+  std::string text;
+  for (const std::string& word : words) text.append(text.empty() ? "" : separator).append(word);
+  return text;
+}
+
+std::string text_of(const Operand& operand);
+
+Words texts_of(const std::vector<Operand>& operands) {
+  Words words;
+  words.reserve(operands.size());
+  for (const Operand& operand : operands) words.push_back(text_of(operand));
+  return words;
+}
+
+std::string text_of(const Operand& operand) {
+  const auto bits = static_cast<uint64_t>(operand.value);
+  switch (operand.kind) {
+    case Operand::Kind::reg:
+      return fmt::format("{}%v{}{}{}", operand.negated ? "!" : "", operand.reg,
+                         operand.name.empty() ? "" : ".", operand.name);
+    case Operand::Kind::integer:
+      return operand.value < INT32_MIN ? fmt::format("0x{:x}", bits) : std::to_string(operand.value);
+    case Operand::Kind::float32: return fmt::format("0f{:08X}", bits);
+    case Operand::Kind::float64: return fmt::format("0d{:016X}", bits);
+    case Operand::Kind::list: return "{" + joined(texts_of(operand.items), ", ") + "}";
+    case Operand::Kind::pair: return joined(texts_of(operand.items), "|");
+    case Operand::Kind::name: return operand.name;
+    case Operand::Kind::address: return "[%pointer]";
+    default: return "_";
+  }
+}
+
+std::string signature_of(const ptx::Function& function, size_t number) {
+  Words inputs;
+  for (size_t n = 0; n < function.inputs.size(); ++n) inputs.push_back(fmt::format(".param .b64 input{}", n));
+  const std::string result = function.outputs.empty() ? ""
+                                                      : fmt::format("(.param .align 8 .b8 outputs[{}]) ",
+                                                                    8 * function.outputs.size());
+  return fmt::format(".func {}stridescope_function{}({})", result, number, joined(inputs, ", "));
+}
+
+class FunctionWriter {
+ public:
+  FunctionWriter(const ptx::Function& function, std::string& text)
+      : function_(function), text_(text), placed_labels_(static_cast<size_t>(function.label_count)) {}
+
+  void write_body() {
+    line("{{");
+    declare_registers();
+    line("mov.u32 %turns, 0; mov.u32 %halt, 0;");
+    line("ld.const.u64 %results, [{}+{}];", context_variable_name, offsetof(LaunchContext, results));
+    for (size_t n = 0; n < function_.inputs.size(); ++n)
+      line("ld.param.b64 %v{}, [input{}];", function_.inputs[n], n);
+    call(function_.is_kernel ? "stridescope_begin" : "stridescope_check_stack", {}, {});
+    poll();
+    for (const Instruction& instruction : function_.body) write(instruction);
+    line("}}");
+  }
+
+ private:
+  template <class... Values>
+  void line(fmt::format_string<Values...> format, Values&&... values) {
+    text_.append(fmt::format(format, std::forward<Values>(values)...)) += '\n';
+  }
+
+  void declare_registers() {
+    if (function_.stack_bytes > 0) line(".local .align 16 .b8 frames[{}];", function_.stack_bytes);
+    line(".reg .b64 %pointer, %results, %word, %lanes; .reg .b32 %half, %turns, %halt; .reg .pred %test;");
+    std::vector<bool> used(function_.registers.size());
+    for (const ptx::RegisterId id : function_.inputs) used[static_cast<size_t>(id)] = true;
+    for (const ptx::RegisterId id : function_.outputs) used[static_cast<size_t>(id)] = true;
+    for (const Instruction& instruction : function_.body) {
+      ptx::for_each_register(
+          instruction, [&](const Operand& operand, bool) { used[static_cast<size_t>(operand.reg)] = true; });
+    }
+    for (size_t id = 0; id < used.size(); ++id) {
+      if (used[id]) line(".reg .{} %v{};", ptx::name_of(function_.registers[id]), id);
+    }
+  }
+
+  // Our helpers return one word; the kernel's own functions return an array of them.
+  void call(const std::string& name, const Words& results, const Words& arguments,
+            bool returns_array = false) {
+    Words names;
+    line("{{");
+    for (const std::string& argument : arguments) {
+      names.push_back(fmt::format("argument{}", names.size()));
+      line(".param .b64 {0}; st.param.b64 [{0}], {1};", names.back(), argument);
+    }
+    if (!results.empty())
+      line(".param {};",
+           returns_array ? fmt::format(".align 8 .b8 results[{}]", 8 * results.size()) : ".b64 results");
+    line("call {}{}, ({});", results.empty() ? "" : "(results), ", name, joined(names, ", "));
+    for (size_t n = 0; n < results.size(); ++n) line("ld.param.b64 {}, [results+{}];", results[n], 8 * n);
+    line("}}");
+  }
+
+  void poll() {
+    line("and.b32 %half, %turns, {}; add.u32 %turns, %turns, 1; setp.eq.u32 %test, %half, 0;",
+         turns_between_polls - 1);
+    line("@%test ld.volatile.global.u32 %halt, [%results+{}];", offsetof(LaunchResults, halt));
+    line("setp.ne.u32 %test, %halt, 0; @%test exit;");
+  }
+
+  void read_active_lanes() { line("activemask.b32 %half; cvt.u64.u32 %lanes, %half;"); }
+
+  void write(const Instruction& instruction) {
+    const Role role = ptx::role_of(instruction);
+    const std::string guard = instruction.guard ? "@" + text_of(*instruction.guard) + " " : "";
+    if (role == Role::label) {
+      placed_labels_[static_cast<size_t>(instruction.index)] = true;
+      line("label{}:", instruction.index);
+    } else if (role == Role::branch) {
+      if (placed_labels_[static_cast<size_t>(instruction.index)]) poll();
+      line("{}bra label{};", guard, instruction.index);
+    } else if (instruction.guard && role != Role::compute) {
+      const int skip = skips_++;
+      line("@{}%v{} bra skip{};", instruction.guard->negated ? "" : "!", instruction.guard->reg, skip);
+      write_unguarded(instruction, role);
+      line("skip{}:", skip);
+    } else if (role == Role::compute) {
+      write_compute(instruction, guard);
+    } else {
+      write_unguarded(instruction, role);
+    }
+  }
+
+  void write_as_it_is(const Instruction& instruction, std::string_view guard = "") {
+    line("{}{} {};", guard, instruction.full_name(), joined(texts_of(instruction.operands), ", "));
+  }
+
+  // The real grid may be only a part of the user's, and the device is the one that both engines describe.
+  void write_compute(const Instruction& instruction, const std::string& guard) {
+    using enum ptx::Special;
+    const bool reads_name =
+        instruction.opcode == "mov" && instruction.operands[1].kind == Operand::Kind::name;
+    const auto special = reads_name ? ptx::find_special(instruction.operands[1].name) : std::nullopt;
+    const auto load = [&](size_t offset_bytes) {
+      line("ld.const.u32 %half, [{}+{}];", context_variable_name, offset_bytes);
+    };
+    const size_t axis_bytes = special ? sizeof(int64_t) * (static_cast<size_t>(*special) % 3) : 0;
+    if (special >= ctaid_x && special <= ctaid_z) {
+      load(offsetof(LaunchContext, first_block) + axis_bytes);
+      line("{{ .reg .b32 %own; mov.u32 %own, {}; add.u32 %half, %half, %own; }}",
+           instruction.operands[1].name);
+    } else if (special >= nctaid_x && special <= nctaid_z) {
+      load(offsetof(LaunchContext, grid) + axis_bytes);
+    } else if (special == dynamic_smem_size) {
+      load(offsetof(LaunchContext, dynamic_shared_bytes));
+    } else if (special == smid) {
+      line("mov.u32 %half, %smid; rem.u32 %half, %half, {};", device_limits::multiprocessors);
+    } else if (special == nsmid) {
+      line("mov.u32 %half, {};", device_limits::multiprocessors);
+    } else {
+      return write_as_it_is(instruction, guard);
+    }
+    line("{}mov.b32 {}, %half;", guard, text_of(instruction.operands[0]));
+  }
+
+  void write_unguarded(const Instruction& instruction, Role role) {
+    const Words operands = texts_of(instruction.operands);
+    switch (role) {
+      case Role::access: write_access(instruction); break;
+      case Role::barrier: write_barrier(instruction); break;
+      case Role::argument:
+        line("ld.param.{} {}, [arguments+{}];", instruction.modifiers[0], operands[0], operands[1]);
+        break;
+      case Role::frame:
+        line("cvta.local.u64 %word, frames; add.u64 %word, %word, {}; bfe.u64 %word, %word, 4, 16;",
+             operands[1]);
+        line("shl.b64 %word, %word, {}; or.b64 {}, %word, {};", address_map::frame_position_shift,
+             operands[0],
+             address_map::frame_address(0, static_cast<uint64_t>(instruction.operands[2].value)));
+        break;
+      case Role::call:
+        call(fmt::format("stridescope_function{}", instruction.index),
+             texts_of(instruction.operands[0].items), texts_of(instruction.operands[1].items), true);
+        break;
+      case Role::leave:
+        for (size_t n = 0; n < function_.outputs.size(); ++n)
+          line("st.param.b64 [outputs+{}], %v{};", 8 * n, function_.outputs[n]);
+        line("ret;");
+        break;
+      case Role::print:
+        read_active_lanes();
+        call("stridescope_print", {operands[0]}, {operands[1], operands[2], "%lanes"});
+        break;
+      case Role::stop:
+        call("stridescope_stop", {},
+             {std::to_string(instruction.index), operands.empty() ? "0" : operands[0]});
+        [[fallthrough]];
+      case Role::exit:
+        call("stridescope_end", {}, {});
+        line("exit;");
+        break;
+      default: write_as_it_is(instruction);
+    }
+  }
+
+  void write_access(Instruction access) {
+    const ptx::AccessForm form = ptx::access_form(access).value_or(ptx::AccessForm{});
+    const Operand& address = access.operands[form.address];
+    if (form.space == Space::shared) {
+      line("add.u32 %half, {}, {}; cvt.u64.u32 %word, %half;", text_of(address.items[0]),
+           static_cast<int32_t>(address.value));
+    } else {
+      line("add.u64 %word, {}, {};", text_of(address.items[0]), text_of(Operand::of_integer(address.value)));
+    }
+    read_active_lanes();
+    call("stridescope_access", {"%pointer"}, {"%word", std::to_string(access.index), "%lanes"});
+    // The real address is generic, and these are allowed only with a named space.
+    std::erase_if(access.modifiers, [](const std::string& modifier) {
+      return modifier == "global" || modifier == "const" || modifier == "local" || modifier == "nc" ||
+             modifier == "mmio" || modifier.starts_with("shared") || modifier.starts_with("L1::") ||
+             modifier.starts_with("L2::");
+    });
+    if (form.op != AccessOp::atomic) return write_as_it_is(access);
+    const Operand& result = access.operands[0];
+    if (result.kind == Operand::Kind::reg)
+      line("setp.eq.u64 %test, %pointer, 0; @%test mov.b{} {}, 0;", 8 * ptx::size_bytes(form.type),
+           text_of(result));
+    line("setp.ne.u64 %test, %pointer, 0;");
+    write_as_it_is(access, "@%test ");
+  }
+
+  void write_barrier(const Instruction& barrier) {
+    const std::string number = std::to_string(barrier.index);
+    if (!barrier.has("red")) return call("stridescope_barrier", {"%word"}, {number, "0"});
+    // All agree where none disagrees.
+    Operand vote = barrier.operands[2];
+    const bool counts_dissent = std::exchange(vote.negated, false) != barrier.has("and");
+    line("selp.u64 %word, {}, {};", counts_dissent ? "0, 1" : "1, 0", text_of(vote));
+    call("stridescope_barrier", {"%word"}, {number, "%word"});
+    const std::string result = text_of(barrier.operands[0]);
+    if (barrier.has("popc")) {
+      line("cvt.u32.u64 {}, %word;", result);
+    } else {
+      line("setp.{}.u64 {}, %word, 0;", barrier.has("and") ? "eq" : "ne", result);
+    }
+  }
+
+  const ptx::Function& function_;
+  std::string& text_;
+  std::vector<bool> placed_labels_;
+  int skips_ = 0;
+};
+
+// Our device code under a header that suits it and the kernel. With its functions private, ptxas compiles
+// only those that this kernel calls.
+std::string checks_for(const ptx::Kernel& kernel) {
+  constexpr std::string_view last_header_line = ".address_size 64";
+  const std::string_view checks = checks_ptx();
+  const size_t header_bytes = checks.find(last_header_line) + last_header_line.size();
+  const ptx::Module header = ptx::parse(checks.substr(0, header_bytes));
+  const int version = std::max(header.version, kernel.version);
+  std::string text = fmt::format(".version {}.{}\n.target sm_{}\n{}", version / 10, version % 10,
+                                 std::max(header.target, kernel.target), last_header_line);
+  text += checks.substr(header_bytes);
+  for (const std::string_view linkage : {".visible ", ".weak "}) {
+    const std::string declaration = std::string(linkage) + ".func";
+    for (size_t at = text.find(declaration); at != std::string::npos; at = text.find(declaration, at))
+      text.erase(at, linkage.size());
+  }
+  return text;
+}
+
+}  // namespace
+
+int64_t argument_bytes(const KernelInfo& kernel) {
+  return kernel.parameters.empty() ? 1
+                                   : std::max<int64_t>(1, kernel.parameters.back().offset_bytes +
+                                                              kernel.parameters.back().size_bytes);
+}
+
+std::string instrument(const ptx::Kernel& kernel) {
+  std::string text = checks_for(kernel);
+  for (size_t n = 1; n < kernel.functions.size(); ++n) text += signature_of(kernel.functions[n], n) + ";\n";
+  for (size_t n = 0; n < kernel.functions.size(); ++n) {
+    text += n > 0 ? signature_of(kernel.functions[n], n)
+                  : fmt::format(".visible .entry {}(.param .align 16 .b8 arguments[{}])",
+                                instrumented_kernel_name, argument_bytes(kernel.info));
+    FunctionWriter(kernel.functions[n], text).write_body();
+  }
+  return text;
+}
+
+}  // namespace stridescope::cuda

@@ -1,0 +1,231 @@
+#include "gpu/cuda/launcher.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "gpu/cuda/instrument.h"
+#include "gpu/engine/engine.h"
+#include "gpu/engine/rules_for.h"
+
+namespace stridescope::cuda {
+namespace {
+
+// With these, a block of 1024 threads still launches.
+constexpr int max_kernel_registers = 64;
+constexpr int64_t max_spilled_arena_bytes = 256 << 20;
+// Each resident thread gets a stack, so this much already takes gigabytes.
+constexpr int64_t max_recursion_bytes = 64 << 10;
+constexpr double spin_seconds = 0.005;
+constexpr double halt_grace_seconds = 5;
+
+int shared_memory_limit_bytes() {
+  return driver().attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+}
+
+std::vector<BufferId> buffers_named(const ptx::Kernel& kernel, const Launch& launch,
+                                    const AddressSpace& addresses) {
+  std::vector<DeviceAddress> pointers(launch.arguments.size() / sizeof(DeviceAddress));
+  std::copy_n(launch.arguments.begin(), pointers.size() * sizeof(DeviceAddress),
+              reinterpret_cast<std::byte*>(pointers.data()));
+  pointers.insert(pointers.end(), kernel.variables.begin(), kernel.variables.end());
+  std::vector<BufferId> ids;
+  for (const DeviceAddress pointer : pointers) {
+    const BufferId id = addresses.blame(pointer);
+    if (id != no_buffer && !addresses[id].freed) ids.push_back(id);
+  }
+  return ids;
+}
+
+// ptxas sizes the stack itself unless the kernel recurses. The check comes after a frame is made, hence the
+// margin.
+bool reserve_stack(const ptx::Kernel& kernel, int64_t recursion_bytes) {
+  if (kernel.functions.size() == 1) return true;
+  constexpr int64_t helpers_bytes = 1024;
+  const auto frame_bytes = [](const ptx::Function& function) {
+    return function.stack_bytes + 8 * std::min<int64_t>(std::ssize(function.registers), 512);
+  };
+  int64_t margin_bytes = 0;
+  for (size_t n = 1; n < kernel.functions.size(); ++n)
+    margin_bytes = std::max(margin_bytes, frame_bytes(kernel.functions[n]));
+  const auto wanted_bytes =
+      static_cast<size_t>(frame_bytes(kernel.functions[0]) + recursion_bytes + margin_bytes + helpers_bytes);
+  size_t limit_bytes = 0;
+  driver().cuCtxGetLimit(&limit_bytes, CU_LIMIT_STACK_SIZE);
+  return limit_bytes >= wanted_bytes ||
+         driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, wanted_bytes) == CUDA_SUCCESS;
+}
+
+LaunchContext context_for(const ptx::Kernel& kernel, DeviceKernel& compiled, const LaunchShape& shape) {
+  const KernelInfo& info = kernel.info;
+  if (auto arrays = shared_array_ranges(info, shape); arrays != compiled.uploaded_shared_arrays) {
+    upload_into<ByteRange>(compiled.shared_arrays, arrays);
+    compiled.uploaded_shared_arrays = std::move(arrays);
+  }
+  const int64_t shared_bytes = block_shared_bytes(info, shape);
+  const int cell_shift = shared_cell_shift(info);
+  return {.grid = shape.grid,
+          .dynamic_shared_bytes = static_cast<uint32_t>(shape.shared_bytes),
+          .sites = compiled.sites.at<SiteRule>(),
+          .frame_sizes = compiled.frame_sizes.at<int64_t>(),
+          .shared_arrays = compiled.shared_arrays.at<ByteRange>(),
+          .frame_size_count = static_cast<uint32_t>(kernel.frame_sizes_bytes.size()),
+          .shared_array_count = static_cast<uint32_t>(info.shared_arrays.size()),
+          .shared_cell_shift = static_cast<uint32_t>(cell_shift),
+          .shared_bytes = static_cast<uint32_t>(shared_bytes),
+          .arena_bytes = static_cast<uint32_t>(shared_bytes +
+                                               (shared_bytes >> cell_shift) * int64_t{sizeof(SharedCell)}),
+          .has_barriers = info.barriers.empty() ? 0U : 1U,
+          .stack_limit_bytes = static_cast<uint32_t>(compiled.stack_bytes)};
+}
+
+// Calls visit(first block, extent) for boxes of at most `most` blocks that cover the grid, until it says no.
+template <class Visit>
+bool for_each_box(Index3 grid, int64_t most, Visit&& visit) {
+  Index3 box{std::min(grid.x, most), 1, 1};
+  box.y = std::min(grid.y, most / box.x);
+  box.z = std::min(grid.z, most / box.x / box.y);
+  const Index3 boxes{ceil_div(grid.x, box.x), ceil_div(grid.y, box.y), ceil_div(grid.z, box.z)};
+  for (int64_t n = 0; n < boxes.product(); ++n) {
+    const Index3 at = unflatten(n, boxes);
+    const Index3 first{at.x * box.x, at.y * box.y, at.z * box.z};
+    if (!visit(first, Index3{std::min(box.x, grid.x - first.x), std::min(box.y, grid.y - first.y),
+                             std::min(box.z, grid.z - first.z)}))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+DeviceKernel::DeviceKernel(const ptx::Kernel& kernel)
+    : module(instrument(kernel), max_kernel_registers),
+      function(module.function(instrumented_kernel_name)),
+      context(module.variable(context_variable_name)) {
+  upload_into<SiteRule>(sites, site_rules(kernel));
+  upload_into<int64_t>(frame_sizes, kernel.frame_sizes_bytes);
+  for (const ptx::Function& part : kernel.functions)
+    prints |= std::ranges::count(part.body, "print", &ptx::Instruction::opcode) > 0;
+  driver().check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                             shared_memory_limit_bytes()),
+                 "give a kernel its shared memory");
+}
+
+Launcher::Launcher(BufferTable& buffers) : buffers_(buffers) {
+  void* pinned = nullptr;
+  driver().check(driver().cuMemHostAlloc(&pinned, sizeof(LaunchResults), 0), "pin memory");
+  pinned_ = static_cast<LaunchResults*>(pinned);
+  driver().check(driver().cuStreamCreate(&side_stream_, CU_STREAM_NON_BLOCKING), "make a stream");
+}
+
+Launcher::~Launcher() {
+  if (driver().given_up()) return;
+  driver().cuStreamDestroy(side_stream_);
+  driver().cuMemFreeHost(pinned_);
+}
+
+std::pair<unsigned, int64_t> Launcher::place_arenas(const LaunchShape& shape, LaunchContext& context) {
+  context.arena_offset_bytes =
+      static_cast<uint32_t>(round_up(int64_t{sizeof(BlockHeader)} + shape.block_threads() * 4, 128));
+  const uint32_t together_bytes = context.arena_offset_bytes + context.arena_bytes;
+  if (std::cmp_less_equal(together_bytes, shared_memory_limit_bytes()))
+    return {together_bytes, shape.block_count()};
+  const int64_t blocks = std::min(shape.block_count(), max_spilled_arena_bytes / context.arena_bytes);
+  arenas_.reserve(blocks * context.arena_bytes);
+  context.arenas = arenas_.at();
+  return {context.arena_offset_bytes, blocks};
+}
+
+bool Launcher::wait(const LaunchContext& context, RunControl& control) const {
+  const Driver& cuda = driver();
+  const double start = steady_seconds();
+  std::optional<double> halted_at;
+  CUresult status = CUDA_SUCCESS;
+  while ((status = cuda.cuStreamQuery(nullptr)) == CUDA_ERROR_NOT_READY) {
+    const double now = steady_seconds();
+    if (now - start < spin_seconds) continue;
+    if (halted_at && now - *halted_at > halt_grace_seconds) {
+      cuda.give_up();
+      throw EngineLost("the kernel hangs on the GPU and cannot be ended");
+    }
+    if (!halted_at && control.should_stop()) {
+      halted_at = now;
+      pinned_->halt = halt::by_host;
+      cuda.cuMemcpyHtoDAsync(address_of(context.results) + offsetof(LaunchResults, halt), &pinned_->halt,
+                             sizeof pinned_->halt, side_stream_);
+    } else if (!halted_at) {
+      cuda.cuMemcpyDtoHAsync(pinned_, address_of(context.results), sizeof(LaunchResults), side_stream_);
+      cuda.cuStreamSynchronize(side_stream_);
+      control.report_progress(static_cast<double>(pinned_->started_block) /
+                              static_cast<double>(context.grid.product()));
+    }
+    // Never much longer than it has already taken.
+    usleep(static_cast<useconds_t>(std::min(10000.0, (now - start) * 1e4)));
+  }
+  cuda.check(status, "run the kernel");
+  if (halted_at) cuda.cuStreamSynchronize(side_stream_);
+  return !halted_at;
+}
+
+bool Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
+                        RunControl& control) {
+  LaunchContext context = context_for(kernel, compiled, launch.shape);
+  const auto placed = place_arenas(launch.shape, context);
+  buffers_.begin_launch(
+      compiled.follows_pointers ? buffers_.live() : buffers_named(kernel, launch, buffers_.addresses()),
+      context);
+  results_.prepare(kernel.info, launch.shape, buffers_.jobs().size(), compiled.prints, context);
+
+  Bytes arguments = launch.arguments;
+  arguments.resize(static_cast<size_t>(argument_bytes(kernel.info)));
+  void* parameter = arguments.data();
+  const Index3 block = launch.shape.block;
+  const auto size = [](int64_t value) { return static_cast<unsigned>(value); };
+  const bool finished = for_each_box(launch.shape.grid, placed.second, [&](Index3 first, Index3 grid) {
+    if (control.should_stop()) return false;
+    context.first_block = first;
+    upload_bytes(compiled.context, &context, sizeof context);
+    driver().check(
+        driver().cuLaunchKernel(compiled.function, size(grid.x), size(grid.y), size(grid.z), size(block.x),
+                                size(block.y), size(block.z), placed.first, nullptr, &parameter, nullptr),
+        "start the kernel");
+    return wait(context, control);
+  });
+  buffers_.commit_launch(context.job_results);
+  results_.fetch();
+  return finished;
+}
+
+bool Launcher::prepare_retry(const ptx::Kernel& kernel, DeviceKernel& compiled) {
+  const uint32_t reasons = results_.summary().halt;
+  bool retry = (reasons & (halt::unmapped_buffer | halt::fault_table_full)) != 0;
+  if ((reasons & halt::unmapped_buffer) != 0) compiled.follows_pointers = true;
+  if ((reasons & halt::fault_table_full) != 0) results_.grow_fault_table();
+  if ((reasons & halt::stack_full) != 0 && compiled.stack_bytes < max_recursion_bytes &&
+      reserve_stack(kernel, 4 * compiled.stack_bytes)) {
+    compiled.stack_bytes *= 4;
+    retry = true;
+  }
+  for (const MapJob& job : buffers_.jobs()) {
+    const uint32_t narrow_bytes = results_.job_result(job.buffer.job).narrow_bytes;
+    if (narrow_bytes != 0) buffers_.refine_cells(job.id, narrow_bytes);
+    retry |= narrow_bytes != 0;
+  }
+  if (retry) buffers_.undo_launch();
+  return retry;
+}
+
+LaunchRecord Launcher::run(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
+                           RunControl& control) {
+  if (!reserve_stack(kernel, compiled.stack_bytes))
+    throw OutOfMemory("the GPU has too little free memory for the kernel's stack");
+  bool finished = false;
+  do finished = run_once(kernel, compiled, launch, control);
+  while (finished && prepare_retry(kernel, compiled));
+  LaunchRecord record = results_.record(kernel.info, buffers_);
+  if ((results_.summary().halt & halt::stack_full) != 0) record.end = LaunchEnd::stack_overflow;
+  if (!finished) record.end = LaunchEnd::stopped;
+  return record;
+}
+
+}  // namespace stridescope::cuda

@@ -1,0 +1,58 @@
+// Runs an instrumented kernel, watches over it, and runs it again where it asked for more.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "gpu/cuda/buffer_table.h"
+#include "gpu/cuda/result_area.h"
+#include "gpu/model/run_control.h"
+#include "gpu/model/step.h"
+#include "gpu/ptx/lower.h"
+
+namespace stridescope::cuda {
+
+struct DeviceKernel {
+  explicit DeviceKernel(const ptx::Kernel& kernel);
+
+  LoadedModule module;
+  CUfunction function;
+  void* context;
+  DeviceBytes sites;
+  DeviceBytes frame_sizes;
+  DeviceBytes shared_arrays;
+  std::vector<ByteRange> uploaded_shared_arrays;
+  bool prints = false;
+  // What earlier launches turned out to need.
+  bool follows_pointers = false;
+  int64_t stack_bytes = 4096;
+};
+
+class Launcher {
+ public:
+  explicit Launcher(BufferTable& buffers);
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+  ~Launcher();
+
+  LaunchRecord run(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
+                   RunControl& control);
+
+ private:
+  // False if the run was ended from outside.
+  bool run_once(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch, RunControl& control);
+  // Undoes the launch and returns true if it must be run again.
+  bool prepare_retry(const ptx::Kernel& kernel, DeviceKernel& compiled);
+  // Returns the real shared memory that a block needs, and how many blocks may run at once.
+  std::pair<unsigned, int64_t> place_arenas(const LaunchShape& shape, LaunchContext& context);
+  bool wait(const LaunchContext& context, RunControl& control) const;
+
+  BufferTable& buffers_;
+  ResultArea results_;
+  DeviceBytes arenas_;
+  // These reach a running kernel, past the default stream.
+  CUstream side_stream_ = nullptr;
+  LaunchResults* pinned_ = nullptr;
+};
+
+}  // namespace stridescope::cuda
