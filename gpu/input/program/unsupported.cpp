@@ -65,7 +65,8 @@ bool is_named_like(std::string_view function, std::string_view prefix) {
 Finding library_finding(const DeviceLibrary& library, std::string_view used) {
   return {.code = Code::unsupported,
           .message = fmt::format("{} is part of {}, which is not supported", used, library.title),
-          .explanation = std::string(only_own_kernels)};
+          .explanation =
+              fmt::format("{} works on the device by itself, and {}", library.title, only_own_kernels)};
 }
 
 std::optional<Finding> unsupported_behind(std::string_view error) {
@@ -115,7 +116,7 @@ bool is_device_library(std::string_view name) {
   return name == "cuda" || name.starts_with("cudart") || std::ranges::any_of(device_libraries, names_it);
 }
 
-std::vector<Finding> blame_unsupported(std::vector<Finding> errors) {
+std::vector<Finding> blame_unsupported(const std::vector<Finding>& errors) {
   std::vector<Finding> found;
   for (const Finding& error : errors) {
     std::optional<Finding> finding = unsupported_behind(error.message);

@@ -16,6 +16,6 @@ Finding unsupported_opencl();
 bool is_device_library(std::string_view name);
 // Where compile errors come from something unsupported, the first of each kind, as `unsupported`. Otherwise
 // the errors as they are.
-std::vector<Finding> blame_unsupported(std::vector<Finding> errors);
+std::vector<Finding> blame_unsupported(const std::vector<Finding>& errors);
 
 }  // namespace stridescope::program

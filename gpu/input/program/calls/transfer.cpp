@@ -176,11 +176,11 @@ void transfer(Device& device, const StatedSide& stated_to, const StatedSide& sta
   }
 }
 
-void set_bytes(Device& device, const StatedSide& stated, const StatedExtent& extent, int value) {
+void set_bytes(Device& device, const StatedSide& stated_to, const StatedExtent& extent, int value) {
   if (extent.empty()) return;
-  check_fill(device, stated, extent);
-  StatedSide on_device = stated;
-  if (const Buffer* shared = device.mirrors.buffer_at_host(stated.address))
+  check_fill(device, stated_to, extent);
+  StatedSide on_device = stated_to;
+  if (const Buffer* shared = device.mirrors.buffer_at_host(stated_to.address))
     on_device.address += shared->address - device.mirrors.host_address(*shared);
   const LocatedSide to = locate_on_device(device.session, on_device, extent);
   if (to.lies_in_live_buffer()) device.mirrors.push(*to.buffer, to.range_in_buffer());

@@ -24,8 +24,8 @@ struct StatedExtent {
 };
 
 // `kind` is a cudaMemcpyKind, or should be.
-void transfer(Device& device, const StatedSide& to, const StatedSide& from, const StatedExtent& extent,
-              int kind);
-void set_bytes(Device& device, const StatedSide& to, const StatedExtent& extent, int value);
+void transfer(Device& device, const StatedSide& stated_to, const StatedSide& stated_from,
+              const StatedExtent& extent, int kind);
+void set_bytes(Device& device, const StatedSide& stated_to, const StatedExtent& extent, int value);
 
 }  // namespace stridescope::program

@@ -12,6 +12,11 @@ std::optional<ElementType> pointee_of(const HostType& type) {
   return type.is_pointer() ? type.target().as_element() : std::nullopt;
 }
 
+std::string member_through(const HostVariable& pointer, const std::string& member) {
+  if (pointer.name == "this") return member;
+  return std::string(pointer.name) + (pointer.type.is_reference() ? "." : "->") + member;
+}
+
 // The variable that the running statement declares: `d` in `device_vector<float> d(n)`.
 const HostVariable* being_declared(const Activation& activation) {
   const HostVariable* nearest = nullptr;
@@ -63,8 +68,7 @@ Receiver ReceiverFinder::find_through_pointers(const CallStack& stack, HostAddre
       const HostPart part = target.part_at(offset_bytes);
       if (!found.type) found.type = pointee_of(part.type);
       if (n < *user_frame || !part.path.starts_with('.')) continue;
-      const char* link = pointer.type.is_reference() ? "." : "->";
-      found.name = (pointer.name == "this" ? "" : std::string(pointer.name) + link) + part.path.substr(1);
+      found.name = member_through(pointer, part.path.substr(1));
     }
   }
   return found;
