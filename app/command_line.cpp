@@ -7,6 +7,8 @@
 
 #include "app/commands.h"
 #include "app/option_values.h"
+#include "gpu/input/files.h"
+#include "gpu/input/text.h"
 
 namespace stridescope::app {
 namespace {
@@ -248,6 +250,15 @@ void declare_sweep(CommandBuilder builder, Options& options) {
   builder.run_options();
 }
 
+// It would otherwise pass for a file to open.
+void reject_mistyped_command(const CLI::App& app, const Words& inputs) {
+  if (inputs.empty() || file_exists(inputs.front())) return;
+  Words names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (const std::optional<std::string> meant = nearest_word(inputs.front(), names))
+    throw UserError("there is no command or file `" + inputs.front() + "`; did you mean `" + *meant + "`?");
+}
+
 // A script that asked for JSON gets JSON even if the rest of the line cannot be read.
 bool asks_for_json(const Words& words) {
   const Words apart{"--format", "json"};
@@ -303,6 +314,7 @@ bool read_command_line(std::span<char*> words, Options& options) {
   } catch (const CLI::ParseError& error) {
     throw UserError(std::string(error.what()) + "; see --help");
   }
+  if (options.command == Subcommand::window) reject_mistyped_command(app, options.inputs);
   if (options.run.scenario.shape) options.run.scenario.shape->launch = options.launch;
   return true;
 }

@@ -17,6 +17,7 @@ SweepResult search(const Options& options) {
   DebuggerPool pool(options.engine, options.limits,
                     plan.axes.empty() ? most_combinations : combination_count(plan.axes));
   RunControl control;
+  plan.skips_impossible = plan.axes.empty();
   if (plan.axes.empty()) plan.axes = awkward_axes(*pool.debuggers().front(), plan, control);
   Progress progress;
   return sweep(pool.debuggers(), plan, control,

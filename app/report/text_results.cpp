@@ -70,9 +70,11 @@ void write_text_sweep(Output& output, const SweepResult& result, const Options& 
   const Tally counts{result.tried - result.failed - result.undecided, result.failed, result.undecided};
   output.write(fmt::format("Tried {} in {:.1f} s: {}\n", count_in_words(result.tried, "combination"), seconds,
                            palette(ink_of(result.verdict), tally_text(counts))));
-  if (result.tried < result.verdicts.size())
-    output.write(fmt::format("The other {} were left out after a run with no verdict.\n",
-                             result.verdicts.size() - result.tried));
+  if (const size_t left = result.verdicts.size() - result.tried; left > 0) {
+    output.write(fmt::format(
+        "Another {} were left out{}.\n", left,
+        result.undecided > 0 ? " after a run with no verdict" : ", which the scenario does not allow"));
+  }
   if (!result.shown) return;
 
   const SweepCase& shown = *result.shown;

@@ -111,6 +111,10 @@ std::shared_ptr<const Run> Debugger::run(const Input& input, const RunOptions& o
   }
 }
 
+int64_t Debugger::evaluate(const Formula& formula, size_t launch) const {
+  return state_->player.evaluate(formula, launch);
+}
+
 void Debugger::select(std::shared_ptr<const Run> run) { state_->selected = std::move(run); }
 
 std::shared_ptr<const Run> Debugger::relaunch(const ShapeOverride& shape, RunControl& control) {

@@ -59,6 +59,9 @@ class Debugger {
   // Throws UserError for input that cannot be run at all. Null if it was cancelled.
   std::shared_ptr<const Run> run(const Input& input, const RunOptions& options, RunControl& control);
 
+  // A formula of the last scenario that was run, with the block and grid of that launch. Throws UserError.
+  [[nodiscard]] int64_t evaluate(const Formula& formula, size_t launch) const;
+
   // All that follows is about the selected run: the last one made, unless an earlier one is selected here.
   void select(std::shared_ptr<const Run> run);
 

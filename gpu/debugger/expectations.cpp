@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "gpu/debugger/costs.h"
+#include "gpu/debugger/shape_text.h"
 #include "gpu/input/text.h"
 
 namespace stridescope {
@@ -41,6 +43,70 @@ void compare_output(const Run& run, const Expectations& expected, std::vector<st
   }
 }
 
+// A program has no parameters, so its bounds are plain numbers.
+int64_t bound_value(const Debugger& debugger, const Run& run, const Formula& bound, size_t launch) {
+  if (const std::optional<int64_t> number = parse_whole_number(bound.text)) return *number;
+  if (run.program)
+    throw UserError(fmt::format("a program's bounds must be whole numbers, not `{}`", bound.text));
+  return debugger.evaluate(bound, launch);
+}
+
+struct CostBound {
+  std::string_view key;
+  std::string_view unit;
+  const std::vector<Formula>& limits;
+  int64_t (*measure)(const Cost&);
+};
+
+void compare_cost(const Debugger& debugger, const Run& run, const CostBound& bound,
+                  std::vector<std::string>& unmet) {
+  if (bound.limits.empty()) return;
+  if (bound.limits.size() > 1 && bound.limits.size() != run.launches.size()) {
+    unmet.push_back(fmt::format("{} lists {} launches, and the run has {}", bound.key, bound.limits.size(),
+                                run.launches.size()));
+    return;
+  }
+  for (size_t launch = 0; launch < run.launches.size(); ++launch) {
+    const int64_t most =
+        bound_value(debugger, run, bound.limits[bound.limits.size() > 1 ? launch : 0], launch);
+    const int64_t measured = bound.measure(total_cost(run.launches[launch].record));
+    if (measured <= most) continue;
+    unmet.push_back(fmt::format("launch {} takes {}, where at most {} are expected", launch,
+                                count_in_words(static_cast<size_t>(measured), bound.unit), most));
+    return;
+  }
+}
+
+// Of any one element in one launch. The map stops counting at Cell::count_limit.
+int64_t most_writes(Debugger& debugger, const Buffer& buffer, size_t step, RunControl& control) {
+  const TileRequest whole{
+      .buffer = buffer.id, .view = buffer.layout, .step = buffer.layout.extent, .samples = {1, 1, 1}};
+  const Cell cell = debugger.tile(step, whole, control).samples().front();
+  return cell.written() ? static_cast<int64_t>(cell.count()) : 0;
+}
+
+std::optional<std::string> compare_writes(Debugger& debugger, const Run& run, const NamedFormula& bound,
+                                          RunControl& control) {
+  constexpr auto count_limit = static_cast<int64_t>(Cell::count_limit);
+  if (std::ranges::count(run.buffers, bound.name, &Buffer::name) == 0)
+    return fmt::format("max_writes names {}, and the run has no such buffer", bound.name);
+  for (size_t launch = 0; launch < run.launches.size(); ++launch) {
+    for (const TouchedBuffer& touched : run.launches[launch].touched) {
+      const Buffer& buffer = run.buffers[static_cast<size_t>(touched.buffer)];
+      if (buffer.name != bound.name || touched.elements.written == 0) continue;
+      const int64_t most = bound_value(debugger, run, bound.value, launch);
+      if (most >= count_limit)
+        throw UserError(fmt::format("max_writes must be below {}, where counting stops", count_limit));
+      const int64_t writes = most_writes(debugger, buffer, run.launches[launch].step, control);
+      if (writes <= most) continue;
+      return fmt::format("launch {} writes an element of {} {}{}, where at most {} is expected", launch,
+                         buffer.name, writes == count_limit ? "at least " : "",
+                         count_in_words(static_cast<size_t>(writes), "time"), most);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool is_expected(const Run& run, const Finding& finding, const Expectations& expected) {
@@ -53,14 +119,26 @@ bool is_expected(const Run& run, const Finding& finding, const Expectations& exp
   return false;
 }
 
-std::vector<std::string> unmet_expectations(Debugger& /*debugger*/, const Run& run,
-                                            const Expectations& expected, RunControl& /*control*/) {
+std::vector<std::string> unmet_expectations(Debugger& debugger, const Run& run, const Expectations& expected,
+                                            RunControl& control) {
   std::vector<std::string> unmet;
   for (const Code code : expected.findings) {
     if (std::ranges::count(run.findings, code, &Finding::code) == 0)
       unmet.push_back(fmt::format("{} is expected, and did not occur", name_of(code)));
   }
   compare_output(run, expected, unmet);
+  if (std::ranges::any_of(run.findings, prevents_verdict, &Finding::code)) return unmet;
+
+  const auto sectors = [](const Cost& cost) { return cost.global.transactions; };
+  const auto conflicts = [](const Cost& cost) {
+    return cost.shared.transactions - cost.shared.ideal_transactions;
+  };
+  compare_cost(debugger, run, {"max_sectors", "sector", expected.max_sectors, sectors}, unmet);
+  compare_cost(debugger, run, {"max_bank_conflicts", "bank conflict", expected.max_bank_conflicts, conflicts},
+               unmet);
+  for (const NamedFormula& bound : expected.max_writes) {
+    if (const auto failure = compare_writes(debugger, run, bound, control)) unmet.push_back(*failure);
+  }
   return unmet;
 }
 

@@ -15,6 +15,13 @@ constexpr StepSource recorded_source(const RunOrigin& origin) {
   return origin.is_program ? StepSource::recorded_program : StepSource::recorded_scenario;
 }
 
+RunOrigin origin_after_reshaping(RunOrigin origin) {
+  const std::string remark =
+      "A launch was run again without the host code, whose output and uploads are as recorded.";
+  if (origin.is_program && std::ranges::count(origin.remarks, remark) == 0) origin.remarks.push_back(remark);
+  return origin;
+}
+
 // A module's sources are known only if it compiled, and the scenario's own lines are blamed too.
 class SourceCollector : public StepSink {
  public:
@@ -108,7 +115,8 @@ std::shared_ptr<const Run> play_input(Machine& machine, ScenarioPlayer& player, 
                         memory_bytes > 0 ? memory_bytes : default_memory_limit_bytes(), control);
   LiveRun live(machine, recorded_source(capture.origin()), options.scenario.shape, control);
   capture.play(live);
-  return live.finish(capture.origin(), muting);
+  return live.finish(options.scenario.shape ? origin_after_reshaping(capture.origin()) : capture.origin(),
+                     muting);
 }
 
 std::shared_ptr<const Run> play_reshaped(Machine& machine, const Recording& recording,
@@ -119,11 +127,7 @@ std::shared_ptr<const Run> play_reshaped(Machine& machine, const Recording& reco
     const Step step = recording.timeline.step(index);
     if (live.apply(step).status == StepStatus::abandoned) break;
   }
-  RunOrigin origin = recording.origin;
-  const std::string remark =
-      "A launch was run again without the host code, whose output and uploads are as recorded.";
-  if (origin.is_program && std::ranges::count(origin.remarks, remark) == 0) origin.remarks.push_back(remark);
-  return live.finish(std::move(origin), recording.muting);
+  return live.finish(origin_after_reshaping(recording.origin), recording.muting);
 }
 
 }  // namespace stridescope

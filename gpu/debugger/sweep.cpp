@@ -131,10 +131,12 @@ class SweepTally {
     return !hopeless;
   }
 
-  SweepResult take() {
-    const bool all_decided = result_.tried - result_.undecided == result_.verdicts.size();
-    if (result_.failed > 0 || all_decided)
-      result_.verdict = result_.failed > 0 ? Verdict::faulty : Verdict::clean;
+  SweepResult take(bool cancelled) {
+    if (result_.failed > 0) {
+      result_.verdict = Verdict::faulty;
+    } else if (result_.tried > 0 && result_.undecided == 0 && !cancelled) {
+      result_.verdict = Verdict::clean;
+    }
     return std::move(result_);
   }
 
@@ -198,11 +200,12 @@ SweepResult sweep(const std::vector<Debugger*>& debuggers, const SweepPlan& plan
     try {
       tried.run = debugger.run(plan.input, tried.options, debuggers.size() == 1 ? control : own);
     } catch (const UserError& error) {
+      if (plan.skips_impossible) return !control.cancelled();
       tried.problem = error;
     }
     return !control.cancelled() && tally.add(combination, std::move(tried));
   });
-  return tally.take();
+  return tally.take(control.cancelled());
 }
 
 }  // namespace stridescope

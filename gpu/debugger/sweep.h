@@ -24,6 +24,8 @@ struct SweepPlan {
   RunOptions options;
   size_t launch = 0;  // The one whose block and grid are varied.
   std::vector<SweepAxis> axes;
+  bool skips_impossible =
+      false;  // Values that the scenario refuses are left out, as suits ones nobody asked for.
 };
 
 struct SweepCase {
