@@ -1,6 +1,7 @@
 #include "gpu/analysis/ordering/happens_before.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace stridescope::analysis {
 namespace {
@@ -15,7 +16,7 @@ auto* find_channel(Channels& channels, const FlagPlace& flag) {
   return found != channels.end() ? &found->second : nullptr;
 }
 
-int64_t publisher_name(int64_t block, ClockKey group) { return block * first_channel_key + group; }
+int64_t publisher_name(int64_t block, ClockKey group) { return block * clock_key_count + group; }
 
 }  // namespace
 
@@ -65,6 +66,7 @@ void HappensBefore::barrier() {
   std::vector<LaneMask> lanes_by_warp;
   for (int warp = 0; warp * warp_lanes < block_threads_; ++warp) lanes_by_warp.push_back(lanes_of(warp));
   pool(0, lanes_by_warp, block_key);
+  block_->last_barrier = now_;
 }
 
 void HappensBefore::warp_sync(int warp, LaneMask lanes) {
@@ -93,10 +95,10 @@ void HappensBefore::acquire(ThreadId thread, const FlagPlace& flag, Scope scope)
   if (!has_fenced_) return;
   SharedKnowledge& known = state_of(number_of(thread)).known;
   const auto take = [&](const Channel* channel) {
-    if (channel == nullptr || known->at(channel->key).seen >= channel->last_release) return;
+    if (channel == nullptr || known->channels().at(channel->id) >= channel->last_release) return;
     const auto grown = std::make_shared<Knowledge>(*known);
     grown->learn(channel->known);
-    grown->learn(channel->key, {channel->last_release, channel->last_release, channel->last_release});
+
     known = grown;
   };
   take(find_channel(block_->channels, flag));
@@ -108,9 +110,9 @@ bool HappensBefore::release(ThreadId thread, const FlagPlace& flag, Scope scope)
   const int number = number_of(thread);
   const Thread& state = state_of(number);
   const auto can_pass_on = [&](Time Horizon::* reach) {
-    return state.own.*reach != 0 || std::ranges::any_of(state.known->entries(), [&](const auto& entry) {
-             return entry.horizon.*reach != 0;
-           });
+    return state.own.*reach != 0 || !state.known->channels().empty() ||
+           std::ranges::any_of(state.known->entries(),
+                               [&](const auto& entry) { return entry.horizon.*reach != 0; });
   };
   if (!can_pass_on(&Horizon::block_fenced)) return false;
   ++now_;
@@ -123,7 +125,7 @@ bool HappensBefore::release(ThreadId thread, const FlagPlace& flag, Scope scope)
 
 HappensBefore::Channel& HappensBefore::open_channel(Channels& channels, const FlagPlace& flag) {
   Channel& channel = channels[channel_name(flag)];
-  if (channel.key == 0) channel.key = next_channel_++;
+  if (channel.last_release == 0) channel.id = next_channel_++;
   channel.last_release = now_;
   return channel;
 }
@@ -131,20 +133,20 @@ HappensBefore::Channel& HappensBefore::open_channel(Channels& channels, const Fl
 void HappensBefore::release_to_block(int number, Channel& channel) {
   const Thread& thread = state_of(number);
   if (thread.own.block_fenced != 0) channel.known.learn(thread_key(number), thread.own);
-  if (channel.last_given == thread.known) return;
-  channel.last_given = thread.known;
-  channel.known.learn(thread.known->fenced_part());
+  if (std::exchange(channel.last_given, thread.known) != thread.known)
+    channel.known.learn(thread.known->fenced_part());
+  channel.known.learn_of_channel(channel.id, now_);
 }
 
 void HappensBefore::release_to_device(int number, Channel& channel) {
   const Thread& thread = state_of(number);
-  publish(thread_key(number), {channel.key, thread.own.device_fenced, now_});
-  if (channel.last_given == thread.known) return;
-  channel.last_given = thread.known;
-  for (const auto& [key, horizon] : thread.known->entries()) {
-    if (key < first_channel_key) publish(key, {channel.key, horizon.device_fenced, now_});
+  publish(thread_key(number), {channel.id, thread.own.device_fenced, now_});
+  if (std::exchange(channel.last_given, thread.known) != thread.known) {
+    for (const auto& [key, horizon] : thread.known->entries())
+      publish(key, {channel.id, horizon.device_fenced, now_});
+    channel.known.learn(thread.known->channels());
   }
-  channel.known.learn(thread.known->channel_part());
+  channel.known.learn_of_channel(channel.id, now_);
 }
 
 void HappensBefore::publish(ClockKey group, const Publication& publication) {
@@ -156,14 +158,14 @@ void HappensBefore::publish(ClockKey group, const Publication& publication) {
   if (!is_known) list.insert(end, publication);
 }
 
-bool HappensBefore::was_published(int64_t block, ClockKey group, Time time, const Knowledge& known) const {
+bool HappensBefore::was_published(int64_t block, ClockKey group, Time time, const ChannelClock& known) const {
   const auto found = publications_.find(publisher_name(block, group));
   if (found == publications_.end()) return false;
   const std::vector<Publication>& list = found->second;
   for (auto first = list.begin(); first != list.end();) {
     const auto end = std::ranges::upper_bound(first, list.end(), first->channel, {}, &Publication::channel);
     const auto earliest = std::ranges::upper_bound(first, end, time, {}, &Publication::covered);
-    if (earliest != end && earliest->released <= known.at(earliest->channel).seen) return true;
+    if (earliest != end && earliest->released <= known.at(earliest->channel)) return true;
     first = end;
   }
   return false;
@@ -172,20 +174,20 @@ bool HappensBefore::was_published(int64_t block, ClockKey group, Time time, cons
 bool HappensBefore::precedes(Stamp earlier, ThreadId thread) const {
   if (earlier.thread == thread) return true;
   const Knowledge& known = *state_of(number_of(thread)).known;
-  if (known.entries().empty()) return false;
+
   if (in_block(earlier.thread) && known.seen_of_thread(number_of(earlier.thread)) > earlier.time) return true;
-  if (known.entries().back().key < first_channel_key) return false;
+  if (known.channels().empty()) return false;
   const int64_t block = earlier.thread / block_threads_;
   const auto number = static_cast<int>(earlier.thread % block_threads_);
-  return was_published(block, thread_key(number), earlier.time, known) ||
-         was_published(block, block_key, earlier.time, known) ||
-         was_published(block, warp_key(number / warp_lanes), earlier.time, known);
+  return was_published(block, thread_key(number), earlier.time, known.channels()) ||
+         was_published(block, block_key, earlier.time, known.channels()) ||
+         was_published(block, warp_key(number / warp_lanes), earlier.time, known.channels());
 }
 
 bool HappensBefore::has_acquired(ThreadId thread, const FlagPlace& flag, Time released) const {
   const Knowledge& known = *state_of(number_of(thread)).known;
   const auto has_seen = [&](const Channel* channel) {
-    return channel != nullptr && known.at(channel->key).seen > released;
+    return channel != nullptr && known.channels().at(channel->id) > released;
   };
   return has_seen(find_channel(device_channels_, flag)) || has_seen(find_channel(block_->channels, flag));
 }

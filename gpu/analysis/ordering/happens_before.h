@@ -43,6 +43,7 @@ class HappensBefore {
   bool release(ThreadId thread, const FlagPlace& flag, Scope scope);
 
   [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] Time last_barrier() const { return block_->last_barrier; }
   [[nodiscard]] bool in_block(ThreadId thread) const {
     return thread >= first_thread_ && thread < first_thread_ + block_threads_;
   }
@@ -62,20 +63,21 @@ class HappensBefore {
     Horizon own;  // Its fences since it last told anybody of them.
   };
   struct Channel {
-    ClockKey key = 0;
+    ChannelId id = 0;
     Time last_release = 0;
-    Knowledge known;
+    Knowledge known;             // Its own last release included.
     SharedKnowledge last_given;  // Giving the same again adds nothing.
   };
   using Channels = std::map<std::tuple<Space, int32_t, int64_t>, Channel>;
   struct Block {
     std::vector<Thread> threads;
     Channels channels;  // For what is fenced for this block alone.
+    Time last_barrier = 0;
     bool fences_for_itself = false;
   };
   // What a block, warp or thread did before `covered` went into a channel at `released`.
   struct Publication {
-    ClockKey channel = 0;
+    ChannelId channel = 0;
     Time covered = 0;
     Time released = 0;
   };
@@ -87,12 +89,12 @@ class HappensBefore {
   void release_to_block(int number, Channel& channel);
   void release_to_device(int number, Channel& channel);
   void publish(ClockKey group, const Publication& publication);
-  [[nodiscard]] bool was_published(int64_t block, ClockKey group, Time time, const Knowledge& known) const;
+  [[nodiscard]] bool was_published(int64_t block, ClockKey group, Time time, const ChannelClock& known) const;
 
   int block_threads_;
   Time now_ = 1;
   bool has_fenced_ = false;
-  ClockKey next_channel_ = first_channel_key;
+  ChannelId next_channel_ = 0;
   std::unordered_map<int64_t, Block> blocks_;
   Block* block_ = nullptr;
   ThreadId first_thread_ = 0;

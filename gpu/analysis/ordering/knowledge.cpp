@@ -34,6 +34,7 @@ void Knowledge::learn(ClockKey key, const Horizon& horizon) {
 }
 
 void Knowledge::learn(const Knowledge& other) {
+  channels_.learn(other.channels_);
   if (other.entries_.empty()) return;
   std::vector<Entry> merged;
   merged.reserve(entries_.size() + other.entries_.size());
@@ -58,24 +59,17 @@ void Knowledge::fence(Scope scope) {
 
 void Knowledge::prune() {
   const Horizon of_block = at(block_key);
-  std::erase_if(entries_, [&](const Entry& entry) {
-    return entry.key != block_key && entry.key < first_channel_key && of_block.covers(entry.horizon);
-  });
+  std::erase_if(entries_,
+                [&](const Entry& entry) { return entry.key != block_key && of_block.covers(entry.horizon); });
 }
 
 Knowledge Knowledge::fenced_part() const {
   Knowledge part;
+  part.channels_ = channels_;
   for (const auto& [key, horizon] : entries_) {
     if (horizon.block_fenced == 0) continue;
     part.entries_.push_back({key, {horizon.block_fenced, horizon.block_fenced, horizon.device_fenced}});
   }
-  return part;
-}
-
-Knowledge Knowledge::channel_part() const {
-  Knowledge part;
-  part.entries_.assign(std::ranges::lower_bound(entries_, first_channel_key, {}, &Entry::key),
-                       entries_.end());
   return part;
 }
 

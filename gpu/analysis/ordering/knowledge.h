@@ -4,22 +4,20 @@
 #include <cstdint>
 #include <vector>
 
+#include "gpu/analysis/ordering/channel_clock.h"
 #include "gpu/model/kernel_info.h"
 
 namespace stridescope::analysis {
 
-// Logical time, which moves on with each act of synchronisation in a launch.
-using Time = uint32_t;
-
-// What a clock has entries for. The first three kinds are of the knower's own block. Other blocks are known
-// only through channels, the places that atomics release to, so a lock adds one entry however many take it.
+// The knower's own block, one of its warps or one of its threads. Other blocks are known only through
+// channels, so a lock adds one entry however many threads take it.
 using ClockKey = uint32_t;
 inline constexpr ClockKey block_key = 0;
 constexpr ClockKey warp_key(int warp) { return 1 + static_cast<ClockKey>(warp); }
 constexpr ClockKey thread_key(int thread_in_block) {
   return warp_key(32) + static_cast<ClockKey>(thread_in_block);
 }
-inline constexpr ClockKey first_channel_key = thread_key(1024);
+inline constexpr ClockKey clock_key_count = thread_key(1024);
 
 // Each covers what happened before that time.
 struct Horizon {
@@ -40,22 +38,25 @@ class Knowledge {
   };
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] const ChannelClock& channels() const { return channels_; }
   [[nodiscard]] Horizon at(ClockKey key) const;
   // For a thread of the knower's block, be it known by itself, with its warp or with the block.
   [[nodiscard]] Time seen_of_thread(int thread_in_block) const;
 
   void learn(ClockKey key, const Horizon& horizon);
   void learn(const Knowledge& other);
+  void learn(const ChannelClock& channels) { channels_.learn(channels); }
+  void learn_of_channel(ChannelId channel, Time time) { channels_.learn(channel, time); }
   void fence(Scope scope);
   // Drops the entries that a wider one covers.
   void prune();
 
-  // What an atomic passes on to its own block, and to others.
+  // What an atomic passes on to  its own block.
   [[nodiscard]] Knowledge fenced_part() const;
-  [[nodiscard]] Knowledge channel_part() const;
 
  private:
   std::vector<Entry> entries_;  // By key.
+  ChannelClock channels_;  // What came through a channel was fenced, and is passed on without another fence.
 };
 
 }  // namespace stridescope::analysis

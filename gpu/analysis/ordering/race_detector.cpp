@@ -128,8 +128,14 @@ void RaceDetector::check_word(Footprint** list, const Access& access, const Foot
                               int64_t word) {
   int kept = 0;
   Footprint* nearest = nullptr;
+  // No other block sees shared memory, so a barrier settles all that came before it.
+  const Time settled = access.target.space == Space::shared ? order_.last_barrier() : 0;
   for (Footprint** link = list; *link != nullptr;) {
     Footprint& earlier = **link;
+    if (earlier.time < settled) {
+      shadow_.remove(link);
+      continue;
+    }
     const bool is_alike = earlier.site == footprint.site && earlier.bytes == footprint.bytes;
     const bool conflicts = conflict(earlier, footprint);
     const bool is_ordered = (is_alike || conflicts) && ordered(earlier, access);
