@@ -114,6 +114,7 @@ class LaunchGuesser {
     constexpr std::array<int64_t, 3> largest_sides{1024, 32, 8};
     const auto axis = static_cast<size_t>(clues_.axes - 1);
     side_ = clues_.block_side.value_or(usual_sides[axis]);
+    if (!clues_.uses_blocks && !clues_.block_side) side_ = constant(Role::count).value_or(side_);
     if (side_ > largest_sides[axis]) side_ = usual_sides[axis];
     if (!clues_.uses_threads) side_ = 1;
   }
@@ -137,7 +138,7 @@ class LaunchGuesser {
     const int64_t unit =
         std::max<int64_t>(std::cmp_equal(dimensions, clues_.axes) ? side_ : 8, dimensions == 1 ? 64 : 4);
     if (!told) return unit * (axis == 0 ? 4 : 2);
-    return axis == 0 ? unit * 5 / 2 : unit * 3 / 2;
+    return axis == 0 ? unit * 5 / 2 : axis == 1 ? unit * 3 / 2 : unit + 1;
   }
 
   void choose_sizes() {
@@ -246,15 +247,17 @@ class LaunchGuesser {
     launch.block.assign(axes, formula(std::to_string(side_)));
     if (!clues_.uses_blocks) {
       launch.grid = {formula("1")};
-    } else if (axes == sizes_.size() && !covered_.empty()) {
+    } else if (axes == sizes_.size() && !covered_.empty() && !clues_.x_runs_down) {
       launch.cover = covered_;
     } else {
       // With fewer axes than the buffers have, a thread takes an element, or else a row or a column.
       const bool flattened =
           axes == 1 && pitched_.empty() && count(Role::pitched_pointer) == 0 && clues_.uses_threads;
+      std::vector<std::string> sizes = sizes_;
+      if (clues_.x_runs_down) std::swap(sizes[0], sizes[1]);
       for (size_t axis = 0; axis < axes; ++axis)
         launch.grid.push_back(formula(fmt::format(
-            "ceil_div({}, block.{})", flattened ? join(sizes_, " * ") : sizes_[axis], "xyz"[axis])));
+            "ceil_div({}, block.{})", flattened ? join(sizes, " * ") : sizes[axis], "xyz"[axis])));
     }
   }
 

@@ -19,9 +19,16 @@ bool has_sequence(Tokens tokens, const std::vector<std::string_view>& sequence) 
   return !std::ranges::search(tokens, sequence, {}, &Token::text).empty();
 }
 
+// 0 for anything but a number that could be a size.
+int64_t number_in(const Token& token) {
+  const int64_t number = std::strtoll(std::string(token.text).c_str(), nullptr, 10);
+  return number <= INT32_MAX ? number : 0;
+}
+
 ParameterRole role_of_name(const std::string& name) {
   const std::string plain = replace_all(lower_case(name), "_", "");
-  if (contains(plain, "pitch") || has_word(name, "stride ld lda ldb ldc") || plain == "widthstep")
+  if (contains(plain, "pitch") || has_word(name, "stride ld lda ldb ldc") ||
+      (has_word(name, "step") && has_word(name, "width src dst in out row line")))
     return has_word(name, "slice slicepitch plane z") ? ParameterRole::slice_pitch : ParameterRole::pitch;
   if (has_word(name, "mask filter kernel radius tile block channels bins iterations iters steps window"))
     return ParameterRole::number;
@@ -41,6 +48,8 @@ class ClueReader {
   ClueReader(const KernelDeclaration& kernel, Tokens file)
       : kernel_(kernel), file_(file), body_(kernel.body.begin(), kernel.body.end()) {
     add_called_functions();
+    for (const Tokens parameter : kernel.parameters)
+      body_.insert(body_.end(), parameter.begin(), parameter.end());
   }
 
   KernelClues read() && {
@@ -54,6 +63,7 @@ class ClueReader {
     for (ParameterClue& clue : clues_.parameters) {
       if (clue.name == "k" && std::ranges::count(clues_.parameters, "m", &ParameterClue::name) > 0)
         clue.role = ParameterRole::count;
+      clues_.x_runs_down |= clue.role == ParameterRole::height && bounds_x(clue.name);
     }
     return std::move(clues_);
   }
@@ -82,6 +92,20 @@ class ClueReader {
     return has_sequence(body_, sequence);
   }
 
+  // Whether there is `v < size` or `v >= size`, where `v = ... threadIdx.x ...`
+  [[nodiscard]] bool bounds_x(const std::string& size) const {
+    for (size_t at = 0; at + 1 < body_.size(); ++at) {
+      if (body_[at + 1].text != "=") continue;
+      size_t end = at;
+      while (end < body_.size() && !is_one_of(body_[end].text, "; ,")) ++end;
+      if (has_sequence(Tokens(body_).subspan(at, end - at), {"threadIdx", ".", "x"}) &&
+          (uses({body_[at].text, "<", size}) || uses({body_[at].text, ">=", size}))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   void read_indexing() {
     const auto uses_axis = [&](std::string_view axis) {
       return uses({"threadIdx", ".", axis}) || uses({"blockIdx", ".", axis});
@@ -105,9 +129,10 @@ class ClueReader {
       const std::string name(file_[at].text);
       const bool alone =
           is_macro ? file_[number + 1].line != file_[number].line : text_at(file_, number + 1) == ";";
-      const int64_t value = std::strtoll(std::string(file_[number].text).c_str(), nullptr, 10);
+      const int64_t value = number_in(file_[number]);
       if (!alone || value <= 0 || !uses({name})) continue;
       const ParameterRole role = role_of_name(name);
+      if (has_word(name, "channels")) clues_.interleaved = value;
       if (has_word(name, "tile block blocksize threads tpb bs")) {
         clues_.block_side = clues_.block_side.value_or(value);
       } else if (role >= ParameterRole::width && role <= ParameterRole::count) {
@@ -121,7 +146,7 @@ class ClueReader {
     const auto open =
         std::find_if(shared, body_.end(), [](const Token& token) { return is_one_of(token.text, "[ ;"); });
     if (clues_.block_side || body_.end() - open < 3 || open[1].kind != TokenKind::number) return;
-    const int64_t size = std::strtoll(std::string(open[1].text).c_str(), nullptr, 10);
+    const int64_t size = number_in(open[1]);
     if (size > 0 && (clues_.axes == 1 || (open + 3 != body_.end() && open[3].text == "[")))
       clues_.block_side = size;
   }
@@ -182,6 +207,12 @@ class ClueReader {
     const auto bracket = std::ranges::find(tokens, "[", &Token::text);
     const auto levels = std::ranges::count(tokens, "*", &Token::text) + (bracket != tokens.end() ? 1 : 0);
     const bool is_member_array = depth > 0 && bracket != tokens.end();
+    // The 32 of `float a[][32]`.
+    if (const auto inner =
+            std::ranges::search(tokens, std::vector<std::string_view>{"]", "["}, {}, &Token::text).end();
+        depth == 0 && inner != tokens.end() && number_in(*inner) > 0) {
+      clues_.constants.push_back({ParameterRole::count, number_in(*inner)});
+    }
     tokens = {tokens.begin(), bracket};
     const bool named =
         tokens.size() > 1 && tokens.back().kind == TokenKind::name && !find_element_type(spelled(tokens));
@@ -216,7 +247,10 @@ class ClueReader {
       }
     } else if (const std::optional<Tokens> members = type ? std::nullopt : struct_body(clue.type)) {
       clue.role = ParameterRole::record;
-      if (depth < 4) clue.fields = read_fields(*members, depth + 1);
+      if (depth < 3) clue.fields = read_fields(*members, depth + 1);
+      for (ParameterClue& field : clue.fields) {
+        if (field.role == ParameterRole::pointer) field.name = clue.name + "_" + field.name;
+      }
     } else if (!type || (type->kind != ScalarKind::floating && type->name != "bool")) {
       clue.role = role_of_name(clue.name);
       const bool steps_in_bytes = uses({"char", "*", ")"}) || uses({"char", "*", ">"}) ||

@@ -45,7 +45,8 @@ struct KernelClues {
   bool uses_threads = false;
   bool uses_blocks = false;
   bool dynamic_shared = false;
-  int64_t interleaved = 1;  // 3 where it seems to index the bytes of RGB pixels.
+  bool x_runs_down = false;  // It takes the row, not the column, from threadIdx.x.
+  int64_t interleaved = 1;   // 3 where it seems to index the bytes of RGB pixels.
   std::optional<int64_t> block_side;
   std::vector<SizeConstant> constants;  // Such as `#define N 1024`.
 };

@@ -38,6 +38,22 @@ TEST(GuessScenario, TakesSizesAndBlocksFromConstants) {
               AllOf(HasSubstr("size = 32"), HasSubstr("block = [32]"), HasSubstr("grid = [1]")));
 }
 
+TEST(GuessScenario, FitsOtherCorrectHabits) {
+  const auto guess_with = [](const std::string& head, const std::string& body) {
+    return guess_for(head + plane_indices + body + "}");
+  };
+  EXPECT_THAT(guess_with("__global__ void k(int* a, int rows, int cols)",
+                         "if (x < rows && y < cols) a[x * cols + y] = 0;"),
+              HasSubstr(R"toml(grid = ["ceil_div(rows, block.x)", "ceil_div(cols, block.y)"])toml"));
+  EXPECT_THAT(guess_with("#define CHANNELS 3\n__global__ void k(uint8_t* a, int w, int h)",
+                         "a[(y * w + x) * CHANNELS] = 0;"),
+              HasSubstr(R"(extent = ["3 * w", "h"])"));
+  EXPECT_THAT(guess_with("__global__ void k(float* src, size_t srcStep, int w, int h)", "(char*)src;"),
+              HasSubstr(R"("src", "src.pitch")"));
+  EXPECT_THAT(guess_for("__global__ void k(float a[][16]) { a[threadIdx.y][threadIdx.x] = 0; }"),
+              AllOf(HasSubstr("extent = [16, 16]"), HasSubstr("block = [16, 16]")));
+}
+
 TEST(GuessScenario, SaysWhatItLeftOut) {
   const Scenario scenario = guess_scenario(
       "__global__ void a(int** p) {}\n__global__ void b() {}\nvoid run() { b<<<1, 1>>>(); }", "k.cu");
