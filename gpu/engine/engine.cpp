@@ -101,6 +101,10 @@ LaunchRecord Engine::launch(const Launch& launch, RunControl& control) {
   LaunchRecord record = execute(lowered, launch, control);
   record.kernel = {lowered, &info};
   record.shape = shape;
+  const auto is_heap_stop = [&](const StopRecord& stop) {
+    return std::ranges::count(lowered->heap_stops, stop.stop) > 0;
+  };
+  if (std::erase_if(record.stops, is_heap_stop) > 0) record.end = LaunchEnd::heap_full;
   record.compile_milliseconds += 1000 * lowering_seconds;
   std::ranges::sort(record.faults, {}, [](const FaultRecord& fault) {
     return std::tuple(fault.site, fault.target.space, fault.target.index, fault.fault);

@@ -72,6 +72,7 @@ std::shared_ptr<ModuleStore::Entry> ModuleStore::find_or_parse(const LoadModule&
   units.reserve(step.ptx.size());
   for (const std::string& text : step.ptx) units.push_back(ptx::parse(text));
   remembered_.push_front(std::make_shared<Entry>(Entry{step, ptx::link(std::move(units))}));
+  ptx::add_heap(remembered_.front()->module);
   if (remembered_.size() > remembered_modules) remembered_.pop_back();
   return remembered_.front();
 }

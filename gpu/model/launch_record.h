@@ -72,6 +72,7 @@ enum class LaunchEnd : uint8_t {
   stopped,         // By the time limit or by cancelling. The maps hold what happened until then.
   deadlock,        // The threads of a block wait for each other for good.
   stack_overflow,  // Calls nest too deeply.
+  heap_full,       // Kernels have allocated more in all than our heap holds; it never reuses what they free.
 };
 
 struct LaunchRecord {

@@ -24,6 +24,7 @@ struct Kernel {
   std::vector<Function> functions;
   std::vector<int64_t> frame_sizes_bytes;
   std::vector<DeviceAddress> variables;  // The global and constant ones that it names.
+  std::vector<int32_t> heap_stops;       // Of KernelInfo::stops, those that mean the heap is full.
   int64_t dynamic_shared_offset_bytes = 0;
 };
 
@@ -36,6 +37,9 @@ struct LoweringInputs {
 
 // What cannot be run is listed in KernelInfo::unsupported.
 Kernel lower(const LoweringInputs& inputs, const Function& kernel);
+
+// Adds the variable that malloc takes from, if the module calls malloc.
+void add_heap(Module& module);
 
 // The value of a pointer to function `number` of a module.
 DeviceAddress function_address(size_t number);

@@ -28,11 +28,15 @@ void check_launch_end(LaunchContext& launch) {
   launch.step.book.cut_short = true;
   const std::string& name = record.kernel->display_name;
   Finding finding =
-      launch.kernel_finding(record.end == LaunchEnd::stack_overflow ? Code::unsupported : Code::timeout, {});
+      launch.kernel_finding(record.end >= LaunchEnd::stack_overflow ? Code::unsupported : Code::timeout, {});
   if (record.end == LaunchEnd::stopped) {
     finding.message = fmt::format("{} was still running at the time limit", name);
     finding.explanation = "a loop may never end, or the launch is too large for the limit";
     finding.hint = "check that each loop's condition can become false, or allow more time\n--timeout SECONDS";
+  } else if (record.end == LaunchEnd::heap_full) {
+    finding.message =
+        fmt::format("{} and the kernels before it allocate over 32 MiB with malloc or new", name);
+    finding.explanation = "Stridescope does not reuse what a kernel frees";
   } else if (record.end == LaunchEnd::deadlock) {
     finding.follows = launch.mistake_in({Space::generic});
     finding.message = fmt::format("{} never ends: threads of a block wait for each other", name);

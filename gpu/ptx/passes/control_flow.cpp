@@ -106,7 +106,59 @@ void drop_needless_branches(Function& function) {
   });
 }
 
+// A loop that tests at its top is left from there, so going back also reaches whatever lies after it.
+void reach_successors(const std::vector<BasicBlock>& blocks, size_t block, std::vector<bool>& reached) {
+  for (const size_t successor : blocks[block].successors) {
+    reached[successor] = true;
+    for (size_t member = successor; member < block; ++member) {
+      for (const size_t next : blocks[member].successors) reached[next] = true;
+    }
+  }
+}
+
+// Whether the value that body[load] gives decides a branch that repeats or leaves the loop from `top` to
+// `bottom`.
+bool steers_loop(const Function& function, size_t load, size_t top, size_t bottom,
+                 const std::vector<size_t>& label_places) {
+  std::vector<bool> depends(function.registers.size());
+  const size_t length = bottom - top + 1;
+  for (size_t step = 0; step < length; ++step) {
+    const size_t place = top + (load - top + step) % length;
+    const Instruction& instruction = function.body[place];
+    bool uses_value = place == load;
+    for_each_register(instruction, [&](const Operand& operand, bool is_written) {
+      uses_value = uses_value || (!is_written && depends[static_cast<size_t>(operand.reg)]);
+    });
+    if (uses_value && role_of(instruction) == Role::branch) {
+      const size_t target = label_places[static_cast<size_t>(instruction.index)];
+      if (target <= top || target > bottom) return true;
+    }
+    for_each_register(instruction, [&](const Operand& operand, bool is_written) {
+      if (is_written) depends[static_cast<size_t>(operand.reg)] = uses_value;
+    });
+  }
+  return false;
+}
+
 }  // namespace
+
+void find_polling_loads(const Function& function, std::vector<Site>& sites) {
+  const auto& body = function.body;
+  std::vector<size_t> label_places(static_cast<size_t>(function.label_count));
+  for (size_t n = 0; n < body.size(); ++n) {
+    if (role_of(body[n]) == Role::label) label_places[static_cast<size_t>(body[n].index)] = n;
+  }
+  for (size_t bottom = 0; bottom < body.size(); ++bottom) {
+    if (role_of(body[bottom]) != Role::branch) continue;
+    const size_t top = label_places[static_cast<size_t>(body[bottom].index)];
+    for (size_t n = top; n < bottom; ++n) {
+      if (role_of(body[n]) != Role::access) continue;
+      Site& site = sites[static_cast<size_t>(body[n].index)];
+      if (site.op != AccessOp::load || site.ordering != Ordering::is_volatile) continue;
+      site.polls = site.polls || steers_loop(function, n, top, bottom, label_places);
+    }
+  }
+}
 
 void order_blocks(Function& function) {
   const std::vector<BasicBlock> blocks = find_blocks(function);
@@ -145,7 +197,7 @@ void find_sites_after_barriers(const Function& function, KernelInfo& info) {
         if (role_of(function.body[n]) == Role::access)
           sites[static_cast<size_t>(function.body[n].index)] = true;
       }
-      for (const size_t successor : blocks[block].successors) reached[successor] = true;
+      reach_successors(blocks, block, reached);
     }
     return sites;
   };

@@ -83,6 +83,7 @@ void number_sites(Function& function, const Lowering& lowering, KernelInfo& info
       info.barriers.push_back({path(), {}});
     } else if (role == Role::stop) {
       instruction.index = static_cast<int>(info.stops.size());
+      if (instruction.has("heap")) lowering.kernel.heap_stops.push_back(instruction.index);
       info.stops.push_back(path());
     } else if (role == Role::fence) {
       info.order_sensitive |= !instruction.has("cta");
@@ -99,6 +100,7 @@ void describe_kernel(Lowering& lowering) {
   for (Function& function : kernel.functions) number_sites(function, lowering, kernel.info);
   for (const Function& function : kernel.functions) {
     describe_loads(function, kernel.info.sites);
+    find_polling_loads(function, kernel.info.sites);
     find_sites_after_barriers(function, kernel.info);
   }
 }

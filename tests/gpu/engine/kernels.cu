@@ -1,0 +1,191 @@
+// The kernels that the engines' tests run, both optimised and as written.
+#include <cassert>
+#include <cstdio>
+
+#define KERNEL extern "C" __global__ void
+
+__device__ int global_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+KERNEL gather(int* out, const int* in, long stride, long offset) { out[global_index()] = in[global_index() * stride + offset] + 1; }
+
+KERNEL put_at_byte(char* base, long offset) { *reinterpret_cast<int*>(base + offset) = 7; }
+
+KERNEL put_bytes(unsigned char* out, int stride) { out[global_index() * stride] = global_index(); }
+
+KERNEL number_threads(int* out) {
+  const int block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+  const int thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+  const int number = block * blockDim.x * blockDim.y * blockDim.z + thread;
+  out[number] = number;
+}
+
+KERNEL collatz(int* out) {
+  int steps = 0;
+  for (int n = global_index() + 1; n != 1; ++steps) n = n % 2 != 0 ? 3 * n + 1 : n / 2;
+  out[global_index()] = steps;
+}
+
+KERNEL reverse_in_block(int* data) {
+  extern __shared__ int tile[];
+  tile[threadIdx.x] = data[global_index()];
+  __syncthreads();
+  data[global_index()] = tile[blockDim.x - 1 - threadIdx.x];
+}
+
+// Byte-wide accesses to this much shared memory need more cells than any GPU's shared memory holds.
+KERNEL large_tile(int* out) {
+  __shared__ unsigned char tile[49152];
+  for (int n = threadIdx.x; n < sizeof tile; n += blockDim.x) tile[n] = n % 251 + blockIdx.y;
+  __syncthreads();
+  out[blockIdx.y * gridDim.x * blockDim.x + global_index()] = tile[49151 - threadIdx.x] + gridDim.y;
+}
+
+KERNEL no_barrier(int* out) {
+  __shared__ int tile[64];
+  tile[threadIdx.x] = threadIdx.x;
+  out[threadIdx.x] = static_cast<volatile int*>(tile)[63 - threadIdx.x];
+}
+
+KERNEL some_skip_the_barrier(int* out) {
+  if (threadIdx.x < 32) __syncthreads();
+  out[threadIdx.x] = 1;
+}
+
+KERNEL count_votes(int* out) {
+  const int odd = __syncthreads_count(threadIdx.x % 2);
+  out[threadIdx.x] = odd + 1000 * __syncthreads_and(threadIdx.x < 500) + 2000 * __syncthreads_or(threadIdx.x > 500);
+}
+
+KERNEL warp_sums(int* out) {
+  int sum = global_index();
+  for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_xor_sync(~0U, sum, distance);
+  out[global_index()] = sum;
+}
+
+// The two halves of the warp meet at different instructions.
+KERNEL swap_across_branches(int* out) {
+  if (threadIdx.x < 16) {
+    out[threadIdx.x] = __shfl_xor_sync(~0U, 100 + threadIdx.x, 16);
+  } else {
+    out[threadIdx.x] = -__shfl_xor_sync(~0U, 200 + threadIdx.x, 16);
+  }
+}
+
+KERNEL histogram(int* bins) { atomicAdd(&bins[global_index() % 7], 1); }
+
+KERNEL racy_count(int* total) { *total += 1; }
+
+KERNEL locked_count(int* lock, volatile int* total) {
+  while (atomicCAS(lock, 0, 1) != 0) {}
+  __threadfence();
+  *total = *total + 1;
+  __threadfence();
+  atomicExch(lock, 0);
+}
+
+KERNEL wait_for_last_block(volatile int* flag, int* out) {
+  if (blockIdx.x == gridDim.x - 1) *flag = 5;
+  while (*flag == 0) {}
+  out[global_index()] = *flag;
+}
+
+KERNEL endless(volatile int* flag) {
+  while (*flag == 0) {}
+}
+
+__device__ __noinline__ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+
+KERNEL recurse(int* out) { out[threadIdx.x] = fibonacci(threadIdx.x % 12); }
+
+__device__ __noinline__ int bottomless(volatile int* depth) { return *depth + 1 + (*depth >= 0 ? bottomless(depth) ^ *depth : 0); }
+
+KERNEL overflow_stack(int* depth) { *depth = bottomless(depth); }
+
+struct Shape {
+  __device__ virtual int area(int side) const { return side; }
+};
+
+struct Square : Shape {
+  __device__ int area(int side) const override { return side * side; }
+};
+
+__device__ __noinline__ int area_of(const Shape& shape, int side) { return shape.area(side); }
+
+KERNEL virtual_calls(int* out) {
+  const Shape line;
+  const Square square;
+  out[threadIdx.x] = area_of(threadIdx.x % 2 != 0 ? square : line, threadIdx.x);
+}
+
+KERNEL local_array(int* out, int index) {
+  int squares[8];
+  for (int n = 0; n < 8; ++n) squares[n] = n * n + out[n];
+  out[0] = squares[index];
+}
+
+struct Table {
+  char tag;
+  double scale;
+  short values[6];
+};
+
+KERNEL struct_argument(int* out, const __grid_constant__ Table table) {
+  out[threadIdx.x] = table.tag + static_cast<int>(table.scale * table.values[threadIdx.x]);
+}
+
+__constant__ int primes[4] = {2, 3, 5, 7};
+__device__ int squares[3] = {1, 4, 9};
+__device__ int* last_square = squares + 2;
+
+KERNEL read_symbols(int* out) { out[threadIdx.x] = primes[threadIdx.x] * *last_square; }
+
+KERNEL follow_pointer(int** pointer) { (*pointer)[threadIdx.x] = 3; }
+
+struct Padded {
+  char tag;
+  double value;
+};
+
+KERNEL set_fields(Padded* out) {
+  out[threadIdx.x].tag = 1;
+  out[threadIdx.x].value = 2;
+}
+
+KERNEL copy_records(Padded* out, const Padded* in) { out[threadIdx.x] = in[threadIdx.x]; }
+
+KERNEL greet(int value) {
+  const char word[] = {'h', static_cast<char>('a' + threadIdx.x), 0};
+  printf("%d.%d %s %5.2f %lld %#x 100%%\n", blockIdx.x, threadIdx.x, word, value / 4.0, -5000000000LL, value);
+}
+
+KERNEL assert_small(int* out) {
+  assert(threadIdx.x < 5);
+  out[threadIdx.x] = 1;
+}
+
+KERNEL use_heap(int* out) {
+  int* pair = new int[2];
+  pair[0] = threadIdx.x;
+  pair[1] = 10;
+  __syncthreads();
+  out[threadIdx.x] = static_cast<volatile int*>(pair)[0] + pair[1];
+  delete[] pair;
+}
+
+KERNEL exhaust_heap(void** out) {
+  for (;;) *static_cast<void* volatile*>(out) = malloc(1 << 20);
+}
+
+KERNEL sample_texture(float* out, cudaTextureObject_t texture) { *out = tex1Dfetch<float>(texture, 0); }
+
+template <class T>
+__device__ void read_tile(T* out, int stride) {
+  __shared__ T tile[1024];
+  for (int n = threadIdx.x; n < 1024; n += 32) tile[n] = out[n];
+  __syncthreads();
+  out[threadIdx.x] = tile[threadIdx.x * stride];
+}
+
+KERNEL read_floats(float* out, int stride) { read_tile(out, stride); }
+
+KERNEL read_doubles(double* out, int stride) { read_tile(out, stride); }

@@ -1,0 +1,1 @@
+stridescope_tests(model_tests stridescope_engine)

@@ -1,0 +1,1 @@
+stridescope_tests(ptx_tests stridescope_ptx)
