@@ -5,26 +5,15 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <cstdlib>
 
 #include "gpu/input/files.h"
+#include "gpu/input/program/real_paths.h"
 #include "gpu/input/text.h"
 #include "gpu/model/source.h"
 
 namespace stridescope::program {
 namespace {
-
-// Empty if there is no such file.
-std::string with_links_followed(const std::string& path) {
-  std::array<char, PATH_MAX> real{};
-  return realpath(path.c_str(), real.data()) == nullptr ? "" : real.data();
-}
-
-bool really_lies_in(const std::string& path, const std::string& folder) {
-  const std::string real_folder = with_links_followed(folder);
-  return !real_folder.empty() && (with_links_followed(path) + "/").starts_with(real_folder + "/");
-}
 
 // Empty for any other line.
 std::string included_name(std::string_view line) {

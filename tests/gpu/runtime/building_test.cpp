@@ -155,8 +155,9 @@ TEST_P(ProgramLinking, DeviceCodeSpansFilesAndFindingsNameTheirCallers) {
   ASSERT_THAT(errors_of(checked), ElementsAre(StartsWith("invalid-launch at 9")));
   EXPECT_THAT(checked->findings.front().where.file, EndsWith("linked.h"));
   EXPECT_THAT(checked->findings.front().related,
-              Contains(::testing::Field(&RelatedLine::where, SourceLine{spec.sources[0], 14})));
+              Contains(::testing::Field(&RelatedLine::where, SourceLine{spec.sources[0], 15})));
   EXPECT_THAT(checked->remarks, IsEmpty());
+  EXPECT_EQ(checked->sources.size(), 3U);  // The toolkit's headers are not the user's.
 }
 
 }  // namespace

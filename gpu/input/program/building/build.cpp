@@ -9,6 +9,7 @@
 #include "gpu/input/compile/diagnostics.h"
 #include "gpu/input/program/building/build_cache.h"
 #include "gpu/input/program/building/nvcc_build.h"
+#include "gpu/input/program/real_paths.h"
 #include "gpu/input/program/unsupported.h"
 #include "gpu/input/text.h"
 
@@ -16,7 +17,7 @@ namespace stridescope::program {
 namespace {
 
 // Changes whenever the same recipe comes to be built differently.
-constexpr std::string_view build_format = "program 2\n";
+constexpr std::string_view build_format = "program 3\n";
 
 std::string resolved(const Recipe& recipe, const std::string& path) {
   return path.starts_with('/') ? path : fmt::format("{}/{}", recipe.directory, path);
@@ -28,8 +29,9 @@ std::vector<std::string> own_headers_among(const std::vector<std::string>& heade
   std::vector<std::string> library_folders = toolkit.include_dirs;
   library_folders.insert(library_folders.end(),
                          {"/usr/include", "/usr/local/include", "/usr/lib", "/usr/lib64"});
-  if (const std::string root = folder_of(folder_of(toolkit.nvcc)); root != "/usr" && root != "/")
-    library_folders.push_back(root);
+  // An environment such as conda's keeps its host compiler's headers there too.
+  const std::string root = folder_of(folder_of(with_links_followed(toolkit.nvcc)));
+  if (file_exists(root + "/nvvm")) library_folders.push_back(root);
   std::set<std::string> seen;
   for (const Unit& unit : recipe.units) seen.insert(unit.source.compiled_as);
   std::vector<std::string> own;
@@ -37,7 +39,7 @@ std::vector<std::string> own_headers_among(const std::vector<std::string>& heade
     const std::string path = absolute_path(resolved(recipe, header));
     // Through #line, a source can claim any file as its header.
     if (workshop.sandbox && !workshop.sandbox->shares(path)) continue;
-    const auto holds_it = [&](const std::string& folder) { return path.starts_with(folder + "/"); };
+    const auto holds_it = [&](const std::string& folder) { return really_lies_in(path, folder); };
     if (std::ranges::none_of(library_folders, holds_it) && seen.insert(header).second) own.push_back(header);
   }
   return own;

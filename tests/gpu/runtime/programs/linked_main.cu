@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <cuda/std/version>
 
 #include "linked.h"
 
