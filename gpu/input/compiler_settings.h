@@ -14,6 +14,7 @@ struct CompilerSettings {
   std::vector<std::string> nvcc_flags;
   std::string standard;     // "c++17"; empty is the default.
   bool as_written = false;  // Unoptimised, as with -G.
+  bool sandbox = false;     // For a scenario's kernels: only nvcc compiles them, and it is confined.
 
   friend bool operator==(const CompilerSettings&, const CompilerSettings&) = default;
 };

@@ -139,6 +139,19 @@ bool file_exists(const std::string& path) {
   return fs::exists(path, error) && !fs::is_directory(path, error);
 }
 
+bool is_regular_file(const std::string& path) {
+  std::error_code error;
+  return fs::is_regular_file(path, error);
+}
+
+bool really_lies_in(const std::string& path, const std::string& folder) {
+  std::error_code error;
+  const fs::path real_folder = fs::canonical(folder, error);
+  const fs::path real_path = fs::canonical(path, error);
+  return !real_folder.empty() && !real_path.empty() &&
+         (real_path / "").string().starts_with((real_folder / "").string());
+}
+
 std::string absolute_path(const std::string& path) {
   std::error_code error;
   const fs::path whole = fs::absolute(path, error);

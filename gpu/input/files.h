@@ -55,7 +55,12 @@ class ScratchFolder {
   std::string path_;
 };
 
+// Not a folder.
 bool file_exists(const std::string& path);
+// Nor a pipe or a device, whose reading may never end.
+bool is_regular_file(const std::string& path);
+// With all links followed. False if either does not exist.
+bool really_lies_in(const std::string& path, const std::string& folder);
 std::string absolute_path(const std::string& path);
 // Of "a/b.cu": "a", "b.cu", "b", ".cu". The folder of a bare name is ".", and the extension is in lower case.
 std::string folder_of(const std::string& path);

@@ -136,7 +136,10 @@ Finding finding_of(const Diagnostic& diagnostic, std::span<const SourceFile> sou
       if (source != nullptr) code = source->text;
     }
   }
-  if (finding.where.line == 0 && !sources.empty()) finding.where.file = sources.front().name;
+  if (finding.where.line == 0 && !sources.empty()) {
+    finding.where.file = sources.front().name;
+    code = sources.front().text;
+  }
   add_compile_hint(finding, code);
   return finding;
 }

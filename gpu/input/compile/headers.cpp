@@ -10,10 +10,10 @@ namespace stridescope {
 
 std::optional<std::string> find_header(std::string_view name, const std::string& including_path,
                                        const std::vector<std::string>& include_dirs) {
-  if (const std::string beside = path_beside(including_path, std::string(name)); file_exists(beside))
+  if (const std::string beside = path_beside(including_path, std::string(name)); is_regular_file(beside))
     return absolute_path(beside);
   for (const std::string& folder : include_dirs) {
-    if (const std::string path = path_beside(folder + "/", std::string(name)); file_exists(path))
+    if (const std::string path = path_beside(folder + "/", std::string(name)); is_regular_file(path))
       return absolute_path(path);
   }
   return std::nullopt;

@@ -91,7 +91,7 @@ constexpr auto fixed_hints = std::to_array<FixedHint>({
      "compiled"},
     {"No such file or directory", "#",
      "this header is not beside the source: give its folder with -I, or include_dirs in a scenario"},
-    {"expected a \"}\"", "", "a { above is never closed"},
+
     {"missing closing quote", "", "a string must end on the line where it starts; write a line break as \\n"},
 });
 
@@ -202,6 +202,30 @@ std::string missing_semicolon_hint(const Finding& finding, Tokens tokens) {
   return fmt::format("it is probably line {} that lacks its semicolon", before.line);
 }
 
+// The compiler notices only at the end. The brace to blame is the first that is closed further left than its
+// own line starts, or else the first that is not closed at all.
+void hint_at_open_brace(Finding& finding, Tokens tokens, std::string_view code) {
+  if (finding.message != "expected a \"}\"") return;
+  const auto indent = [&](const Token& token) {
+    const size_t start = code.rfind('\n', token.offset) + 1;
+    return code.find_first_not_of(" \t", start) - start;
+  };
+  std::vector<const Token*> open;
+  const Token* suspect = nullptr;
+  for (const Token& token : tokens) {
+    if (token.text == "{") open.push_back(&token);
+    if (token.text != "}" || open.empty()) continue;
+    if (suspect == nullptr && open.size() > 1 && indent(token) == indent(*open.front()) &&
+        indent(token) < indent(*open.back()))
+      suspect = open.back();
+    open.pop_back();
+  }
+  if (open.empty()) return;
+  const int line = (suspect != nullptr ? suspect : open.front())->line;
+  finding.hint = fmt::format("the {{ on line {} seems never to be closed", line);
+  if (finding.where.line == 0) finding.where.line = line;
+}
+
 std::string fixed_hint(const Finding& finding, std::string_view line) {
   const std::string text = finding.message + "\n" + finding.explanation;
   for (const FixedHint& entry : fixed_hints) {
@@ -217,6 +241,7 @@ void add_compile_hint(Finding& finding, std::string_view code) {
   const std::vector<std::string_view> lines = split(code, '\n');
   const auto index = static_cast<size_t>(finding.where.line - 1);
   hint_at_missing_star(finding, tokens);
+  hint_at_open_brace(finding, tokens, code);
   if (finding.hint.empty()) finding.hint = fixed_hint(finding, index < lines.size() ? lines[index] : "");
   if (finding.hint.empty()) finding.hint = pointer_conversion_hint(finding.message);
   if (finding.hint.empty()) finding.hint = undefined_name_hint(finding, tokens);

@@ -11,6 +11,7 @@
 #include "gpu/input/compile/ptx_compiler.h"
 #include "gpu/input/files.h"
 #include "gpu/input/paste/mend.h"
+#include "gpu/input/program/sandbox.h"
 #include "gpu/input/text.h"
 #include "gpu/ptx/parser.h"
 
@@ -87,7 +88,9 @@ class KernelBuild {
     text_ = std::move(mended.text);
     result_.remarks = std::move(mended.remarks);
     result_.sources.push_back(request.source);
-    result_.sources.insert(result_.sources.end(), headers.begin(), headers.end());
+    if (settings_.sandbox) confine();
+    std::ranges::copy_if(headers, std::back_inserter(result_.sources),
+                         [&](const SourceFile& header) { return may_show(header.compiled_as); });
     settings_.include_dirs.insert(settings_.include_dirs.begin(), folder_of(request.source.compiled_as));
   }
 
@@ -108,10 +111,19 @@ class KernelBuild {
   }
 
  private:
+  void confine() {
+    readable_ = program::headers_beside(request_.source.compiled_as, request_.source.text);
+    for (const std::string& folder : settings_.include_dirs) readable_.push_back(absolute_path(folder));
+    sandbox_.emplace(toolkit_, readable_, scratch_.emplace().path(), control_);
+  }
+
+  // Through #include and #line, code can name any file, and reports quote their sources.
+  [[nodiscard]] bool may_show(const std::string& path) const { return !sandbox_ || sandbox_->shares(path); }
+
   [[nodiscard]] CompilerOutput compile(const std::string& text, bool as_written) const {
     CompilerSettings settings = settings_;
     settings.as_written = as_written;
-    return compile_to_ptx(toolkit_, text, settings, control_);
+    return compile_to_ptx(toolkit_, text, settings, control_, readable_);
   }
 
   void explain_failure(const std::string& log) {
@@ -179,7 +191,7 @@ class KernelBuild {
   void add_compiled_files(const ptx::Module& module) {
     for (const auto& [number, path] : module.files) {
       const auto known = std::ranges::find(result_.sources, path, &SourceFile::compiled_as);
-      if (known == result_.sources.end() && file_exists(path) && !is_library_file(path))
+      if (known == result_.sources.end() && is_regular_file(path) && !is_library_file(path) && may_show(path))
         result_.sources.push_back(read_header(path));
     }
   }
@@ -188,6 +200,9 @@ class KernelBuild {
   const RunControl& control_;
   Toolkit toolkit_;
   CompilerSettings settings_;
+  std::vector<std::string> readable_;
+  std::optional<ScratchFolder> scratch_;
+  std::optional<program::Sandbox> sandbox_;
   std::string text_;
   CompiledKernels result_;
 };

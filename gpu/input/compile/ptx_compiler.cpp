@@ -10,6 +10,7 @@
 #include "gpu/input/compile/headers.h"
 #include "gpu/input/files.h"
 #include "gpu/input/paste/mend.h"
+#include "gpu/input/program/sandbox.h"
 #include "gpu/input/subprocess.h"
 #include "gpu/input/text.h"
 
@@ -96,7 +97,8 @@ std::vector<std::string> common_options(const CompilerSettings& settings, int ar
 
 CompilerOutput compile_with_nvrtc(const Toolkit& toolkit, const std::string& text,
                                   const CompilerSettings& settings, int architecture) {
-  const std::optional<Nvrtc> nvrtc = settings.nvcc_flags.empty() ? Nvrtc::load(toolkit) : std::nullopt;
+  const std::optional<Nvrtc> nvrtc =
+      settings.nvcc_flags.empty() && !settings.sandbox ? Nvrtc::load(toolkit) : std::nullopt;
   if (!nvrtc) return {};
   // Without -default-device, which would let kernels call host functions and read host variables.
   std::vector<std::string> options = common_options(settings, architecture);
@@ -108,7 +110,7 @@ CompilerOutput compile_with_nvrtc(const Toolkit& toolkit, const std::string& tex
 
 CompilerOutput compile_with_nvcc(const Toolkit& toolkit, const std::string& text,
                                  const CompilerSettings& settings, int architecture,
-                                 const RunControl& control) {
+                                 const RunControl& control, const std::vector<std::string>& readable) {
   ScratchFolder scratch;
   const std::string output_path = scratch.path() + "/out.ptx";
   Command command{.arguments = common_options(settings, architecture),
@@ -123,6 +125,8 @@ CompilerOutput compile_with_nvcc(const Toolkit& toolkit, const std::string& text
     if (symlink(absolute_path(settings.include_dirs[index]).c_str(), link_to(index).c_str()) == 0)
       command.arguments.push_back("-I" + link_to(index));
   }
+  if (settings.sandbox)
+    command = program::Sandbox(toolkit, readable, scratch.path(), control).confine(command);
   const ProcessResult result = run_process(command, control);
   CompilerOutput output{.log = result.standard_error + result.standard_output};
   if (result.succeeded()) output.ptx = read_bytes(output_path, INT32_MAX);
@@ -137,11 +141,12 @@ CompilerOutput compile_with_nvcc(const Toolkit& toolkit, const std::string& text
 }  // namespace
 
 CompilerOutput compile_to_ptx(const Toolkit& toolkit, const std::string& text,
-                              const CompilerSettings& settings, const RunControl& control) {
+                              const CompilerSettings& settings, const RunControl& control,
+                              const std::vector<std::string>& readable) {
   const std::string whole = definitions_of(settings) + text;
   for (int architecture = oldest_architecture;;) {
     CompilerOutput output = compile_with_nvrtc(toolkit, whole, settings, architecture);
-    if (!output.ptx) output = compile_with_nvcc(toolkit, whole, settings, architecture, control);
+    if (!output.ptx) output = compile_with_nvcc(toolkit, whole, settings, architecture, control, readable);
     architecture = output.ptx ? 0 : later_architecture(output.log, architecture);
     if (architecture == 0 || control.should_stop()) return output;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "gpu/input/compile/nvrtc.h"
 #include "gpu/input/compiler_settings.h"
@@ -10,8 +11,10 @@
 namespace stridescope {
 
 // For compute_75, or a later architecture where the code needs one. Only `nvcc_flags` and `standard` of the
-// settings reach a command line, since nvcc passes that through a shell. Safe to call from several threads.
+// settings reach a command line, since nvcc passes that through a shell. Safe to call from several threads. A
+// sandboxed compiler sees `readable` and none of the user's other files.
 CompilerOutput compile_to_ptx(const Toolkit& toolkit, const std::string& text,
-                              const CompilerSettings& settings, const RunControl& control);
+                              const CompilerSettings& settings, const RunControl& control,
+                              const std::vector<std::string>& readable = {});
 
 }  // namespace stridescope

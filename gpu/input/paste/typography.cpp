@@ -203,4 +203,10 @@ std::string undo_typography(std::string_view text, std::vector<Mend>& mends) {
   return restore_underscores(drop_line_numbers(replace_signs(mended, mends), mends), mends);
 }
 
+std::string undo_toml_typography(std::string_view text) {
+  std::vector<std::string> lines = lines_of(substitute_all(curly_quotes, replace_all(text, "\u00A0", " ")));
+  std::replace_if(lines.begin(), lines.end(), is_fence, "");
+  return join(lines, "\n");
+}
+
 }  // namespace stridescope

@@ -12,4 +12,7 @@ namespace stridescope {
 // Every line stays where it was. Valid C++ comes back unchanged.
 std::string undo_typography(std::string_view text, std::vector<Mend>& mends);
 
+// For a text that failed as TOML, since it also changes what stands inside strings.
+std::string undo_toml_typography(std::string_view text);
+
 }  // namespace stridescope

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "gpu/input/paste/text_kind.h"
+#include "gpu/input/program/unsupported.h"
 #include "gpu/input/scenario/arguments.h"
 #include "gpu/input/scenario/scenario_code.h"
 #include "gpu/input/text.h"
@@ -106,7 +107,7 @@ class Performance {
               .message = "this is OpenCL, and only CUDA kernels can be run"});
       return;
     }
-    for (const Finding& error : errors) report(error);
+    for (const Finding& error : program::blame_unsupported(errors)) report(error);
   }
 
   bool allocate() {
@@ -177,6 +178,7 @@ class Performance {
           scenario_line(scenario_, spec.line),
           fmt::format("the compiled {} does not take the parameters that its source declares", spec.kernel));
     Launch launch{module_, kernel.entry, resolver_.shape(index)};
+    if (spec.shared_opt_in) launch.shared_limit_bytes = device_limits::shared_opt_in_bytes;
     for (size_t parameter = 0; parameter < arguments.size(); ++parameter) {
       const KernelParameter& place = info->parameters[parameter];
       launch.arguments.resize(static_cast<size_t>(place.offset_bytes));

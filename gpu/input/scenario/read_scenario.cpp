@@ -4,6 +4,7 @@
 #include <set>
 
 #include "gpu/input/files.h"
+#include "gpu/input/paste/typography.h"
 #include "gpu/input/scenario/read_scenario.h"
 #include "gpu/input/scenario/toml_outline.h"
 #include "gpu/input/scenario/toml_value.h"
@@ -142,13 +143,14 @@ ArgumentSpec read_argument(const TableReader& table, const TomlValue& value) {
 }
 
 LaunchSpec read_launch(const TomlValue& value, const std::string& path) {
-  const TableReader table(value, path, "[[launch]]", "kernel block grid shared args");
+  const TableReader table(value, path, "[[launch]]", "kernel block grid shared shared_opt_in args");
   const Formula kernel = read_formula(table, table.require("kernel", "\"brighten\""));
   LaunchSpec launch{.kernel = kernel.text,
                     .block = read_shape(table, table.require("block", "[8, 8]")),
                     .shared = optional_formula(table, "shared"),
                     .line = value.line,
-                    .kernel_line = kernel.line};
+                    .kernel_line = kernel.line,
+                    .shared_opt_in = table.boolean("shared_opt_in")};
   const TomlValue& grid = table.require("grid", "\"cover(out)\"");
   launch.cover = inside_call(grid.text, "cover");
   if (launch.cover.empty()) launch.grid = read_shape(table, grid);
@@ -290,8 +292,25 @@ Scenario parse_scenario_alone(const std::string& text, const std::string& path) 
   return scenario;
 }
 
+namespace {
+
+Scenario parse_even_if_pasted(const std::string& text, const std::string& path) {
+  try {
+    return parse_scenario_alone(text, path);
+  } catch (const UserError&) {
+    const std::string plain = undo_toml_typography(text);
+    if (plain == text) throw;
+    Scenario scenario = parse_scenario_alone(plain, path);
+    scenario.remarks.push_back(
+        fmt::format("Mended in a copy of {}: fences, curly quotes or no-break spaces.", path));
+    return scenario;
+  }
+}
+
+}  // namespace
+
 Scenario parse_scenario(const std::string& text, const std::string& path) {
-  Scenario scenario = parse_scenario_alone(decode_text(text, path), path);
+  Scenario scenario = parse_even_if_pasted(decode_text(text, path), path);
   if (scenario.source.empty()) return scenario;
   const std::string file = code_file_name(scenario);
   if (!file_exists(file)) {

@@ -54,6 +54,7 @@ struct LaunchSpec {
   std::vector<ArgumentSpec> args;
   int line = 0;
   int kernel_line = 0;
+  bool shared_opt_in = false;  // To more than 48 KiB.
 };
 
 struct ProgramSpec {

@@ -14,8 +14,15 @@ namespace {
 CompilerSettings settings_for(const Scenario& scenario, CompilerSettings settings, Resolver& resolver) {
   const std::vector<std::string> defines = resolver.defines();
   settings.defines.insert(settings.defines.begin(), defines.begin(), defines.end());
-  for (const std::string& folder : scenario.include_dirs)
+  for (const std::string& folder : scenario.include_dirs) {
     settings.include_dirs.push_back(path_beside(scenario.path, folder));
+    if (settings.sandbox && !really_lies_in(settings.include_dirs.back(), folder_of(scenario.path))) {
+      throw UserError(scenario_line(scenario, 0),
+                      fmt::format("with --sandbox, a scenario cannot include from {}, which is outside its "
+                                  "folder; use -I if you trust it",
+                                  folder));
+    }
+  }
   settings.as_written = settings.as_written || scenario.as_written;
   return settings;
 }

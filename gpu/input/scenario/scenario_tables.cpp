@@ -114,6 +114,7 @@ ScenarioTable launch_table(const LaunchSpec& launch) {
   out.raw("grid", launch.cover.empty() ? toml_list(launch.grid, toml_formula)
                                        : toml_string("cover(" + launch.cover + ")"));
   out.formula("shared", launch.shared);
+  if (launch.shared_opt_in) out.raw("shared_opt_in", "true");
   if (!launch.args.empty()) out.raw("args", toml_list(launch.args, toml_argument));
   return out.table;
 }

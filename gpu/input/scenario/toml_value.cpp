@@ -51,8 +51,7 @@ std::string toml_syntax_advice(const std::vector<TomlStatement>& outline, int li
   if (after == outline.begin()) return "";
   const TomlStatement& statement = *(after - 1);
   if (statement.kind != TomlStatement::Kind::assignment) return "";
-  if (contains(statement.value, "\u201C") || contains(statement.value, "\u2018"))
-    return "; use straight quotes, not curly ones";
+
   if (statement.line != line)
     return fmt::format("; this is still the value of `{}` from line {}", statement.name, statement.line);
   if (statement.value.starts_with('"') && contains(statement.value, "\\"))

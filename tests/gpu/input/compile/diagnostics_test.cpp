@@ -71,6 +71,13 @@ TEST(CompileErrors, BlameTheUsersLineForAnErrorInALibrary) {
   EXPECT_EQ(errors[0].explanation, "operand types are: A - A");
 }
 
+TEST(CompileErrors, FindTheBraceThatIsLeftOpen) {
+  const std::vector<SourceFile> sources{
+      {"a.cu", "/a.cu", "void f() {\n  for (;;) {\n  }\n  if (1) {\n    f();\n}\n"}};
+  EXPECT_EQ(compile_errors("At end of source: error: expected a \"}\"", sources).at(0).where,
+            (SourceLine{"a.cu", 4}));
+}
+
 TEST(CompileErrors, ReadThePreprocessorTheLinkerAndPtxas) {
   const std::vector<Finding> errors =
       errors_in(R"(/home/my (1)/a.cu:3:10: fatal error: lab.h: No such file or directory

@@ -217,6 +217,14 @@ TEST(PlayScenario, CompilesAgainWhenADefineFollowsTheBlock) {
   }
 }
 
+TEST(PlayScenario, RaisesTheSharedMemoryLimitOnlyWhenAsked) {
+  Stage stage;
+  stage.play(scaling());
+  EXPECT_EQ(stage.all<Launch>().at(0).shared_limit_bytes, 48 * 1024);
+  stage.play(scaling("block =", "shared_opt_in = true\nblock ="));
+  EXPECT_EQ(stage.all<Launch>().at(0).shared_limit_bytes, 227 * 1024);
+}
+
 TEST(PlayScenario, ShowsAnEmptiedKernelAsWritten) {
   Stage stage;
   stage.play(launching("__global__ void k(int* p) { int unused = p[9]; }", "[0]"));
@@ -241,6 +249,28 @@ TEST(PlayScenario, RefusesWhatNvccRefuses) {
   EXPECT_EQ(finding.where, (SourceLine{"s.toml", 4}));
   EXPECT_THAT(finding.hint, HasSubstr("__host__ __device__"));
   EXPECT_THAT(stage.all<Launch>(), ::testing::IsEmpty());
+}
+
+TEST(PlayScenario, KeepsOtherFilesFromASandboxedCompiler) {
+  ScratchFolder folder;
+  const std::string answer = folder.write("teacher/answer.h", "#define ANSWER 42");
+  folder.write("student/own.h", "#define OWN 1");
+  Scenario scenario = launching(
+      "#include \"own.h\"\n#if __has_include(\"" + answer + "\")\n#include \"" + answer +
+          "\"\n#error seen\n#endif\n__global__ void k(int* p) {\n#line 1 \"" + answer + "\"\n*p = OWN; }",
+      "[0]");
+  scenario.path = folder.path() + "/student/s.toml";
+  const ScenarioOptions confined{.compiler = {.sandbox = true}};
+  Stage stage;
+  stage.play(scenario);
+  EXPECT_THAT(stage.all<Report>().at(0).finding.message, HasSubstr("seen"));
+  const std::string refusal = error_of([&] { stage.play(scenario, confined); });
+  if (contains(refusal, "needs bubblewrap")) GTEST_SKIP() << refusal;
+  EXPECT_EQ(stage.all<Launch>().size(), 1U);
+  EXPECT_THAT(stage.all<LoadModule>().at(0).sources,
+              ElementsAre(::testing::_, ::testing::Field(&SourceFile::text, "#define OWN 1")));
+  scenario.include_dirs = {"../teacher"};
+  EXPECT_THAT(error_of([&] { stage.play(scenario, confined); }), HasSubstr("outside its folder"));
 }
 
 // Host code takes it to nvcc, which hands its arguments to a shell.

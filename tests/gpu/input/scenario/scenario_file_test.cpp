@@ -72,6 +72,15 @@ TEST(ReadScenario, TakesAShapeAsPeopleWriteIt) {
   EXPECT_THAT(block("\"(width) * (2)\""), ElementsAre("(width) * (2)"));
 }
 
+TEST(ReadScenario, ReadsOnePastedFromAPage) {
+  const Scenario scenario =
+      parse_scenario("```toml\ntitle\u00A0= \u201CA\u201D\n[params]\nn = 1\n```", "s.toml");
+  EXPECT_EQ(scenario.title, "A");
+  EXPECT_EQ(scenario.params.at(0).value.line, 4);
+  EXPECT_THAT(scenario.remarks, ElementsAre(HasSubstr("Mended")));
+  EXPECT_EQ(parse_scenario("title = '\u201CA\u201D'", "s.toml").title, "\u201CA\u201D");
+}
+
 TEST(ReadScenario, ReadsAProgram) {
   const Scenario scenario = parse_scenario(R"([program]
 sources = ["a.cu", "b.cu"]
