@@ -1,18 +1,20 @@
 #include "gpu/input/program/host/call_text.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 namespace stridescope::program {
 namespace {
 
-TEST(CallText, TheFirstArgumentLosesItsCasts) {
-  EXPECT_EQ(first_argument("CHECK(cudaMalloc((void **) &a[f(i, j)], n));", "cudaMalloc"), "&a[f(i,j)]");
-  EXPECT_EQ(first_argument("cudaMallocPitch(reinterpret_cast<void**>(&(s->p)), &pitch", "cudaMalloc"),
-            "&s->p");
-  EXPECT_EQ(first_argument("cudaMalloc((void**)(p), n)", "cudaMalloc"), "p");
-  EXPECT_EQ(first_argument("cudaMalloc(slot(2), n)", "cudaMalloc"), "slot(2)");
-  EXPECT_EQ(first_argument("cudaMalloc((void**", "cudaMalloc"), "void**");
-  EXPECT_EQ(first_argument("ALLOCATE(p, n);", "cudaMalloc"), "");
+using ::testing::ElementsAre;
+
+TEST(CallText, FirstArgumentsLoseTheirCasts) {
+  const auto found = [](std::string_view text) { return first_arguments(text, "cudaMalloc"); };
+  EXPECT_THAT(found("CHECK(cudaMalloc((void **) &a[f(i, j)], n));"), ElementsAre("&a[f(i,j)]"));
+  EXPECT_THAT(found("cudaMallocPitch(reinterpret_cast<void**>(&(s->p)), &pitch"), ElementsAre("&s->p"));
+  EXPECT_THAT(found("cudaMalloc((void**)(p), n); cudaMalloc(slot(2), n);"), ElementsAre("p", "slot(2)"));
+  EXPECT_THAT(found(R"(if (cudaMalloc(&p, n)) fail("cudaMalloc(p) failed");)"), ElementsAre("&p"));
+  EXPECT_THAT(found("cudaMalloc((void**"), ElementsAre("void**"));
+  EXPECT_THAT(found("ALLOCATE(p, n);"), ElementsAre());
 }
 
 TEST(CallText, TheAssignedNameStandsBeforeTheCall) {

@@ -1,5 +1,7 @@
 #include "gpu/input/program/host/call_text.h"
 
+#include <algorithm>
+
 #include "gpu/input/text.h"
 
 namespace stridescope::program {
@@ -25,16 +27,22 @@ std::string_view without_casts(std::string_view text) {
   return without_casts(trimmed(rest).empty() ? inside : rest);
 }
 
+std::string bare_argument(std::string_view arguments) {
+  const std::string_view argument = without_casts(arguments.substr(0, end_of_operand(arguments)));
+  if (!argument.starts_with('&')) return replace_all(argument, " ", "");
+  return "&" + replace_all(without_casts(argument.substr(1)), " ", "");
+}
+
 }  // namespace
 
-std::string first_argument(std::string_view text, std::string_view callee) {
-  const size_t open = text.find('(', text.find(callee));
-  if (open == std::string_view::npos) return "";
-  const std::string_view arguments = text.substr(open + 1);
-  const std::string_view argument = without_casts(arguments.substr(0, end_of_operand(arguments)));
-  const std::string bare = argument.starts_with('&') ? "&" + std::string(without_casts(argument.substr(1)))
-                                                     : std::string(argument);
-  return replace_all(bare, " ", "");
+std::vector<std::string> first_arguments(std::string_view text, std::string_view callee) {
+  std::vector<std::string> found;
+  for (size_t open = 0; (open = text.find('(', text.find(callee, open))) != std::string_view::npos; ++open) {
+    // A message often names the call too.
+    const bool is_quoted = std::ranges::count(text.substr(0, text.rfind(callee, open)), '"') % 2 == 1;
+    if (!is_quoted) found.push_back(bare_argument(text.substr(open + 1)));
+  }
+  return found;
 }
 
 std::string assigned_name(std::string_view text, std::string_view callee) {

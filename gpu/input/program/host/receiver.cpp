@@ -39,7 +39,10 @@ std::string_view ReceiverFinder::line_of(const Activation& activation) {
 
 std::string ReceiverFinder::argument_text(const CallStack& stack, std::string_view callee) {
   const auto frame = stack.user_frame();
-  return frame ? first_argument(line_of(*stack.frames()[*frame].activation), callee) : "";
+  if (!frame) return "";
+  const std::vector<std::string> arguments =
+      first_arguments(line_of(*stack.frames()[*frame].activation), callee);
+  return arguments.size() == 1 ? arguments.front() : "";
 }
 
 std::string ReceiverFinder::name_in_caller(const CallStack& stack, size_t callee_frame) {
@@ -99,14 +102,17 @@ Receiver ReceiverFinder::find(const CallStack& stack, HostAddress variable, std:
 
 std::string ReceiverFinder::pointer_passed_by_value(const CallStack& stack, HostAddress passed,
                                                     std::string_view callee) {
-  const std::string name = argument_text(stack, callee);
-  if (!is_identifier(name)) return "";
-  const StackFrame& frame = stack.frames()[*stack.user_frame()];
-  const auto variable = std::ranges::find(frame.activation->variables, name, &HostVariable::name);
-  if (variable == frame.activation->variables.end() || !variable->type.is_pointer()) return "";
-  const bool to_numbers = variable->type.target().is_number();
-  return to_numbers && process_.read_value<HostAddress>(frame.base + variable->position) == passed ? name
-                                                                                                   : "";
+  const auto user_frame = stack.user_frame();
+  if (!user_frame) return "";
+  const StackFrame& frame = stack.frames()[*user_frame];
+  for (const std::string& name : first_arguments(line_of(*frame.activation), callee)) {
+    const auto variable = std::ranges::find(frame.activation->variables, name, &HostVariable::name);
+    if (variable == frame.activation->variables.end() || !variable->type.is_pointer()) continue;
+    if (variable->type.target().is_number() &&
+        process_.read_value<HostAddress>(frame.base + variable->position) == passed)
+      return name;
+  }
+  return "";
 }
 
 }  // namespace stridescope::program

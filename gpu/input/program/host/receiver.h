@@ -28,7 +28,7 @@ class ReceiverFinder {
   Receiver find(const CallStack& stack, HostAddress variable, std::string_view callee);
   // The pointer to numbers that the call was handed in place of that pointer's address; empty if it was not.
   std::string pointer_passed_by_value(const CallStack& stack, HostAddress passed, std::string_view callee);
-  // The call's first argument as the source has it.
+  // The call's first argument as the source has it; empty if its line has several such calls.
   std::string argument_text(const CallStack& stack, std::string_view callee);
 
  private:

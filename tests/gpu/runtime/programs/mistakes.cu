@@ -40,7 +40,7 @@ int main(int, char** argv) {
     case 5: cudaFree(managed); return *managed;  // use-after-free: reads managed after it was freed
     case 6: return managed[-1];  // out-of-bounds: outside the 64 bytes of managed
     case 7: cudaMalloc((void**)unset, 4); break;  // invalid-argument/pointer-not-address: cudaMalloc(&unset
-    case 8: cudaMalloc((void**)heap, 4); break;  // invalid-argument/pointer-not-address: value of heap
+    case 8: cudaMalloc(&unset, 4); cudaMalloc((void**)heap, 4); break;  // invalid-argument/pointer-not-address: value of heap
     case 9: cudaMalloc((void**)nullptr, 4); break;  // invalid-argument: null pointer
     case 10: reserve(unset); cudaMemcpy(unset, host, 4, up); break;  // invalid-argument: only a copy
     case 11: cudaMallocPitch(&unset, (size_t*)&narrow_pitch, 8, 2); _exit(0);  // invalid-argument: size_t narrow_pitch
