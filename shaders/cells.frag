@@ -59,13 +59,16 @@ void main() {
   if (element.y == extent.y - 1 && element.x >= last_row_columns) discard;
 
   uvec2 cell = texelFetch(cells, index_of(sample_at)).xy;
+  if (shape == dot_shape && cell.y == ~0u) discard;  // There is no such thread.
   bool padding = element.x >= extent.x;
   bool touched = (cell.y & op_bits) != 0u;
   bool faulty = (cell.y & fault_bit) != 0u;
   uvec3 offsets = uvec3(element) * stride_bytes;
   vec3 own = cell_colour(cell, offsets.x + offsets.y + offsets.z);
 
-  vec3 colour = padding ? padding_colour : untouched_colour;
+  // The faces of a slab of padding are too dark to shade, so they are lit instead.
+  vec3 colour = padding ? mix(padding_colour, hatch_colour, (1.0 - brightness) * 1.6) : untouched_colour;
+  float light = padding && !touched ? 1.0 : brightness;
   if (shape == dot_shape) {
     colour = touched ? own : mix(panel_colour, own, 0.16);
   } else if (colouring >= by_value) {
@@ -75,7 +78,7 @@ void main() {
     colour = mix(colour, own, padding ? 0.5 : 1.0);
   }
   if (plain) {
-    result = vec4(mix(panel_colour, colour, brightness), (255.0 - float(padding) - 2.0 * float(faulty)) / 255.0);
+    result = vec4(mix(panel_colour, colour, light), (255.0 - float(padding) - 2.0 * float(faulty)) / 255.0);
     return;
   }
 
@@ -83,10 +86,12 @@ void main() {
   float edge = distance_to_edge(size);
   if (padding) colour = mix(colour, touched ? mix(colour, own, 0.7) : hatch_colour, hatching());
   if (size >= 7.0 * scale) {
+    // A thin gap sets the red ring apart from colours that are close to it.
+    if (faulty && size >= 11.0 * scale) colour = mix(colour, panel_colour, 0.7 * clamp(edge + 2.6 * scale + 0.5, 0.0, 1.0));
     if (faulty) colour = mix(colour, fault_colour, clamp(edge + 1.6 * scale + 0.5, 0.0, 1.0));
   } else if (faulty || (size < 2.0 && fault_nearby(sample_at))) {
     // In an image, red all over would hide the very picture that shows the mistake.
     colour = mix(colour, fault_colour, colouring == by_value && !padding ? 0.25 : 1.0);
   }
-  result = vec4(mix(panel_colour, colour, brightness * clamp(0.5 - edge, 0.0, 1.0)), 1.0);
+  result = vec4(mix(panel_colour, colour, light * clamp(0.5 - edge, 0.0, 1.0)), 1.0);
 }

@@ -17,7 +17,7 @@ class Application {
   Application& operator=(const Application&) = delete;
   ~Application();
 
-  // Draws into the bound framebuffer. Returns how long until another frame is due without any event.
+  // Makes a frame for the Gui to paint. Returns how long until another frame is due without any event.
   std::optional<double> frame(Vec2 size, float monitor_scale, std::deque<InputEvent>& events);
   // Nothing that was asked for is still on its way.
   [[nodiscard]] bool complete() const { return complete_; }

@@ -18,13 +18,14 @@ void Desk::draw(Vec2 size) {
   ImGui::SetNextWindowPos({0, 0});
   ImGui::SetNextWindowSize(size);
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, style.px(8, 11));
+  ImGui::PushStyleVar(ImGuiStyleVar_FrameBorderSize, 0);
   ImGui::Begin("Desk", nullptr,
                ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoBackground |
                    ImGuiWindowFlags_NoBringToFrontOnFocus | ImGuiWindowFlags_NoScrollWithMouse |
                    (bench_.presenting ? 0 : ImGuiWindowFlags_MenuBar));
   Rect area{Vec2(0), size};
   if (!bench_.presenting) menu_.draw(area.cut_top(ImGui::GetFrameHeight()).inset(style.px(18, 0)), actions_);
-  ImGui::PopStyleVar();
+  ImGui::PopStyleVar(2);
   if (bench_.take(Request::fit)) {
     maps_.fit();
     threads_.fit();
@@ -147,7 +148,7 @@ void Desk::walk_panels() {
     do {
       walked_panel_ = walked_panel_ ? (*walked_panel_ + 1) % walkable_panels.size() : 0;
     } while (!gui_.landmarks().contains(std::string("panel ") + walkable_panels.at(*walked_panel_)));
-    ImGui::SetWindowFocus(walkable_panels.at(*walked_panel_));
+    gui_.focus_first_control(walkable_panels.at(*walked_panel_));
   }
   const auto walked = walked_panel_
                           ? gui_.landmarks().find(std::string("panel ") + walkable_panels.at(*walked_panel_))

@@ -1,5 +1,7 @@
 #include "ui/main_window.h"
 
+#include <glm/common.hpp>
+
 #include "ui/platform/imgui_compat.h"
 
 namespace stridescope::ui {
@@ -30,12 +32,11 @@ MainWindow::MainWindow(const WindowOptions& options, const StateStore& store)
   native_.show();
 }
 
-std::optional<double> MainWindow::draw() {
+std::optional<double> MainWindow::frame() {
   Workbench& bench = application_.bench();
   native_.set_full_screen(bench.presenting);
-  const Vec2 size = native_.size_pixels();
-  if (size.x < 1 || size.y < 1) return std::nullopt;
-  if (!bench.presenting) {
+  const Vec2 size = glm::max(native_.size_pixels(), Vec2(1));
+  if (!bench.presenting && size.x > 1) {
     bench.settings.width = size.x / native_.monitor_scale();
     bench.settings.height = size.y / native_.monitor_scale();
   }
@@ -47,10 +48,12 @@ std::optional<double> MainWindow::draw() {
 }
 
 void MainWindow::run() {
-  while (true) {
-    const std::optional<double> due = draw();
+  while (!application_.bench().finished()) {
+    const std::optional<double> due = frame();
+    // Each key and click takes a frame, and a burst of them must not wait for the screen each time.
+    if (!native_.events().empty()) continue;
+    application_.gui().paint();
     native_.present();
-    if (application_.bench().finished()) return;
     sleep(due);
   }
 }

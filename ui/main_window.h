@@ -11,8 +11,8 @@ class MainWindow {
   // Throws UserError.
   MainWindow(const WindowOptions& options, const StateStore& store);
 
-  // Draws a frame, but does not show it yet. Returns how long until another is due without any event.
-  std::optional<double> draw();
+  // Returns how long until another is due without any event.
+  std::optional<double> frame();
   // Until the user quits.
   void run();
 

@@ -85,6 +85,8 @@ TEST_F(Files, PastedKernelsOpenOnAGuessThatCanBeSaved) {
   glfwSetClipboardString(nullptr,
                          "__global__ void fill(float* data, int n) {\n  int i = blockIdx.x * blockDim.x + "
                          "threadIdx.x;\n  if (i < n) data[i] = 1;\n}\n");
+  user.click("Editor");
+  user.press(GLFW_KEY_A, GLFW_MOD_CONTROL);
   user.press(GLFW_KEY_V, GLFW_MOD_CONTROL);
   EXPECT_EQ(user.run().verdict, Verdict::clean);
   EXPECT_FALSE(user.run().remarks.empty());

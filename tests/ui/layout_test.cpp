@@ -16,10 +16,14 @@ void expect_tidy(User& user, const std::string& state) {
     SCOPED_TRACE(state + ": " + name);
     if (is_panel(name)) {
       EXPECT_EQ(rect.within(whole).size(), rect.size());
-      const Rect top = Rect::sized(rect.min + user.gui().style().px(8, 8),
-                                   {rect.width() / 2 + 40, std::min(rect.height() - 16, user.gui().px(400))});
+      const Rect top =
+          Rect::sized(rect.min + user.gui().style().px(8, 8),
+                      {rect.width() / 2 + 40,
+                       std::min(rect.height() - 16,
+                                user.gui().px(state == "empty" || state == "not compiled" ? 400 : 30))});
       EXPECT_LT(count_pixels(screen, top, user.gui().theme().panel), top.width() * top.height() - 100)
           << "it is blank";
+      EXPECT_GT(count_pixels(screen, top, user.gui().theme().panel), 100) << "it is not drawn";
     }
     for (const auto& [other_name, other] : landmarks) {
       if (other_name == name || rect.inset(1).within(other).empty() || name.starts_with("Note") ||

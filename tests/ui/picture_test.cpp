@@ -121,10 +121,11 @@ TEST_F(Interop, GivesThePictureThatTheHostDoes) {
     user.click(user.cell("out", {23, 2, 0}));
     user.point({-1, -1});
     ASSERT_NE(user.map_of("out").tile()->cells.on_device, nullptr);
+    const Image screen = user.screen();
     EXPECT_EQ(user.gui().renderer().route().uses_interop(), interop)
         << user.gui().renderer().route().interop_problem;
     user.keep_screenshot(interop ? "interop-on" : "interop-off");
-    const Image& screen = user.screen();
+
     EXPECT_TRUE(looks_like(screen.at(user.cell("out", {0, 0, 0})), dark_theme().series[0]));
     // The top line says which route it is.
     pictures.emplace_back(screen.pixels.begin() + 40 * screen.width, screen.pixels.end());

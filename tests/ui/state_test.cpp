@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "ui/map/block_plan.h"
 #include "ui/map/camera.h"
 #include "ui/map/patch.h"
 #include "ui/state/address_sums.h"
@@ -98,6 +99,19 @@ TEST(Tiles, CoverTheirPatchesAndStayTheSameOverASmallPan) {
     changes += request_covering({&patch, 1}, view, {step, step, 1}) != request ? 1 : 0;
   }
   EXPECT_LT(changes, 20);
+}
+
+TEST(Blocks, EachHasOnePlaceInThePicture) {
+  for (const Index3 grid : {Index3{37, 1, 1}, {5, 3, 1}, {3, 2, 7}, {1, 1, 9}}) {
+    const BlockPlan plan(grid, 2);
+    int64_t found = 0;
+    for (int64_t index = 0; index < plan.extent().product(); ++index) {
+      const Index3 place = unflatten(index, plan.extent());
+      const std::optional<int64_t> block = plan.block_at(place.x, place.y);
+      if (block && plan.place_of(*block) == place) ++found;
+    }
+    EXPECT_EQ(found, grid.product());
+  }
 }
 
 TEST(Zooming, KeepsThePointUnderTheCursor) {

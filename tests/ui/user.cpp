@@ -1,12 +1,23 @@
 #include "tests/ui/user.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <stdexcept>
 
 namespace stridescope::ui::testing {
 
-User::User(const Start& start)
-    : window_({.paths = start.paths, .engine = start.engine}, StateStore(start.state_folder)) {
+namespace {
+
+// An X server that has just lost its last client turns new ones away for a moment.
+WindowOptions once_the_display_answers(const Start& start) {
+  for (int attempt = 0; attempt < 50 && glfwInit() == GLFW_FALSE; ++attempt) usleep(100'000);
+  return {.paths = start.paths, .engine = start.engine};
+}
+
+}  // namespace
+
+User::User(const Start& start) : window_(once_the_display_answers(start), StateStore(start.state_folder)) {
   if (start.state_folder.empty()) bench().close_dialog();
   resize(start.size, start.scale);
 }
@@ -130,6 +141,12 @@ Vec2 User::cell(const std::string& buffer_name, Index3 element) {
 }
 
 const Image& User::screen() {
+  // The first painting shows which route the tiles take, which the next frame then names.
+  gui().paint();
+  if (inspection().run() != nullptr && run().engine == EngineKind::cuda) {
+    frame();
+    gui().paint();
+  }
   screen_ = read_pixels(size_);
   return screen_;
 }

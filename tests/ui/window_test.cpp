@@ -35,7 +35,7 @@ TEST_F(Window, OpensOnAPitchedBufferAndShowsItsFault) {
 }
 
 TEST_F(Window, ControlsChangeTheLaunchAndTheBuffer) {
-  User user;
+  User user({.size = {1400, 940}});
   user.fill_in("Block x", "4");
   EXPECT_EQ(shape_in(user), (LaunchShape{.grid = {5, 2, 1}, .block = {4, 8, 1}}));
   EXPECT_TRUE(looks_like(user.screen().at(user.cell("out", {4, 0, 0})), dark_theme().series[1]));
@@ -257,7 +257,8 @@ TEST_F(Window, ControlsCanBeReachedWithoutTheMouse) {
   EXPECT_EQ(user.inspection().view().view, View::rows) << "a digit typed into a field is no shortcut";
 
   user.press(GLFW_KEY_F6);
-  for (int row = 0; row < 3; ++row) user.press(GLFW_KEY_DOWN);
+  // To the kernel, the block, the grid, and then the box that covers the buffer.
+  for (int row = 0; row < 4; ++row) user.press(GLFW_KEY_DOWN);
   user.press(GLFW_KEY_SPACE);
   EXPECT_EQ(user.bench().session.document()->scenario()->launches.at(0).cover, "");
 }

@@ -112,7 +112,10 @@ void placeholder(Gui& gui, const Rect& area, std::string_view text) {
 }
 
 void explain(Gui& gui, const std::string& name, std::string_view tooltip) {
-  if (ImGui::IsItemVisible()) gui.mark(name, {ImGui::GetItemRectMin(), ImGui::GetItemRectMax()});
+  Rect seen{ImGui::GetItemRectMin(), ImGui::GetItemRectMax()};
+  seen.min.y = std::max(seen.min.y, ImGui::GetWindowDrawList()->GetClipRectMin().y);
+  seen.max.y = std::min(seen.max.y, ImGui::GetWindowDrawList()->GetClipRectMax().y);
+  if (!seen.empty()) gui.mark(name, seen);
   if (tooltip.empty() || !ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled) ||
       ImGui::IsAnyItemActive())
     return;

@@ -35,8 +35,10 @@ std::vector<LegendEntry> colouring_entries(const Theme& theme, const Inspection&
   const std::vector<Colour> some(series.begin(), series.begin() + 3);
   const std::vector<Colour> ramp(theme.ramp.begin(), theme.ramp.end());
   const Colouring colouring = inspection.view().colouring;
-  if (inspection.launch() == nullptr && colouring <= Colouring::warp)
-    return {{some, "copied, by row as the host has it"}};
+  if (inspection.launch() == nullptr && colouring < Colouring::value) {
+    if (!is_transfer(inspection.run()->steps.at(inspection.moment().step).kind)) return {};
+    if (colouring <= Colouring::warp) return {{some, "copied, by row as the host has it"}};
+  }
   switch (colouring) {
     case Colouring::block: return {{some, "touched, by block"}};
     case Colouring::warp: return {{some, "touched, by warp"}};

@@ -31,7 +31,7 @@ void draw_link(Canvas& canvas, Vec2 from, Vec2 to) {
 
 }  // namespace
 
-void MapBoard::draw(Canvas& canvas, Rect area, const Inspection& inspection, float unfolded) {
+void MapBoard::draw(Canvas& canvas, const Rect& area, const Inspection& inspection, float unfolded) {
   const std::vector<MapSubject>& subjects = inspection.subjects();
   std::erase_if(views_, [&](const auto& entry) {
     return inspection.subject_for({entry.first.first, entry.first.second}) == nullptr;
@@ -41,17 +41,18 @@ void MapBoard::draw(Canvas& canvas, Rect area, const Inspection& inspection, flo
     shown_.push_back(&views_[{subject.target.space, subject.target.index}]);
   if (subjects.empty()) return;
 
-  const Rect legend = area.cut_bottom(canvas.style().px(22));
-  area.cut_bottom(canvas.style().px(6));
   const std::vector<Rect> areas = share_out(area, inspection, canvas.style());
   for (size_t index = 0; index < subjects.size(); ++index) {
     shown_[index]->draw(canvas, areas[index], inspection, subjects[index], orbit_, unfolded);
   }
-  const Buffer* chosen = inspection.chosen_buffer();
-  const MapView* main = chosen != nullptr ? view_of(buffer_target(chosen->id)) : nullptr;
-  draw_legend(canvas, legend, inspection, (main != nullptr ? main : shown_.front())->tile());
   const ScopedClip clip(canvas, area.inset(-canvas.style().px(4)));
   draw_marks(canvas, inspection);
+}
+
+void MapBoard::explain(Canvas& canvas, const Rect& line, const Inspection& inspection) {
+  const Buffer* chosen = inspection.chosen_buffer();
+  const MapView* main = chosen != nullptr ? view_of(buffer_target(chosen->id)) : nullptr;
+  draw_legend(canvas, line, inspection, main != nullptr ? main->tile() : nullptr);
 }
 
 // Of all grids of equal places, the one in which the maps cover most.

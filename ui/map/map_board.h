@@ -12,7 +12,9 @@ namespace stridescope::ui {
 class MapBoard {
  public:
   // `unfolded` is as for MapView::draw.
-  void draw(Canvas& canvas, Rect area, const Inspection& inspection, float unfolded);
+  void draw(Canvas& canvas, const Rect& area, const Inspection& inspection, float unfolded);
+  // Draws the legend.
+  void explain(Canvas& canvas, const Rect& line, const Inspection& inspection);
 
   // These are about the last drawing, and give null where there is no such map.
   [[nodiscard]] MapView* view_of(Target target);

@@ -6,15 +6,23 @@
 
 namespace stridescope::ui {
 
-std::string row_caption(const MapSubject& subject) {
+std::string row_caption(const MapSubject& subject, const Style& style, float width) {
   const Buffer& buffer = subject.buffer;
   const Layout& layout = buffer.layout;
   const std::string name =
       subject.shared ? fmt::format("shared {}, block {}", buffer.name, subject.block) : buffer.name;
-  const std::string elements = counted(layout.extent.x, type_text(buffer.type));
-  if (subject.wrapped()) return fmt::format("{}: {}, wrapped at {}", name, elements, subject.view.extent.x);
-  return fmt::format("{}: {}, {}{}", name, elements, size_text(layout.row_bytes()),
-                     layout.extent.y * layout.extent.z > 1 ? " a row" : "");
+  const bool named_type = !buffer.type.name.empty() || layout.element_bytes == 1;
+  const std::string elements = named_type
+                                   ? counted(layout.extent.x, type_text(buffer.type))
+                                   : fmt::format("{} × {} B", grouped(layout.extent.x), layout.element_bytes);
+  const std::string per_row = layout.extent.y * layout.extent.z > 1 ? " a row" : "";
+  const std::string detail = subject.wrapped() ? fmt::format("wrapped at {}", subject.view.extent.x)
+                                               : size_text(layout.row_bytes()) + per_row;
+  for (const std::string& caption : {fmt::format("{}: {}, {}", name, elements, detail),
+                                     fmt::format("{}: {}{}", name, elements, per_row)}) {
+    if (style.width_of(Font::text, caption) <= width) return caption;
+  }
+  return style.fitted(Font::text, name, width);
 }
 
 std::string overrun_caption(const Overrun& overrun, bool past_the_end) {

@@ -59,8 +59,9 @@ class Projection {
   Sheet overview_;
 };
 
-// "out: 20 floats, 80 B", or the like for a wrapped row and for a shared array.
-std::string row_caption(const MapSubject& subject);
+// "out: 20 floats, 80 B", or the like for a wrapped row and for a shared array. It says less to fit the
+// width.
+std::string row_caption(const MapSubject& subject, const Style& style, float width);
 // "48 accesses past the end, by up to 192 B"
 std::string overrun_caption(const Overrun& overrun, bool past_the_end);
 // The least power of two whose multiples lie that many pixels apart.

@@ -137,11 +137,10 @@ void RowsProjection::draw_captions(Canvas& canvas) const {
       cut().padding_bytes() > 0
           ? fmt::format("padding, {}{}", size_text(cut().padding_bytes()), folded() ? ", folded" : "")
           : "";
-  std::string caption = row_caption(subject_);
+  const std::string caption = row_caption(subject_, style, area_.width());
   if (style.width_of(Font::text, caption) + style.width_of(Font::small, padding) + style.px(16) >
       area_.width())
     padding.clear();
-  caption = style.fitted(Font::text, caption, area_.width());
 
   // Each stands over its own columns as far as there is room.
   const float edge = std::clamp(camera_.to_screen({cut().extent.x, 0}).x, shown.min.x, shown.max.x);
@@ -162,7 +161,7 @@ void RowsProjection::draw_column_ruler(Canvas& canvas, const Patch& patch) const
   const int64_t end =
       std::min(patch.first.x + patch.columns, folded() ? columns_ - fold_columns(cut()) : columns_);
   const float widest = style.width_of(Font::mono_small, std::to_string(end));
-  const int64_t step = ruler_step(camera_.cell_pixels(), widest + style.px(30));
+  const int64_t step = ruler_step(camera_.cell_pixels(), widest + style.px(cut().extent.x > 16 ? 40 : 24));
   const Rect shown = picture();
   const float y = shown.min.y - style.px(ruler_height / 2 + (subject_.before ? overrun_height : 0));
   for (int64_t column = round_up(patch.first.x, step); column < end; column += step) {

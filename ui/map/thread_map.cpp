@@ -8,6 +8,9 @@ namespace {
 constexpr int64_t most_threads_in_view = int64_t{1} << 17;
 constexpr int64_t most_blocks_in_view = 8192;
 
+// shaders/cells.frag draws nothing for it.
+constexpr Cell no_thread{UINT64_MAX};
+
 Cell cell_for(ThreadId thread, ThreadState state) {
   return {static_cast<uint64_t>(thread) | (state != ThreadState::idle ? Cell::read_bit : 0) |
           (state == ThreadState::faulty ? Cell::fault_bit : 0)};
@@ -27,24 +30,28 @@ MapTile tile_of_threads(Debugger& debugger, const LaunchSummary& launch, const L
                                             index < states.size() ? states[index] : ThreadState::busy));
     }
     tile.cells.on_host.resize(
-        static_cast<size_t>(round_up(std::ssize(tile.cells.on_host), rows.extent.product())));
+        static_cast<size_t>(round_up(std::ssize(tile.cells.on_host), rows.extent.product())), no_thread);
   }
   return tile;
 }
 
 // Without a rerun, all that is known of a block is whether some fault first happened in it.
-MapTile tile_of_blocks(const LaunchRecord& record, const TileRequest& request) {
+MapTile tile_of_blocks(const LaunchRecord& record, const BlockPlan& plan, const TileRequest& request) {
   MapTile tile{.cells = {request}, .shape = record.shape};
   for (int64_t sample = 0; sample < request.samples.product(); ++sample) {
     const Index3 at = unflatten(sample, request.samples);
-    const int64_t block =
-        flatten({request.first.x + at.x * request.step.x, request.first.y + at.y * request.step.y, 0},
-                request.view.extent);
-    tile.cells.on_host.push_back(cell_for(block * record.shape.block_threads(), ThreadState::busy));
+    const int64_t column = request.first.x + at.x * request.step.x;
+    const int64_t row = request.first.y + at.y * request.step.y;
+    // A sample that starts in the gap between two slices may still stand for blocks.
+    std::optional<int64_t> block = plan.block_at(column, row);
+    if (!block)
+      block = plan.block_at(column + std::min<int64_t>(request.step.x - 1, 1),
+                            row + std::min<int64_t>(request.step.y - 1, 1));
+    tile.cells.on_host.push_back(block ? cell_for(*block * record.shape.block_threads(), ThreadState::busy)
+                                       : no_thread);
   }
   for (const FaultRecord& fault : record.faults) {
-    const auto sample =
-        tile.sample_of(unflatten(fault.first_thread / record.shape.block_threads(), request.view.extent));
+    const auto sample = tile.sample_of(plan.place_of(fault.first_thread / record.shape.block_threads()));
     if (sample) tile.cells.on_host[*sample].bits |= Cell::fault_bit;
   }
   return tile;
@@ -52,23 +59,22 @@ MapTile tile_of_blocks(const LaunchRecord& record, const TileRequest& request) {
 
 Layout in_rows(int64_t count, int64_t width) { return Layout::dense(1, {width, ceil_div(count, width), 1}); }
 
-int64_t in_last_row(int64_t count, const Layout& rows) { return count - (rows.extent.y - 1) * rows.extent.x; }
-
 }  // namespace
 
 void ThreadMap::draw(Canvas& canvas, const Rect& area, const Inspection& inspection) {
   arrange(inspection.launch()->record.shape, area);
-  const WorldPoint world = WorldPoint(blocks_.extent.x - 1, blocks_.extent.y - 1) * spacing_ +
+  const WorldPoint world = WorldPoint(blocks_.extent().x - 1, blocks_.extent().y - 1) * spacing_ +
                            WorldPoint(threads_.extent.x, threads_.extent.y);
   camera_.frame(area, world, canvas.style().px(22));
-  const CellSpan across = camera_.visible(0, 0, spacing_.x, blocks_.extent.x);
-  const CellSpan down = camera_.visible(1, 0, spacing_.y, blocks_.extent.y);
+  const CellSpan across = camera_.visible(0, 0, spacing_.x, blocks_.extent().x);
+  const CellSpan down = camera_.visible(1, 0, spacing_.y, blocks_.extent().y);
   const int64_t in_view = across.count() * down.count();
   shows_threads_ = camera_.cell_pixels() >= 1.5 && in_view <= most_blocks_in_view &&
                    in_view * shape_.block_threads() <= most_threads_in_view;
 
   CellDrawing drawing =
       shows_threads_ ? thread_cells(inspection, across, down) : block_cells(inspection, across, down);
+  drawing.last_row_columns = drawing.view.extent.x;
   drawing.colouring = inspection.view().colouring;
   drawing.shape = CellShape::dot;
   {
@@ -79,7 +85,7 @@ void ThreadMap::draw(Canvas& canvas, const Rect& area, const Inspection& inspect
   draw_marks(canvas, inspection);
 }
 
-// A long block is wrapped into its warps, and a long grid to the shape of the panel.
+// A long block is wrapped into its warps.
 void ThreadMap::arrange(const LaunchShape& shape, const Rect& area) {
   if (shape != shape_) camera_.fit();
   shape_ = shape;
@@ -88,17 +94,12 @@ void ThreadMap::arrange(const LaunchShape& shape, const Rect& area) {
                      flat_block ? std::min<int64_t>(shape.block.x, warp_lanes) : shape.block.x);
   const WorldPoint size(threads_.extent.x, threads_.extent.y);
   spacing_ = size + std::max(0.6, std::min(size.x, size.y) / 16);
-  int64_t width = shape.grid.x;
-  if (shape.block_count() == shape.grid.x) {
-    const double aspect =
-        std::max(area.width(), 1.F) / std::max(area.height(), 1.F) * spacing_.y / spacing_.x;
-    width = std::clamp<int64_t>(std::llround(std::sqrt(to_double(width) * aspect)), 1, width);
-  }
-  blocks_ = in_rows(shape.block_count(), width);
+  blocks_ = BlockPlan(shape.grid,
+                      std::max(area.width(), 1.F) / std::max(area.height(), 1.F) * spacing_.y / spacing_.x);
 }
 
 WorldPoint ThreadMap::world_of(ThreadId thread) const {
-  const Index3 block = unflatten(thread / shape_.block_threads(), blocks_.extent);
+  const Index3 block = blocks_.place_of(thread / shape_.block_threads());
   const Index3 within = unflatten(thread % shape_.block_threads(), threads_.extent);
   return WorldPoint(block.x, block.y) * spacing_ + WorldPoint(within.x, within.y);
 }
@@ -106,10 +107,11 @@ WorldPoint ThreadMap::world_of(ThreadId thread) const {
 CellDrawing ThreadMap::thread_cells(const Inspection& inspection, CellSpan across, CellSpan down) {
   std::vector<int64_t> blocks;
   for (int64_t row = down.first; row < down.end; ++row) {
-    for (int64_t column = across.first; column < across.end; ++column)
-      blocks.push_back(row * blocks_.extent.x + column);
+    for (int64_t column = across.first; column < across.end; ++column) {
+      if (const auto block = blocks_.block_at(column, row)) blocks.push_back(*block);
+    }
   }
-  std::erase_if(blocks, [&](int64_t block) { return block >= shape_.block_count(); });
+  std::ranges::sort(blocks);
   const auto known = thread_query_.latest(
       inspection.asker(), inspection.moment(), blocks,
       [moment = inspection.moment(), rows = threads_, blocks](Debugger& debugger, RunControl& control) {
@@ -117,9 +119,7 @@ CellDrawing ThreadMap::thread_cells(const Inspection& inspection, CellSpan acros
             blocks, tile_of_threads(debugger, *launch_at(*moment.run, moment.step), rows, blocks, control)};
       });
   if (!known || known->tile.shape != shape_) return {};
-  CellDrawing drawing{.tile = {known, &known->tile},
-                      .view = threads_,
-                      .last_row_columns = in_last_row(shape_.block_threads(), threads_)};
+  CellDrawing drawing{.tile = {known, &known->tile}, .view = threads_};
   const auto cell = to_float(camera_.cell_pixels());
   for (const int64_t block : known->blocks) {
     const Vec2 corner = camera_.to_screen(world_of(block * shape_.block_threads()));
@@ -139,15 +139,15 @@ CellDrawing ThreadMap::block_cells(const Inspection& inspection, CellSpan across
   CellDrawing drawing{
       .patches =
           {{corner, {cell.x, 0}, {0, cell.y}, {across.first, down.first, 0}, across.count(), down.count()}},
-      .view = blocks_,
-      .last_row_columns = in_last_row(shape_.block_count(), blocks_)};
+      .view = Layout::dense(1, blocks_.extent())};
   const TileRequest request =
-      request_covering(drawing.patches, blocks_, {step_for(cell.x / 3), step_for(cell.y / 3), 1});
-  drawing.tile = block_query_.latest(
-      inspection.asker(), inspection.moment(), request,
-      [moment = inspection.moment(), request](Debugger& /*debugger*/, RunControl& /*control*/) {
-        return tile_of_blocks(launch_at(*moment.run, moment.step)->record, request);
-      });
+      request_covering(drawing.patches, drawing.view, {step_for(cell.x / 3), step_for(cell.y / 3), 1});
+  drawing.tile =
+      block_query_.latest(inspection.asker(), inspection.moment(), {request, blocks_},
+                          [moment = inspection.moment(), plan = blocks_, request](Debugger& /*debugger*/,
+                                                                                  RunControl& /*control*/) {
+                            return tile_of_blocks(launch_at(*moment.run, moment.step)->record, plan, request);
+                          });
   return drawing;
 }
 
@@ -156,11 +156,10 @@ std::optional<ThreadId> ThreadMap::thread_at(Vec2 point) const {
   if (!camera_.stage().contains(point) || world.x < 0 || world.y < 0) return std::nullopt;
   const glm::vec<2, int64_t> block = world / spacing_;
   const glm::vec<2, int64_t> within = shows_threads_ ? world - WorldPoint(block) * spacing_ : WorldPoint(0);
-  const int64_t block_number = block.y * blocks_.extent.x + block.x;
+  const std::optional<int64_t> number = blocks_.block_at(block.x, block.y);
   const int64_t thread = within.y * threads_.extent.x + within.x;
-  if (block.x >= blocks_.extent.x || block_number >= shape_.block_count()) return std::nullopt;
-  if (within.x >= threads_.extent.x || thread >= shape_.block_threads()) return std::nullopt;
-  return block_number * shape_.block_threads() + thread;
+  if (!number || within.x >= threads_.extent.x || thread >= shape_.block_threads()) return std::nullopt;
+  return *number * shape_.block_threads() + thread;
 }
 
 Rect ThreadMap::place_of(ThreadId thread) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ui/look/canvas.h"
+#include "ui/map/block_plan.h"
 #include "ui/map/camera.h"
 #include "ui/map/cell_drawing.h"
 #include "ui/state/inspection.h"
@@ -38,12 +39,12 @@ class ThreadMap {
 
   LaunchShape shape_;
   Layout threads_;  // Those of a block, in rows.
-  Layout blocks_;
+  BlockPlan blocks_;
   WorldPoint spacing_{1};
   Camera camera_;
   bool shows_threads_ = true;
   Query<std::vector<int64_t>, ThreadTile> thread_query_;
-  Query<TileRequest, MapTile> block_query_;
+  Query<std::pair<TileRequest, BlockPlan>, MapTile> block_query_;
 };
 
 }  // namespace stridescope::ui

@@ -8,7 +8,7 @@
 namespace stridescope::ui {
 
 struct Orbit {
-  float yaw = -0.6F;  // In radians.
+  float yaw = 0.5F;  // In radians.
   float tilt = 0.42F;
   int64_t first_slice = 0;  // Those in front of it are cut away.
 

@@ -120,7 +120,7 @@ void CodeEditor::follow_pointer(TextBuffer& buffer, const Page& page) {
 void CodeEditor::scroll(const TextBuffer& buffer, const Page& page) {
   if (const std::optional<size_t> line = std::exchange(line_to_reveal_, std::nullopt)) {
     const float y = page.at(*line, 0).y;
-    const bool hidden = y < page.window.min.y || y + page.character.y > page.window.max.y;
+    const bool hidden = y < page.window.min.y || y + 1.5F * page.character.y > page.window.max.y;
     if (hidden) ImGui::SetScrollY(std::max(0.F, y - page.origin.y - page.window.height() / 2));
     gui_.redraw_in(0);
   }

@@ -27,8 +27,8 @@ class Card {
     add_space(gui_, border_ ? 3 : 0);
     ImGui::GetWindowDrawList()->ChannelsSetCurrent(0);
     if (border_) {
-      const Rect frame{area_.min - gui_.style().px(7, 0),
-                       {area_.max.x + gui_.px(7), ImGui::GetItemRectMax().y}};
+      const Rect frame{area_.min - gui_.style().px(10, 0),
+                       {area_.max.x + gui_.px(10), ImGui::GetItemRectMax().y}};
       const ScopedClip clip(gui_.canvas(), frame.inset(-2));
       gui_.canvas().fill(frame, gui_.theme().field, gui_.px(6));
       gui_.canvas().outline(frame, *border_, gui_.px(6), gui_.px(1));
@@ -48,20 +48,25 @@ size_t root_of(const Run& run, size_t index) {
   return index;
 }
 
-std::string as_sentence(std::string text) {
-  // A first word that is one of the user's names keeps its case.
+// A first word that looks like code, or that is the name of a buffer, keeps its case.
+std::string as_sentence(std::string text, std::string_view buffer = "") {
   const std::string first = text.substr(0, text.find(' '));
-  constexpr std::string_view plain_words =
-      " the a an this that these rows slices every each no all it its step use add give pass make put copy ";
-  if (plain_words.find(" " + first + " ") != std::string_view::npos && !text.empty())
-    text[0] = static_cast<char>(text[0] - 'a' + 'A');
+  const bool plain = std::ranges::all_of(first, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+  if (plain && !first.empty() && first != buffer) text[0] = static_cast<char>(text[0] - 'a' + 'A');
   return text;
+}
+
+// Links follow each other on a line for as long as they fit.
+bool flowing_link(Gui& gui, bool first, const std::string& label, const std::string& tooltip) {
+  const float room = free_area().max.x - ImGui::GetItemRectMax().x - gui.px(16);
+  if (!first && tab_width(gui, label) - gui.px(16) <= room) same_line(gui, 16);
+  return link(gui, label, tooltip);
 }
 
 }  // namespace
 
 void FindingsPanel::draw(const Rect& rect) {
-  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, gui_.style().px(18, 10));
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, gui_.style().px(20, 10));
   const Panel panel(gui_, "Findings", rect, Scrolling::vertical);
   ImGui::PopStyleVar();
   heading(gui_, "FINDINGS");
@@ -130,7 +135,8 @@ void FindingsPanel::draw_finding(const Run& run, size_t index, bool open) {
   const Colour colour = finding.severity == Severity::error ? theme.fault : theme.note;
   const Card card(gui_, open ? std::optional(colour) : std::nullopt);
   const Rect area = free_area();
-  paragraph(gui_, finding.follows ? Font::text : Font::bold, theme.text, finding.message);
+  paragraph(gui_, finding.follows ? Font::text : Font::bold, theme.text,
+            as_sentence(finding.message, finding.buffer));
   const std::string place = finding.follows ? "follows from the one above" : line_text(finding.where);
   paragraph(gui_, Font::small, open || finding.follows ? theme.dim : colour,
             place + (place.empty() ? "" : " · ") + std::string(name_of(finding.code)));
@@ -153,7 +159,7 @@ void FindingsPanel::draw_details(const Finding& finding, size_t index) {
   const Theme& theme = gui_.theme();
   add_space(gui_, 0);
   paragraph(gui_, Font::text, theme.text,
-            as_sentence(finding.explanation.empty() ? finding.first : finding.explanation));
+            as_sentence(finding.explanation.empty() ? finding.first : finding.explanation, finding.buffer));
   if (!finding.hint.empty()) {
     const size_t line_end = std::min(finding.hint.find('\n'), finding.hint.size());
     add_space(gui_, 0);
@@ -163,20 +169,27 @@ void FindingsPanel::draw_details(const Finding& finding, size_t index) {
               gui_.style().width_of(Font::mono, code) <= free_area().width() ? Font::mono : Font::mono_small,
               theme.accent, code);
   }
+  draw_links(finding, index);
+}
+
+void FindingsPanel::draw_links(const Finding& finding, size_t index) {
+  bool first = true;
+  const auto offer = [&](const std::string& label, const std::string& tooltip) {
+    return flowing_link(gui_, std::exchange(first, false), label, tooltip);
+  };
+  const bool has_thread = finding.first_thread && bench_.session.report() == bench_.inspection().run();
+  if (has_thread && offer("Show first thread",
+                          finding.first.empty() ? "Selects the first thread that did this" : finding.first))
+    bench_.show_finding(index);
+  const Lesson* lesson = bench_.lesson ? nullptr : lesson_about(bench_.lessons(), finding);
+  if (lesson != nullptr && offer("Open the lesson", lesson->title)) bench_.open_lesson(*lesson);
   for (size_t related = 0; related < finding.related.size(); ++related) {
     const RelatedLine& line = finding.related[related];
     const std::string label =
-        gui_.style().fitted(Font::small, line_text(line.where) + ", " + line.role, free_area().width());
-    if (link(gui_, fmt::format("{}##{}", label, related), "Shows that line"))
+        gui_.style().fitted(Font::small, as_sentence(line.role, finding.buffer), free_area().width());
+    if (offer(fmt::format("{}##{}", label, related), "Shows " + line_text(line.where)))
       bench_.line_to_show = line.where;
   }
-  const bool has_thread = finding.first_thread && bench_.session.report() == bench_.inspection().run();
-  if (has_thread && link(gui_, "Show first thread",
-                         finding.first.empty() ? "Selects the first thread that did this" : finding.first))
-    bench_.show_finding(index);
-  const Lesson* lesson = bench_.lesson ? nullptr : lesson_about(bench_.lessons(), finding);
-  if (lesson != nullptr && has_thread) same_line(gui_, 18);
-  if (lesson != nullptr && link(gui_, "Open the lesson", lesson->title)) bench_.open_lesson(*lesson);
 }
 
 }  // namespace stridescope::ui

@@ -16,6 +16,7 @@ class FindingsPanel {
   void draw_problem(const UserError& problem);
   void draw_finding(const Run& run, size_t index, bool open);
   void draw_details(const Finding& finding, size_t index);
+  void draw_links(const Finding& finding, size_t index);
 
   Gui& gui_;
   Workbench& bench_;

@@ -41,10 +41,12 @@ void MapPanel::draw(const Rect& rect) {
   }
   step_bar_.draw(step_line);
   animate_fold();
+  const Rect legend = area.cut_bottom(gui_.px(22));
+  area.cut_bottom(gui_.px(6));
   if (bench_.pinned) draw_comparison(area);
   if (inspection.subjects().empty()) placeholder(gui_, area, "This buffer holds no bytes.");
   board_.draw(gui_.canvas(), area, inspection, unfolded_);
-  draw_banner(area);
+  draw_legend_or_banner(legend);
   follow_pointer(area);
   follow_selection();
 }
@@ -115,7 +117,7 @@ void MapPanel::draw_comparison(Rect& area) {
   if (view != nullptr && input.zoom != 1) view->camera().zoom_at(*input.pointer, input.zoom);
 }
 
-void MapPanel::draw_banner(const Rect& area) {
+void MapPanel::draw_legend_or_banner(const Rect& line) {
   const Session& session = bench_.session;
   const Inspection& inspection = session.inspection();
   std::string text;
@@ -127,10 +129,7 @@ void MapPanel::draw_banner(const Rect& area) {
   const bool behind = session.edited() && session.document()->is_program() && !session.running();
   if (behind) text = "From before your edits. Run brings it up to date";
   if (session.picture_is_stale()) text = "The last good picture";
-  if (text.empty()) return;
-  // It takes the legend's place, so that nothing moves.
-  const Rect line{{area.min.x, area.max.y - gui_.px(22)}, area.max};
-  gui_.canvas().fill(line, gui_.theme().panel, 0);
+  if (text.empty()) board_.explain(gui_.canvas(), line, inspection);
   gui_.canvas().text(line.centre(), anchor::centre, Font::small,
                      behind || session.picture_is_stale() ? gui_.theme().note : gui_.theme().accent, text);
 }

@@ -20,7 +20,7 @@ class MapPanel {
  private:
   void draw_empty(const Rect& area);
   void draw_comparison(Rect& area);
-  void draw_banner(const Rect& area);
+  void draw_legend_or_banner(const Rect& line);
   void animate_fold();
   void follow_pointer(const Rect& area);
   void describe(const Piece& piece);

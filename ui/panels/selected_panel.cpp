@@ -65,7 +65,7 @@ void SelectedPanel::draw(const Rect& rect) {
          probe->detail.value ? value_text(buffer->type, *probe->detail.value) : "never written");
   }
   if (buffer != nullptr && probe->access) draw_address(*probe, *buffer);
-  if (probe->request) {
+  if (probe->request && probe->access->access.fault != Fault::wild) {
     add_space(gui_, 4);
     draw_warp_strip(gui_, *probe->request, *probe->thread);
   }
@@ -211,7 +211,8 @@ void SelectedPanel::draw_history(const Piece& piece, const Buffer& buffer) {
       tooltip += ", " + thread_text(shape, entry.access->access.thread);
     }
     if (draw_entry(fmt::format("History {}", index), what, change_text(entry, buffer.type),
-                   entry.access && entry.access->access.fault != Fault::none, tooltip)) {
+                   entry.access && entry.access->access.fault != Fault::none,
+                   tooltip + "\n" + change_text(entry, buffer.type))) {
       bench_.later([&inspection, piece, entry] {
         inspection.go_to_step(entry.step);
         inspection.select({piece, entry.access ? std::optional(entry.access->access.thread) : std::nullopt});

@@ -5,7 +5,10 @@
 #include <utility>
 
 #include "gpu/input/files.h"
+#include "gpu/input/paste/text_kind.h"
+#include "gpu/input/text.h"
 #include "ui/look/widgets.h"
+#include "ui/panels/editor_keys.h"
 #include "ui/platform/imgui_compat.h"
 
 namespace stridescope::ui {
@@ -19,8 +22,9 @@ void SourcePanel::draw(const Rect& rect) {
     editor_.set_focused(false);
     return;
   }
-  update_output();
+  follow_report(*document);
   follow_requests(*document);
+  open_if_pasted_whole(*document);
   Rect area = free_area();
   Rect line = area.cut_top(gui_.px(24));
   if (document->can_save()) draw_run_controls(line);
@@ -112,9 +116,31 @@ void SourcePanel::draw_run_controls(Rect& line) {
   line.cut_right(gui_.px(8));
 }
 
-void SourcePanel::update_output() {
+// Other code pasted over all of a scenario's is meant to be checked by itself, not with that scenario's
+// launch.
+void SourcePanel::open_if_pasted_whole(const Document& document) {
+  const Scenario* scenario = document.scenario();
+  if (!editor_.focused() || gui_.input().key != KeyChord{GLFW_KEY_V, GLFW_MOD_CONTROL}) return;
+  const TextBuffer& code = document.texts().front().buffer;
+  if (tab_ != 0 || scenario == nullptr || scenario->launches.empty() || code.selection() != code.text())
+    return;
+  const std::string pasted = clipboard_text();
+  const std::string& kernel = scenario->launches.front().kernel;
+  const TextKind kind = classify_text(pasted);
+  if (kind == TextKind::other ||
+      (kind == TextKind::kernels && contains(pasted, kernel.substr(0, kernel.find('<')))))
+    return;
+  gui_.input().key.reset();
+  bench_.open({.pasted = pasted});
+}
+
+void SourcePanel::follow_report(const Document& document) {
   const Run* run = bench_.session.report();
-  if (std::exchange(output_of_, run) == run) return;
+  if (std::exchange(reported_, run) == run) return;
+  if (run != nullptr && !run->findings.empty() && !editor_.focused() && tab_ == 0) {
+    if (const auto line = document.texts().front().line_of(run->findings.front().where))
+      editor_.scroll_to(*line);
+  }
   std::string text = run != nullptr ? run->printed : "";
   if (run != nullptr && run->program) {
     text = run->program->standard_output + run->program->standard_error;

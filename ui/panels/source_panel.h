@@ -17,7 +17,8 @@ class SourcePanel {
   void follow_requests(Document& document);
   void draw_tabs(Document& document, Rect line);
   void draw_run_controls(Rect& line);
-  void update_output();
+  void open_if_pasted_whole(const Document& document);
+  void follow_report(const Document& document);
 
   Gui& gui_;
   Workbench& bench_;
@@ -25,7 +26,7 @@ class SourcePanel {
   size_t tab_ = 0;  // The output comes after the texts.
   std::string title_;
   SourceText output_{.name = "Output", .language = Language::plain, .read_only = true};
-  const Run* output_of_ = nullptr;  // Only compared.
+  const Run* reported_ = nullptr;  // Only compared.
   std::optional<SourceLine> followed_;
 };
 

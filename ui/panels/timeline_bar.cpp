@@ -10,7 +10,7 @@
 namespace stridescope::ui {
 namespace {
 
-constexpr float chip_gap = 14;
+constexpr float chip_gap = 18;
 constexpr float widest_chip = 300;
 
 Font chip_font(const StepSummary& step) {

@@ -58,6 +58,7 @@ bool PictureJob::advance() {
   // on.
   if (inspection_.asker().misses() != misses || !std::exchange(drawn_before_, true)) return false;
 
+  gui_.paint();
   if (extension_ == ".gif") return add_to_animation(read_pixels(size_));
   if (extension_ == ".png") {
     write_atomically(path_, encode_png(read_pixels(size_)));
@@ -87,7 +88,10 @@ void PictureJob::draw(Canvas& canvas) {
                 finding->severity == Severity::error ? canvas.theme().fault : canvas.theme().note,
                 style.fitted(Font::text, finding->message, room));
   }
+  const Rect legend = area.cut_bottom(style.px(22));
+  area.cut_bottom(style.px(6));
   board_.draw(canvas, area, inspection_, inspection_.view().view == View::addresses ? 1 : 0);
+  board_.explain(canvas, legend, inspection_);
 }
 
 // The finished launch is drawn first, since it has all the colours for the palette.

@@ -51,8 +51,12 @@ Gui::~Gui() {
 void Gui::begin_frame(Vec2 size, const Theme& theme, float scale, std::deque<InputEvent>& events) {
   ImGui::SetCurrentContext(context_);
   if (!style_ || &style_->theme() != &theme || style_->scale() != scale) {
-    ImGui_ImplOpenGL3_DestroyDeviceObjects();
+    const bool had_fonts = style_ != nullptr;
     style_ = std::make_unique<Style>(theme, scale);
+    if (had_fonts) {
+      ImGui_ImplOpenGL3_DestroyFontsTexture();
+      ImGui_ImplOpenGL3_CreateFontsTexture();
+    }
   }
   const double now = steady_seconds();
   ImGuiIO& io = ImGui::GetIO();
@@ -66,7 +70,7 @@ void Gui::begin_frame(Vec2 size, const Theme& theme, float scale, std::deque<Inp
     --settling_frames_;
     redraw_in(0);
   }
-  renderer_->begin_frame(theme, scale);
+
   canvas_ = std::make_unique<ScreenCanvas>(*style_, *renderer_);
   ImGui_ImplOpenGL3_NewFrame();
   ImGui::NewFrame();
@@ -76,6 +80,11 @@ void Gui::end_frame() {
   // A dialog's shade would fade in over frames that are never drawn.
   if (context_->DimBgRatio > 0) context_->DimBgRatio = 1;
   ImGui::Render();
+}
+
+void Gui::paint() {
+  ImGui::SetCurrentContext(context_);
+  renderer_->begin_frame(theme(), style_->scale());
   const ImVec4 backdrop = ImColor(packed(theme().backdrop));
   glDisable(GL_SCISSOR_TEST);
   glClearColor(backdrop.x, backdrop.y, backdrop.z, 1);
@@ -91,6 +100,11 @@ bool Gui::take_key(KeyChord chord) {
 
 void Gui::redraw_in(double seconds) {
   next_frame_in_seconds_ = std::min(std::max(seconds, 0.0), next_frame_in_seconds_.value_or(DBL_MAX));
+}
+
+void Gui::focus_first_control(const char* panel) {
+  ImGui::SetWindowFocus(panel);
+  ImGui::NavInitWindow(context_->NavWindow, true);
 }
 
 void Gui::settle() {

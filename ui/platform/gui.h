@@ -25,7 +25,7 @@ struct FrameInput {
   bool close_requested = false;
 };
 
-// Needs a current GL context, and draws into its bound framebuffer.
+// Needs a current GL context, and paints into its bound framebuffer.
 class Gui {
  public:
   Gui();
@@ -36,6 +36,8 @@ class Gui {
   // Takes as many events as one frame can tell apart: ImGui would miss a press and its release together.
   void begin_frame(Vec2 size, const Theme& theme, float scale, std::deque<InputEvent>& events);
   void end_frame();
+  // Draws the frame that ended last. One that nobody would see need not be drawn.
+  void paint();
 
   [[nodiscard]] const Style& style() const { return *style_; }
   [[nodiscard]] const Theme& theme() const { return style_->theme(); }
@@ -45,6 +47,7 @@ class Gui {
   // Whoever acts on a part of it clears that part.
   [[nodiscard]] FrameInput& input() { return input_; }
   [[nodiscard]] bool take_key(KeyChord chord);
+  void focus_first_control(const char* panel);
 
   [[nodiscard]] double now_seconds() const { return now_seconds_; }
   [[nodiscard]] double quiet_seconds() const { return now_seconds_ - last_input_seconds_; }

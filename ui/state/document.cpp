@@ -118,7 +118,8 @@ void Document::take_scenario_text() {
   const auto sources_of = [](const Scenario& of) {
     return of.program ? of.program->sources : std::vector<std::string>();
   };
-  if (parsed.source != scenario.source || sources_of(parsed) != sources_of(scenario)) {
+  if (parsed.source != scenario.source || parsed.program.has_value() != is_program() ||
+      sources_of(parsed) != sources_of(scenario)) {
     throw UserError({file.name, 0}, "the scenario now names other source files; save it and open it again");
   }
   SourceText& code = texts_.front();

@@ -59,7 +59,8 @@ void add_message(std::map<size_t, LineNote>& notes, const SourceText& text, cons
 
 std::map<size_t, LineNote> notes_for(const SourceText& text, const Session& session) {
   std::map<size_t, LineNote> notes;
-  if (session.edited()) return notes;
+  const bool overtaken = session.running() && session.activity().value_or(Activity()).seconds > 0.2;
+  if (session.edited() || overtaken) return notes;
   if (session.problem())
     add_message(notes, text, session.problem()->where(), session.problem()->what(), Emphasis::fault);
   if (session.report() == nullptr) return notes;

@@ -45,13 +45,14 @@ bool Session::runs_unasked() const {
 }
 
 std::optional<double> Session::update(double now_seconds) {
-  debugger_.deliver();
-  std::optional<double> due;
+  // Scroll bars follow new content a frame late.
+  std::optional<double> due = debugger_.deliver() ? std::optional(0.0) : std::nullopt;
   if (document_ && std::exchange(seen_revision_, document_->revision()) != document_->revision())
     edited_at_seconds_ = now_seconds;
   if (awaits_run()) {
-    due = edited_at_seconds_ + typing_pause_seconds - now_seconds;
-    if (*due <= 0) start();
+    const double wait_seconds = edited_at_seconds_ + typing_pause_seconds - now_seconds;
+    due = std::min(due.value_or(wait_seconds), wait_seconds);
+    if (wait_seconds <= 0) start();
   }
   inspection_.update();
   if (running() || debugger_.activity())

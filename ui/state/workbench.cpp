@@ -191,7 +191,7 @@ void Workbench::save() {
 }
 
 void Workbench::save_as(const std::string& path) {
-  later([this, path] {
+  later([this, path, then = std::exchange(held_up_, nullptr)] {
     Document& document = *session.document();
     const bool moves = absolute_path(path) != document.save_path();
     std::vector<std::string> paths =
@@ -203,7 +203,7 @@ void Workbench::save_as(const std::string& path) {
     kept_revision_.reset();
     settings.note_recent(absolute_path(path));
     tell("Saved " + path);
-    proceed();
+    if (then) then();
   });
 }
 
