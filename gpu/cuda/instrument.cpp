@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <set>
 
 #include "gpu/cuda/device/device_state.h"
 #include "gpu/model/launch_shape.h"
 #include "gpu/ptx/instruction_table.h"
+#include "gpu/ptx/joins.h"
 #include "gpu/ptx/parser.h"
 
 namespace stridescope::cuda {
@@ -71,16 +73,15 @@ class FunctionWriter {
   FunctionWriter(const ptx::Function& function, std::string& text)
       : function_(function), text_(text), placed_labels_(static_cast<size_t>(function.label_count)) {}
 
-  void write_body() {
+  void write_body(const KernelInfo& kernel) {
     line("{{");
     declare_registers();
-    line("mov.u32 %turns, 0; mov.u32 %halt, 0;");
-    line("ld.const.u64 %results, [{}+{}];", context_variable_name, offsetof(LaunchContext, results));
+    line("mov.u32 %turns, 0;");
     for (size_t n = 0; n < function_.inputs.size(); ++n)
       line("ld.param.b64 %v{}, [input{}];", function_.inputs[n], n);
     call(function_.is_kernel ? "stridescope_begin" : "stridescope_check_stack", {}, {});
     poll();
-    for (const Instruction& instruction : function_.body) write(instruction);
+    write_instructions(ptx::find_joins(function_, kernel));
     line("}}");
   }
 
@@ -92,7 +93,7 @@ class FunctionWriter {
 
   void declare_registers() {
     if (function_.stack_bytes > 0) line(".local .align 16 .b8 frames[{}];", function_.stack_bytes);
-    line(".reg .b64 %pointer, %results, %word, %lanes; .reg .b32 %half, %turns, %halt; .reg .pred %test;");
+    line(".reg .b64 %pointer, %word, %lanes; .reg .b32 %half, %turns; .reg .pred %test;");
     std::vector<bool> used(function_.registers.size());
     for (const ptx::RegisterId id : function_.inputs) used[static_cast<size_t>(id)] = true;
     for (const ptx::RegisterId id : function_.outputs) used[static_cast<size_t>(id)] = true;
@@ -102,6 +103,25 @@ class FunctionWriter {
     }
     for (size_t id = 0; id < used.size(); ++id) {
       if (used[id]) line(".reg .{} %v{};", ptx::name_of(function_.registers[id]), id);
+    }
+  }
+
+  // Our helpers wait in loops, and then the GPU lets the other lanes of a warp run on past a join. So the
+  // lanes that reach a branch together note that, and wait for each other at its join, as they would without
+  // us.
+  void write_instructions(const std::map<size_t, size_t>& joins) {
+    std::set<size_t> places;
+    for (const auto& [branch, place] : joins) places.insert(place);
+    for (const size_t place : places) line(".reg .b32 %party{0}; mov.b32 %party{0}, 0;", place);
+    for (size_t n = 0; n < function_.body.size(); ++n) {
+      if (places.contains(n)) {
+        line("setp.ne.b32 %test, %party{0}, 0; @%test bar.warp.sync %party{0}; mov.b32 %party{0}, 0;", n);
+      }
+      if (const auto join = joins.find(n); join != joins.end()) {
+        line("setp.eq.b32 %test, %party{}, 0; activemask.b32 %half;", join->second);
+        line("vote.sync.ballot.b32 %half, %test, %half; @%test mov.b32 %party{}, %half;", join->second);
+      }
+      write(function_.body[n]);
     }
   }
 
@@ -122,11 +142,12 @@ class FunctionWriter {
     line("}}");
   }
 
+  // The thread ends inside the helper. With a way out of its own in every loop, ptxas would no longer bring a
+  // warp together after one.
   void poll() {
-    line("and.b32 %half, %turns, {}; add.u32 %turns, %turns, 1; setp.eq.u32 %test, %half, 0;",
-         turns_between_polls - 1);
-    line("@%test ld.volatile.global.u32 %halt, [%results+{}];", offsetof(LaunchResults, halt));
-    line("setp.ne.u32 %test, %halt, 0; @%test exit;");
+    line("and.b32 %half, %turns, {}; add.u32 %turns, %turns, 1;", turns_between_polls - 1);
+    line("setp.eq.u32 %test, %half, 0; activemask.b32 %half; vote.sync.any.pred %test, %test, %half;");
+    line("@%test call stridescope_poll, ();");
   }
 
   void read_active_lanes() { line("activemask.b32 %half; cvt.u64.u32 %lanes, %half;"); }
@@ -306,7 +327,7 @@ std::string instrument(const ptx::Kernel& kernel) {
     text += n > 0 ? signature_of(kernel.functions[n], n)
                   : fmt::format(".visible .entry {}(.param .align 16 .b8 arguments[{}])",
                                 instrumented_kernel_name, argument_bytes(kernel.info));
-    FunctionWriter(kernel.functions[n], text).write_body();
+    FunctionWriter(kernel.functions[n], text).write_body(kernel.info);
   }
   return text;
 }

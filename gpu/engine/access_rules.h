@@ -97,8 +97,9 @@ STRIDESCOPE_PORTABLE bool reads_garbage(const SiteRule& site, uint32_t unwritten
   int64_t begin = offset_bytes + site.record_offset_bytes;
   int64_t end = begin + site.record_bytes;
   if (struct_bytes != 0) {
-    begin = offset_bytes - offset_bytes % struct_bytes;
-    end = begin + struct_bytes;
+    const int64_t element = offset_bytes - offset_bytes % struct_bytes;
+    begin = element < begin ? element : begin;
+    end = element + struct_bytes > end ? element + struct_bytes : end;
   }
   for (int64_t byte = begin < 0 ? 0 : begin; byte < end && byte < target_bytes; ++byte) {
     const bool own = byte >= offset_bytes && byte < offset_bytes + site.size_bytes;

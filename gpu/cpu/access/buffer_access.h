@@ -6,6 +6,7 @@
 #include <optional>
 #include <thread>
 
+#include "gpu/cpu/access/cell_updates.h"
 #include "gpu/cpu/access/request.h"
 #include "gpu/engine/rules_for.h"
 
@@ -47,16 +48,6 @@ inline bool all_bits_set(const ZeroedArray<uint64_t>& plane, int64_t offset_byte
 inline bool has_value(const Storage& storage, const SiteRule& site, int64_t byte) {
   return test_bit(storage.contents.written, byte) ||
          gives_value(storage.map->cells[byte >> storage.map->cell_shift], site);
-}
-
-template <AccessOp Op>
-void update_cells(Cell* cells, int count, int cells_per_lane_shift, Touch touch, uint64_t marks) {
-  touch.op = Op;
-  const uint32_t first_thread = touch.thread_in_block;
-  for (int n = 0; n < count; ++n) {
-    touch.thread_in_block = first_thread + static_cast<uint32_t>(n >> cells_per_lane_shift);
-    cells[n].bits = cells[n].after(touch).bits | marks;
-  }
 }
 
 // The caller holds the chunk.

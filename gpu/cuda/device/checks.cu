@@ -185,7 +185,8 @@ __device__ __noinline__ void stridescope_end() {
 __device__ __noinline__ uint64_t stridescope_barrier(uint64_t barrier, uint64_t vote) {
   constexpr int barrier_bits = 16;
   const uint32_t before = phase();
-  if (leads(__activemask())) {
+  const uint32_t lanes = __activemask();
+  if (leads(lanes)) {
     const uint32_t arrival = (before + 1) << barrier_bits | static_cast<uint16_t>(barrier);
     const uint32_t last = atomicExch(&block_header().last_arrival, arrival);
     if (last != arrival && (last ^ arrival) >> barrier_bits == 0) context().results->uneven_barrier = 1;
@@ -199,6 +200,7 @@ __device__ __noinline__ uint64_t stridescope_barrier(uint64_t barrier, uint64_t 
   if (*static_cast<volatile uint32_t*>(&block_header().leaving_phase) <= before)
     context().results->uneven_barrier = 1;
   thread_word() = (before + 1) << ThreadWord::phase_shift | (thread_word() & ThreadWord::busy);
+  __syncwarp(lanes);
   return votes;
 }
 
@@ -208,6 +210,10 @@ __device__ __noinline__ void stridescope_stop(uint64_t stop, uint64_t text) {
   raise_to(&slot.not_first_thread, ~thread_id());
   slot.text = text;
   thread_word() &= ~ThreadWord::accessed_in_phase;
+}
+
+__device__ __noinline__ void stridescope_poll() {
+  if (*static_cast<volatile uint32_t*>(&context().results->halt) != 0) asm volatile("exit;");
 }
 
 // Called on entering a function that may recurse.

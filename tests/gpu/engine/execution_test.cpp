@@ -39,6 +39,19 @@ TEST_P(Engines, BringLanesTogetherAfterALoop) {
   EXPECT_THAT(record.sites, ElementsAre(::testing::FieldsAre(::testing::_, Space::global, 128, 4, 16, 16)));
 }
 
+TEST_P(Engines, BringLanesTogetherInEachTurnOfALoop) {
+  const LaunchRecord record =
+      run("uneven_loop", line_of(1, 64), ints(std::vector<int>(65)), ints(std::vector<int>(32)));
+  const auto requests = [](int64_t count) { return ::testing::Field(&SiteCounts::requests, count); };
+  // A turn has the branch if the first lane from `turn` on that takes it is in the warp.
+  int64_t branches = 0;
+  for (int warp = 0; warp < 2; ++warp) {
+    for (int turn = 0; turn < 32; ++turn)
+      branches += turn + (3 - (2 * turn + 32 * warp) % 3) % 3 < 32 ? 1 : 0;
+  }
+  EXPECT_THAT(record.sites, ElementsAre(requests(branches), requests(64), requests(2)));
+}
+
 TEST_P(Engines, ShareMemoryAcrossABarrier) {
   const Buffer& data = ints(ints_from(3000, [](int n) { return n; }));
   const LaunchRecord record = run("reverse_in_block", line_of(3, 1000, 4000), data);

@@ -25,6 +25,17 @@ KERNEL collatz(int* out) {
   out[global_index()] = steps;
 }
 
+// Lane n takes n + 1 turns, and every third of them takes a branch.
+KERNEL uneven_loop(int* out, const int* in) {
+  int sum = 0;
+#pragma unroll 1
+  for (int turn = 0; turn <= threadIdx.x % 32; ++turn) {
+    if ((turn + threadIdx.x) % 3 == 0) atomicAdd(out + 64, 1);
+    sum += in[turn];
+  }
+  out[threadIdx.x] = sum;
+}
+
 KERNEL reverse_in_block(int* data) {
   extern __shared__ int tile[];
   tile[threadIdx.x] = data[global_index()];
