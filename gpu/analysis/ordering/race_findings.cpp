@@ -240,14 +240,14 @@ class RaceWriter {
     } else if (other.op == AccessOp::atomic) {
       finding.explanation =
           "one thread uses a plain access where another uses an atomic, and nothing orders them";
-      finding.hint = "make both atomic, or move the plain access to another launch";
+      finding.hint = "make both atomic (atomicAdd(p, 0) reads), or move the plain access to another launch";
     } else if (other.op == AccessOp::store) {
       finding.explanation =
           "threads write different values to one element, and which of them stays is up to chance";
       finding.hint = "give each thread an element of its own, or combine the values with an atomic";
     } else {
       finding.explanation =
-          "one block reads what another writes, and __syncthreads() orders only the threads of one block";
+          "threads read what others write, some of them in other blocks, which no __syncthreads() can order";
       finding.hint =
           "write to a second buffer or read in a second launch; to hand data over in one launch, "
           "__threadfence() and then signal with an atomic";

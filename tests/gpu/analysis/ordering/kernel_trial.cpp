@@ -30,8 +30,8 @@ DeviceAddress allocate_zeros(Engine& engine, const std::string& name) {
 
 }  // namespace
 
-std::vector<Finding> OrderingTest::findings(const KernelTrial& trial, const OrderingEffort& effort) {
-  const auto engine = GetParam() == EngineKind::cpu ? make_cpu_engine({}) : make_cuda_engine({});
+LoadedTrial OrderingTest::load(const KernelTrial& trial) {
+  auto engine = GetParam() == EngineKind::cpu ? make_cpu_engine({}) : make_cuda_engine({});
   const LoadModule module = compile_trial(trial);
   const std::array<uint64_t, 3> arguments{allocate_zeros(*engine, "a"), allocate_zeros(*engine, "b"), 40};
   const auto argument_bytes = std::as_bytes(std::span(arguments)).first(20);
@@ -39,6 +39,11 @@ std::vector<Finding> OrderingTest::findings(const KernelTrial& trial, const Orde
                       .kernel = "trial",
                       .shape = {.grid = {trial.blocks, 1, 1}, .block = {trial.threads, 1, 1}},
                       .arguments = {argument_bytes.begin(), argument_bytes.end()}};
+  return {std::move(engine), module, launch};
+}
+
+std::vector<Finding> OrderingTest::findings(const KernelTrial& trial, const OrderingEffort& effort) {
+  const auto [engine, module, launch] = load(trial);
   RunControl control;
   const LaunchRecord record = engine->launch(launch, control);
   OrderingCheck check(effort);

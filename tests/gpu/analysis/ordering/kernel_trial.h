@@ -20,13 +20,21 @@ struct KernelTrial {
 
 inline constexpr int64_t trial_elements = 1 << 14;
 
+// Ready to launch.
+struct LoadedTrial {
+  std::unique_ptr<Engine> engine;
+  LoadModule module;
+  Launch launch;
+};
+
 class OrderingTest : public OnBothEngines {
  protected:
-  std::vector<Finding> findings(const KernelTrial& trial, const OrderingEffort& effort = {});
+  static LoadedTrial load(const KernelTrial& trial);
+  static std::vector<Finding> findings(const KernelTrial& trial, const OrderingEffort& effort = {});
   // Such as "race s 2 missing-barrier; note a 4", "barrier-divergence 3" or "".
-  std::string outcome(const KernelTrial& trial, const OrderingEffort& effort = {});
+  static std::string outcome(const KernelTrial& trial, const OrderingEffort& effort = {});
   // The same, where it must not depend on optimisation.
-  std::string outcome_either_way(KernelTrial trial);
+  static std::string outcome_either_way(KernelTrial trial);
 };
 
 }  // namespace stridescope::testing

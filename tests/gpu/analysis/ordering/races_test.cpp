@@ -153,7 +153,7 @@ TEST_P(Races, OrderIsTransitive) {
   EXPECT_EQ(outcome({"if (i == 0) { a[0] = 5; __threadfence(); }\n"
                      "else { while (atomicAdd(&b[i - 1], 0) == 0) {} a[i] = ((volatile int*)a)[0]; }\n"
                      "atomicExch(&b[i], 1);",
-                     4, 1}),
+                     300, 1}),
             "");
 }
 
@@ -186,6 +186,22 @@ TEST_P(Races, LittleMemoryTakesMoreRerunsAndMissesNothing) {
   EXPECT_EQ(outcome({equal_writes + ";", 64}, scant), "note a 1");
   EXPECT_EQ(outcome({"a[i % 2048] = i == 4000;", 64}, scant), "race a 1");
   EXPECT_EQ(outcome({"a[i % 2048] = i;\n if (i > 4093) a[9000] = i;", 64}, scant), "race a 1; race a 2");
+}
+
+TEST_P(Races, ALaunchLikeAnEarlierOneNeedsNoRerun) {
+  LoadedTrial trial = load({"a[0] = i;"});
+  OrderingCheck check;
+  const auto count_findings = [&](bool may_rerun) {
+    RunControl control;
+    const LaunchRecord record = trial.engine->launch(trial.launch, control);
+    if (!may_rerun) control.cancel();
+    return check.judge(*trial.engine, trial.launch, record, control).size();
+  };
+  EXPECT_EQ(count_findings(false), 0);
+  EXPECT_EQ(count_findings(true), 1);
+  EXPECT_EQ(count_findings(false), 1);
+  trial.launch.shape.grid.x = 2;
+  EXPECT_EQ(count_findings(false), 0);
 }
 
 TEST_P(Races, StoppingEarlyIsSaid) {
