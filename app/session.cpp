@@ -4,12 +4,35 @@
 
 #include <algorithm>
 
+#include "gpu/debugger/included_main.h"
+
 namespace stridescope::app {
+
+namespace {
+
+// A file that passed for kernels alone is a program after all if it gets arguments, or if -I leads to a main.
+Input input_of(const Options& options) {
+  Input input = open_input(options.inputs);
+  if (runs_host_code(input)) return input;
+  const bool has_arguments = !options.run.program_arguments.empty();
+  const auto* guess = std::get_if<Scenario>(&input);
+  if (guess != nullptr && guess->path.empty() &&
+      (has_arguments ||
+       includes_a_main(guess->code, guess->source, options.run.scenario.compiler.include_dirs))) {
+    return Scenario{
+        .source = guess->source, .code = guess->code, .program = ProgramSpec{.sources = {guess->source}}};
+  }
+  if (has_arguments)
+    throw UserError({options.inputs.front(), 0}, "arguments after -- go to a program, and this runs none");
+  return input;
+}
+
+}  // namespace
 
 Session::Session(const Options& options) : debugger(options.engine, options.limits) {
   RunOptions run_options = options.run;
   run_options.inherit_input = std::ranges::count(options.inputs, "-") == 0;
-  run = debugger.run(open_input(options.inputs), run_options, control);
+  run = debugger.run(input_of(options), run_options, control);
 }
 
 const LaunchSummary& Session::launch(size_t number) const {

@@ -136,6 +136,7 @@ std::shared_ptr<const Run> LiveRun::finish(RunOrigin origin, const Muting& mutin
   }));
   if (control_.cancelled()) return nullptr;
 
+  origin.ignores_comments = !muting.obey_comments;
   origin.is_program = run_kind_of(source_) == RunKind::program;
   const bool ends_early_unexplained = origin.cut_short && !recorder_->was_abandoned();
   origin.cut_short = origin.cut_short || recorder_->was_abandoned();

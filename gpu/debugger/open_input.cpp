@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "gpu/debugger/debugger.h"
+#include "gpu/debugger/included_main.h"
 #include "gpu/input/files.h"
 #include "gpu/input/paste/text_kind.h"
 #include "gpu/input/scenario/guess_scenario.h"
@@ -23,7 +24,8 @@ Scenario program_of(const std::vector<std::string>& paths) {
 }  // namespace
 
 Scenario open_text(const std::string& text, const std::string& name) {
-  if (classify_text(text) == TextKind::kernels) return guess_scenario(text, name);
+  if (classify_text(text) == TextKind::kernels && !includes_a_main(text, name))
+    return guess_scenario(text, name);
   Scenario scenario = program_of({name});
   scenario.source = name;
   scenario.code = text;

@@ -81,42 +81,60 @@ ProgramRequest request_for(const Scenario& scenario, const ProgramSpec& program,
   return request;
 }
 
+Muting muting_of(const RunOptions& options) {
+  return {options.allowed, options.denied, options.obey_comments};
+}
+
+std::shared_ptr<const Run> play_kernels(Machine& machine, ScenarioPlayer& player, const Scenario& scenario,
+                                        const RunOptions& options, RunControl& control) {
+  ScenarioOptions settings = options.scenario;
+  settings.compiler.sandbox = options.sandbox;
+  LiveRun live(machine, StepSource::scenario, std::nullopt, control);
+  SourceCollector sink(live, scenario);
+  std::vector<std::string> remarks =
+      player.play(realigned(scenario, options.align_bytes), settings, sink, control);
+  return live.finish({.sources = sink.take(), .remarks = std::move(remarks)}, muting_of(options));
+}
+
+std::shared_ptr<const Run> play_program(Machine& machine, const ProgramRequest& request,
+                                        const RunOptions& options, RunControl& control) {
+  LiveRun live(machine, StepSource::program, options.scenario.shape, control);
+  ProgramResult result = run_program(request, live, control);
+  RunOrigin origin{.sources = std::move(result.sources), .remarks = std::move(result.remarks)};
+  if (result.ran)
+    origin.program = {result.exit_status, std::move(result.standard_output),
+                      std::move(result.standard_error)};
+  return live.finish(std::move(origin), muting_of(options));
+}
+
+std::shared_ptr<const Run> play_capture(Machine& machine, const std::string& path, const RunOptions& options,
+                                        RunControl& control) {
+  const int64_t memory_bytes = machine.limits().memory_bytes;
+  CaptureReader capture(path, memory_bytes > 0 ? memory_bytes : default_memory_limit_bytes(), control);
+  const RunOrigin& origin = capture.origin();
+  LiveRun live(machine, recorded_source(origin), options.scenario.shape, control);
+  capture.play(live);
+  Muting muting = muting_of(options);
+  if (origin.ignores_comments) muting.obey_comments = false;
+  return live.finish(options.scenario.shape ? origin_after_reshaping(origin) : origin, muting);
+}
+
 }  // namespace
 
 std::shared_ptr<const Run> play_input(Machine& machine, ScenarioPlayer& player, const Input& input,
                                       const RunOptions& options, RunControl& control) {
-  const Muting muting{options.allowed, options.denied, options.obey_comments};
   control.limit_time(machine.limits().timeout_seconds);
   const auto* scenario = std::get_if<Scenario>(&input);
-  if (scenario != nullptr && !scenario->program) {
-    LiveRun live(machine, StepSource::scenario, std::nullopt, control);
-    SourceCollector sink(live, *scenario);
-    std::vector<std::string> remarks =
-        player.play(realigned(*scenario, options.align_bytes), options.scenario, sink, control);
-    return live.finish({.sources = sink.take(), .remarks = std::move(remarks)}, muting);
-  }
+  if (scenario != nullptr && !scenario->program)
+    return play_kernels(machine, player, *scenario, options, control);
   if (!options.scenario.params.empty())
     throw UserError(
         "--set changes a scenario's parameters, and a program or a capture has none; a program takes -D");
   if (options.align_bytes)
     throw UserError("--align is for a scenario: a program gets the pitches that the device gives");
-  if (scenario != nullptr) {
-    LiveRun live(machine, StepSource::program, options.scenario.shape, control);
-    ProgramResult result =
-        run_program(request_for(*scenario, *scenario->program, options, machine.limits()), live, control);
-    RunOrigin origin{.sources = std::move(result.sources), .remarks = std::move(result.remarks)};
-    if (result.ran)
-      origin.program = {result.exit_status, std::move(result.standard_output),
-                        std::move(result.standard_error)};
-    return live.finish(std::move(origin), muting);
-  }
-  const int64_t memory_bytes = machine.limits().memory_bytes;
-  CaptureReader capture(std::get<CaptureFile>(input).path,
-                        memory_bytes > 0 ? memory_bytes : default_memory_limit_bytes(), control);
-  LiveRun live(machine, recorded_source(capture.origin()), options.scenario.shape, control);
-  capture.play(live);
-  return live.finish(options.scenario.shape ? origin_after_reshaping(capture.origin()) : capture.origin(),
-                     muting);
+  if (scenario == nullptr) return play_capture(machine, std::get<CaptureFile>(input).path, options, control);
+  return play_program(machine, request_for(*scenario, *scenario->program, options, machine.limits()), options,
+                      control);
 }
 
 std::shared_ptr<const Run> play_reshaped(Machine& machine, const Recording& recording,

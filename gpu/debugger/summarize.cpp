@@ -5,13 +5,21 @@
 #include <variant>
 
 #include "gpu/debugger/carry_out.h"
+#include "gpu/debugger/shape_text.h"
 
 namespace stridescope {
 namespace {
 
 std::string dimensions_in_label(Index3 size) {
-  if (size.z != 1) return fmt::format("({},{},{})", size.x, size.y, size.z);
-  return size.y != 1 ? fmt::format("({},{})", size.x, size.y) : std::to_string(size.x);
+  const std::string text = dimensions_as_typed(size, ",");
+  return size.y == 1 && size.z == 1 ? text : "(" + text + ")";
+}
+
+// A library's template arguments can run to hundreds of characters.
+std::string kernel_in_label(const std::string& name) {
+  constexpr size_t longest = 60;
+  const size_t arguments = name.find('<');
+  return name.size() > longest && arguments != std::string::npos ? name.substr(0, arguments) + "<...>" : name;
 }
 
 struct StepSummarizer {
@@ -70,7 +78,7 @@ StepSummary summarize(const Step& step, Engine& engine) {
 }
 
 std::string launch_label(const std::string& kernel, const LaunchShape& shape) {
-  return fmt::format("{}<<<{}, {}>>>", kernel, dimensions_in_label(shape.grid),
+  return fmt::format("{}<<<{}, {}>>>", kernel_in_label(kernel), dimensions_in_label(shape.grid),
                      dimensions_in_label(shape.block));
 }
 

@@ -143,8 +143,9 @@ struct WireForm<ProgramOutcome> {
 };
 template <>
 struct WireForm<RunOrigin> {
-  static constexpr std::tuple members{&RunOrigin::is_program, &RunOrigin::cut_short, &RunOrigin::program,
-                                      &RunOrigin::sources, &RunOrigin::remarks};
+  static constexpr std::tuple members{&RunOrigin::is_program, &RunOrigin::cut_short,
+                                      &RunOrigin::program,    &RunOrigin::sources,
+                                      &RunOrigin::remarks,    &RunOrigin::ignores_comments};
 };
 
 EncodedStep encode_step(const Step& step) {

@@ -20,6 +20,7 @@ struct RunOrigin {
   std::optional<ProgramOutcome> program;
   std::vector<SourceFile> sources;
   std::vector<std::string> remarks;
+  bool ignores_comments = false;  // Those that mute a finding. It holds for a capture of the run too.
 };
 
 struct EncodedStep {
