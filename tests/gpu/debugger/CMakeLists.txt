@@ -1,0 +1,2 @@
+find_package(rapidcheck REQUIRED)
+stridescope_tests(debugger_tests stridescope_debugger stridescope_cuda rapidcheck)
