@@ -106,8 +106,12 @@ STRIDESCOPE_ALIAS(cudaLaunchKernel, _ptsz);
 
 STRIDESCOPE_EXPORT decltype(cudaLaunchKernel) __cudaLaunchKernel __attribute__((alias("cudaLaunchKernel")));
 STRIDESCOPE_ALIAS(__cudaLaunchKernel, _ptsz);
-STRIDESCOPE_EXPORT decltype(cudaLaunchKernel) cudaLaunchCooperativeKernel
-    __attribute__((alias("cudaLaunchKernel")));
+
+STRIDESCOPE_EXPORT int cudaLaunchCooperativeKernel(const void* kernel, Dimensions grid, Dimensions block,
+                                                   void** arguments, size_t shared_bytes, void* stream) {
+  return forward(__func__, {address_of(kernel), address_of(&grid), address_of(&block), address_of(arguments),
+                            shared_bytes, address_of(stream)});
+}
 STRIDESCOPE_ALIAS(cudaLaunchCooperativeKernel, _ptsz);
 
 STRIDESCOPE_EXPORT int cudaMalloc3D(PitchedPointer* result, Extent extent) {

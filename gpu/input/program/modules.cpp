@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpu/input/program/fat_binary.h"
+#include "gpu/input/text.h"
 #include "gpu/ptx/names.h"
 
 namespace stridescope::program {
@@ -82,6 +83,9 @@ ModuleId Modules::load(HostAddress handle) {
                           "give its source files instead, so that they are compiled with the program");
     }
   }
+  // The driver hands over the grid's barrier in these registers.
+  module.waits_across_grid =
+      std::ranges::any_of(request.ptx, [](const std::string& ptx) { return contains(ptx, "%envreg"); });
   for (const auto& [pointer, variable] : module.managed)
     request.placements.push_back(place_managed(pointer, variable));
   const std::vector<LoadModule::Placement> placements = request.placements;

@@ -50,6 +50,10 @@ class Modules {
   RegisteredKernel* kernel(HostAddress function);
   const Buffer* variable(HostAddress shadow);
   [[nodiscard]] bool is_shadow(HostAddress address) const { return variables_.contains(address); }
+  // Whether any code in a kernel's module uses grid.sync().
+  [[nodiscard]] bool waits_across_grid(const RegisteredKernel& kernel) const {
+    return modules_.at(kernel.module_handle).waits_across_grid;
+  }
   [[nodiscard]] bool is_managed_variable(DeviceAddress address) const;
 
  private:
@@ -58,6 +62,7 @@ class Modules {
     std::vector<HostAddress> shadows;
     std::map<HostAddress, RegisteredVariable> managed;  // By pointer.
     std::optional<ModuleId> loaded;
+    bool waits_across_grid = false;
   };
 
   LoadModule::Placement place_managed(HostAddress pointer, const RegisteredVariable& variable);

@@ -32,7 +32,8 @@ void add_headers(const std::string& path, const std::string& text, const std::st
     const std::string name = included_name(line);
     if (std::ranges::count(extensions, extension_of(name)) == 0) continue;
     for (const std::string& header : {path_beside(path, name), path_beside(root + "/", name)}) {
-      if (!really_lies_in(header, root) || std::ranges::count(found, header) > 0) continue;
+      if (!is_regular_file(header) || !really_lies_in(header, root) || std::ranges::count(found, header) > 0)
+        continue;
       found.push_back(header);
       add_headers(header, read_text(header), root, found);
     }

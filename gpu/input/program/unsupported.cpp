@@ -84,6 +84,8 @@ std::optional<Finding> unsupported_behind(std::string_view error) {
   }
   // A toolkit newer than the one we were built with has calls that the stand-in runtime lacks.
   if (is_c_function && is_named_like(function, "cuda")) return unsupported_call(function);
+  if (contains(error, "kernel launch from __device__ or __global__ functions"))
+    return Finding{.code = Code::unsupported, .message = "launches from device code are not supported"};
   if (contains(error, "texture is not a template") || contains(error, "surface is not a template")) {
     return Finding{.code = Code::unsupported,
                    .message = "textures and surfaces are not supported",

@@ -127,7 +127,7 @@ TEST_P(ProgramCalls, EachMistakeIsFoundAtItsLine) {
     EXPECT_THAT(join({found.message, found.explanation, found.hint}, "\n"),
                 HasSubstr(std::string(label.substr(label.find(':') + 2))));
   }
-  EXPECT_EQ(tried, 38);
+  EXPECT_EQ(tried, 39);
 }
 
 TEST_P(ProgramCalls, AFailedAssertSticksUntilTheReset) {

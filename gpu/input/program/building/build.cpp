@@ -61,7 +61,7 @@ std::vector<SourceFile> sources_of(const Recipe& recipe, const std::vector<std::
     const auto edited = std::ranges::find(recipe.edited_headers, path, &SourceFile::compiled_as);
     if (edited != recipe.edited_headers.end()) {
       sources.push_back({edited->name, header, edited->text});
-    } else if (file_exists(path)) {
+    } else if (is_regular_file(path)) {
       sources.push_back({header_name(recipe, path), header, read_text(path)});
     }
   }

@@ -130,6 +130,19 @@ void launch_kernel(Device& device, HostAddress function, HostAddress grid, HostA
              device.session.take<Dimensions>(block, "the block"), arguments, shared_bytes);
 }
 
+void check_cooperation(Device& device, HostAddress function) {
+  if (!device.modules.waits_across_grid(require_kernel(device, function))) return;
+  device.session.give_up_on(
+      "cooperative launches that wait across the grid, as with grid.sync(), are not supported",
+      "split the kernel into one launch for each phase");
+}
+
+void launch_cooperatively(Device& device, HostAddress function, HostAddress grid, HostAddress block,
+                          HostAddress arguments, uint64_t shared_bytes, Handle stream) {
+  check_cooperation(device, function);
+  launch_kernel(device, function, grid, block, arguments, shared_bytes, stream);
+}
+
 void launch_with_attributes(Device& device, HostAddress configuration, HostAddress function,
                             HostAddress arguments) {
   Session& session = device.session;
@@ -138,9 +151,12 @@ void launch_with_attributes(Device& device, HostAddress configuration, HostAddre
   for (size_t n = 0; n < launch.numAttrs; ++n) {
     const HostAddress attribute =
         reinterpret_cast<HostAddress>(launch.attrs) + n * sizeof(cudaLaunchAttribute);
-    if (session.take<int>(attribute, "the attributes") == cudaLaunchAttributeClusterDimension &&
-        session.take<Dimensions>(attribute + offsetof(cudaLaunchAttribute, val), "the cluster") !=
-            Dimensions{1, 1, 1})
+    const int id = session.take<int>(attribute, "the attributes");
+    const HostAddress value = attribute + offsetof(cudaLaunchAttribute, val);
+    if (id == cudaLaunchAttributeCooperative && session.take<int>(value, "the attributes") != 0)
+      check_cooperation(device, function);
+    if (id == cudaLaunchAttributeClusterDimension &&
+        session.take<Dimensions>(value, "the cluster") != Dimensions{1, 1, 1})
       session.give_up_on("launches with clusters of blocks are not supported");
   }
   run_kernel(device, function, {launch.gridDim.x, launch.gridDim.y, launch.gridDim.z},
@@ -227,6 +243,7 @@ std::vector<CallEntry> kernel_calls() {
           entry_without_context<accept>("__cudaRegisterHostVar"),
           entry_without_context<load_module>("__cudaInitModule"),
           entry<launch_kernel>("cudaLaunchKernel"),
+          entry<launch_cooperatively>("cudaLaunchCooperativeKernel"),
           entry<launch_with_attributes>("cudaLaunchKernelExC"),
           entry<call_without_configuration>("__cudaPopCallConfiguration"),
           entry<kernel_handle>("cudaGetKernel"),
