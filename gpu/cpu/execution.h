@@ -43,10 +43,6 @@ struct LaneGroup {
   State state = State::ready;
 };
 
-struct alignas(64) RegisterLine {
-  std::array<std::byte, 64> bytes;
-};
-
 // Tells a loop that waits for another thread from one that is getting on with its work.
 struct SpinWatch {
   uint64_t polled = 0;  // A hash of what was polled in this turn of the loop.
@@ -61,7 +57,9 @@ struct Warp {
   LaneMask busy = 0;
   LaneMask accessed_in_phase = 0;
   std::vector<LaneGroup> groups;
-  std::vector<RegisterLine> register_lines;
+  // Aligned by hand: an aligned allocation for each launch leaves the heap full of holes.
+  std::vector<std::byte> register_room;
+  std::byte* first_register = nullptr;
   SpinWatch spin;
   uint64_t clock = 0;
   // What the lanes that wait at an exchange brought to it.
@@ -72,7 +70,7 @@ struct Warp {
   std::array<std::vector<uint64_t>, warp_lanes> saved;  // The callers' registers and places.
   Row<uint32_t> frame_bytes{};                          // Where the current function's local memory starts.
 
-  [[nodiscard]] std::byte* registers() { return register_lines.data()->bytes.data(); }
+  [[nodiscard]] std::byte* registers() const { return first_register; }
 };
 
 struct Block {

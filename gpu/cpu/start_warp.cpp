@@ -63,7 +63,12 @@ int64_t steady_special(ptx::Special special, const LaunchShape& shape, int lane)
 
 std::unique_ptr<Warp> make_warp(const LaunchState& state) {
   auto warp = std::make_unique<Warp>();
-  warp->register_lines.resize(state.program.register_bytes / sizeof(RegisterLine));
+  constexpr size_t row_alignment_bytes = 64;
+  size_t room_bytes = state.program.register_bytes + row_alignment_bytes;
+  warp->register_room.resize(room_bytes);
+  void* start = warp->register_room.data();
+  warp->first_register = static_cast<std::byte*>(
+      std::align(row_alignment_bytes, state.program.register_bytes, start, room_bytes));
   for (const FixedRow& fixed : state.program.fixed_rows) {
     const uint64_t bits = fixed.source == FixedRow::Source::argument
                               ? argument_bits(fixed, state.launch.arguments)
