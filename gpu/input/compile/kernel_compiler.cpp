@@ -102,6 +102,7 @@ class KernelBuild {
       beside = std::async(std::launch::async, [&] { return compile(probed, false); });
     const CompilerOutput as_written = compile(probed, true);
     const CompilerOutput wanted = beside.valid() ? beside.get() : as_written;
+    if (control_.should_stop()) return {};
     if (wanted.ptx && as_written.ptx) {
       take(*wanted.ptx, *as_written.ptx);
     } else {

@@ -19,11 +19,11 @@ bool call_nvrtc(void* library, const char* function, Arguments... arguments) {
   return entry != nullptr && entry(arguments...) == 0;
 }
 
-std::string fetch_nvrtc_text(void* library, NvrtcProgram* program, const std::string& getter) {
+std::string fetch_ptx(void* library, NvrtcProgram* program) {
   size_t size = 0;
-  if (!call_nvrtc(library, (getter + "Size").c_str(), program, &size) || size == 0) return "";
+  if (!call_nvrtc(library, "nvrtcGetPTXSize", program, &size) || size == 0) return "";
   std::string text(size, '\0');
-  call_nvrtc(library, getter.c_str(), program, text.data());
+  call_nvrtc(library, "nvrtcGetPTX", program, text.data());
   text.pop_back();
   return text;
 }
@@ -46,9 +46,9 @@ std::string Nvrtc::version() const {
   return fmt::format("{}.{}", major, minor);
 }
 
-CompilerOutput Nvrtc::compile(const std::string& text, const std::string& name,
-                              const std::vector<std::string>& options,
-                              std::span<const NamedHeader> headers) const {
+std::string Nvrtc::compile(const std::string& text, const std::string& name,
+                           const std::vector<std::string>& options,
+                           std::span<const NamedHeader> headers) const {
   std::vector<const char*> header_names;
   std::vector<const char*> header_texts;
   for (const NamedHeader& header : headers) {
@@ -64,14 +64,11 @@ CompilerOutput Nvrtc::compile(const std::string& text, const std::string& name,
                   static_cast<int>(headers.size()), header_texts.data(), header_names.data())) {
     return {};
   }
-  CompilerOutput output;
-  if (call_nvrtc(library_, "nvrtcCompileProgram", program, static_cast<int>(arguments.size()),
-                 arguments.data())) {
-    output.ptx = fetch_nvrtc_text(library_, program, "nvrtcGetPTX");
-  }
-  output.log = fetch_nvrtc_text(library_, program, "nvrtcGetProgramLog");
+  const bool compiled = call_nvrtc(library_, "nvrtcCompileProgram", program,
+                                   static_cast<int>(arguments.size()), arguments.data());
+  std::string ptx = compiled ? fetch_ptx(library_, program) : "";
   call_nvrtc(library_, "nvrtcDestroyProgram", &program);
-  return output;
+  return ptx;
 }
 
 }  // namespace stridescope

@@ -10,11 +10,6 @@
 
 namespace stridescope {
 
-struct CompilerOutput {
-  std::optional<std::string> ptx;  // Nothing if it did not compile.
-  std::string log;
-};
-
 struct NamedHeader {
   const char* name;
   const char* text;
@@ -26,10 +21,10 @@ class Nvrtc {
   static std::optional<Nvrtc> load(const Toolkit& toolkit);
 
   [[nodiscard]] std::string version() const;
-  // `headers` are found before any file.
-  [[nodiscard]] CompilerOutput compile(const std::string& text, const std::string& name,
-                                       const std::vector<std::string>& options,
-                                       std::span<const NamedHeader> headers) const;
+  // `headers` are found before any file. Gives the PTX, which is empty if it does not compile.
+  [[nodiscard]] std::string compile(const std::string& text, const std::string& name,
+                                    const std::vector<std::string>& options,
+                                    std::span<const NamedHeader> headers) const;
 
  private:
   explicit Nvrtc(void* library) : library_(library) {}

@@ -7,7 +7,9 @@
 #include <array>
 
 #include "gpu/input/compile/diagnostics.h"
+#include "gpu/input/compile/forked_call.h"
 #include "gpu/input/compile/headers.h"
+#include "gpu/input/compile/nvrtc.h"
 #include "gpu/input/files.h"
 #include "gpu/input/paste/mend.h"
 #include "gpu/input/program/sandbox.h"
@@ -95,17 +97,25 @@ std::vector<std::string> common_options(const CompilerSettings& settings, int ar
   return options;
 }
 
-CompilerOutput compile_with_nvrtc(const Toolkit& toolkit, const std::string& text,
-                                  const CompilerSettings& settings, int architecture) {
+// Nothing if it fails, since then only what nvcc says counts.
+std::optional<std::string> compile_with_nvrtc(const Toolkit& toolkit, const std::string& text,
+                                              const CompilerSettings& settings, int architecture,
+                                              const RunControl& control) {
   const std::optional<Nvrtc> nvrtc =
       settings.nvcc_flags.empty() && !settings.sandbox ? Nvrtc::load(toolkit) : std::nullopt;
-  if (!nvrtc) return {};
+  if (!nvrtc) return std::nullopt;
   // Without -default-device, which would let kernels call host functions and read host variables.
   std::vector<std::string> options = common_options(settings, architecture);
   for (const std::string& folder : settings.include_dirs) options.push_back("-I" + absolute_path(folder));
   for (const std::string& folder : toolkit.include_dirs) options.push_back("-I" + folder);
-  return nvrtc->compile(implicit_declarations + text, fmt::format("{}main.cu", generated_folder), options,
-                        stand_in_headers);
+  // NVRTC cannot be interrupted, and some code takes it for ever.
+  const std::optional<std::string> ptx = call_forked(
+      [&] {
+        return nvrtc->compile(implicit_declarations + text, fmt::format("{}main.cu", generated_folder),
+                              options, stand_in_headers);
+      },
+      control);
+  return ptx && !ptx->empty() ? ptx : std::nullopt;
 }
 
 CompilerOutput compile_with_nvcc(const Toolkit& toolkit, const std::string& text,
@@ -145,8 +155,9 @@ CompilerOutput compile_to_ptx(const Toolkit& toolkit, const std::string& text,
                               const std::vector<std::string>& readable) {
   const std::string whole = definitions_of(settings) + text;
   for (int architecture = oldest_architecture;;) {
-    CompilerOutput output = compile_with_nvrtc(toolkit, whole, settings, architecture);
-    if (!output.ptx) output = compile_with_nvcc(toolkit, whole, settings, architecture, control, readable);
+    CompilerOutput output{compile_with_nvrtc(toolkit, whole, settings, architecture, control)};
+    if (!output.ptx && !control.should_stop())
+      output = compile_with_nvcc(toolkit, whole, settings, architecture, control, readable);
     architecture = output.ptx ? 0 : later_architecture(output.log, architecture);
     if (architecture == 0 || control.should_stop()) return output;
   }

@@ -1,14 +1,20 @@
 // Compiles one text to PTX: with NVRTC, which is quick, and where that fails with nvcc, whose verdict stands.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "gpu/input/compile/nvrtc.h"
 #include "gpu/input/compiler_settings.h"
+#include "gpu/input/toolkit.h"
 #include "gpu/model/run_control.h"
 
 namespace stridescope {
+
+struct CompilerOutput {
+  std::optional<std::string> ptx;  // Nothing if it did not compile.
+  std::string log;
+};
 
 // For compute_75, or a later architecture where the code needs one. Only `nvcc_flags` and `standard` of the
 // settings reach a command line, since nvcc passes that through a shell. Safe to call from several threads. A

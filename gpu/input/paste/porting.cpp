@@ -115,6 +115,11 @@ std::string_view look_up_word(std::span<const NamePair> table, std::string_view 
   return found == table.end() ? std::string_view() : found->second;
 }
 
+bool is_supplied(std::string_view name) {
+  return std::ranges::any_of(supplied_helpers,
+                             [&](const SuppliedHelper& helper) { return is_one_of(name, helper.names); });
+}
+
 class Porter {
  public:
   Porter(const SourceFile& source, const std::vector<std::string>& include_dirs, std::vector<Mend>& mends)
@@ -153,6 +158,9 @@ class Porter {
       const std::string_view before = tokens[at - 1].text;
       if (is_one_of(before, "define void int char short long cudaError_t cudaError using") &&
           tokens[at].text != "_tmain")
+        defined_.emplace(tokens[at].text);
+      if (text_at(tokens, at + 1) == "(" && is_supplied(tokens[at].text) &&
+          text_at(tokens, closing_bracket(tokens, at + 1) + 1) == "{")
         defined_.emplace(tokens[at].text);
       if (before == "cudaDeviceProp" ||
           (at > 1 && tokens[at - 2].text == "cudaDeviceProp" && is_one_of(before, "& *")))
@@ -211,19 +219,12 @@ class Porter {
     const std::string_view name = tokens_[at].text;
     if (text_at(tokens_, at + 1) != "(") return;
     for (const SuppliedHelper& helper : supplied_helpers) {
-      if (!is_one_of(name, helper.names) || is_defined_as_function(name)) continue;
+      // curses has a getch too.
+      if (!is_one_of(name, helper.names) || (name == "getch" && !included_.contains("conio.h"))) continue;
       if (contains(helper.definition, "STRIDESCOPE_CHECK")) add_to_prelude(check_macro);
       add_to_prelude(fmt::format("#define {}{}\n", name, helper.definition));
       note(at, fmt::format("supplied {}, which is not defined here", name));
     }
-  }
-
-  [[nodiscard]] bool is_defined_as_function(std::string_view name) const {
-    for (size_t at = 0; at < tokens_.size(); ++at) {
-      if (tokens_[at].text == name && text_at(tokens_, closing_bracket(tokens_, at + 1) + 1) == "{")
-        return true;
-    }
-    return false;
   }
 
   void replace_windows_habit(size_t at) {

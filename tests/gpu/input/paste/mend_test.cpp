@@ -52,7 +52,8 @@ TEST(Mend, KeepsOnlyFencedCodeOnItsOwnLines) {
 
 TEST(Mend, SuppliesNothingThatTheUsersHeadersHave) {
   ScratchFolder folder;
-  folder.write("helper_cuda.h", "#include <stdio.h>\n#define checkCudaErrors(call) call\n");
+  folder.write("helper_cuda.h",
+               "#include <stdio.h>\ntemplate <class T> T checkCudaErrors(T e) { return e; }\n");
   const SourceFile source{"a.cu", "/pasted/a.cu",
                           "#include <helper_cuda.h>\nint main() { checkCudaErrors(puts(\"\")); }"};
   EXPECT_FALSE(mend_source(source, {folder.path()}).changed);

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <cstring>
 
 #include "gpu/input/files.h"
@@ -238,6 +240,15 @@ TEST(PlayScenario, PicksALaterArchitectureOnlyWhereNeeded) {
   EXPECT_THAT(stage.all<LoadModule>().at(0).ptx.at(0), HasSubstr(".target sm_75"));
   stage.play(launching("__global__ void k(int* p) { *p = __reduce_add_sync(~0u, *p); }", "[0]"));
   EXPECT_THAT(stage.all<LoadModule>().at(0).ptx.at(0), HasSubstr(".target sm_80"));
+}
+
+TEST(PlayScenario, StopsACompilerThatWouldNeverFinish) {
+  std::string doubling = "#define M0\n";
+  for (int level = 1; level <= 60; ++level)
+    doubling += fmt::format("#define M{0} M{1} M{1}\n", level, level - 1);
+  Stage stage;
+  stage.play(launching(doubling + "__global__ void k() { M60 }", "[]"), {}, 0.2);
+  EXPECT_EQ(stage.all<Report>().at(0).finding.code, Code::timeout);
 }
 
 TEST(PlayScenario, RefusesWhatNvccRefuses) {

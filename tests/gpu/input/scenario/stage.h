@@ -12,10 +12,11 @@ namespace stridescope::testing {
 
 class Stage : public StepSink {
  public:
-  void play(const Scenario& scenario, const ScenarioOptions& options = {}) {
+  void play(const Scenario& scenario, const ScenarioOptions& options = {}, double limit_seconds = 600) {
     engine_->reset();
     steps.clear();
     RunControl control;
+    control.limit_time(limit_seconds);
     remarks = player.play(scenario, options, *this, control);
   }
 

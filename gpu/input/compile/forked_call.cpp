@@ -1,0 +1,64 @@
+#include "gpu/input/compile/forked_call.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <string_view>
+
+#include "gpu/input/subprocess.h"
+
+namespace stridescope {
+namespace {
+
+[[noreturn]] void answer_and_exit(const std::function<std::string()>& call, int descriptor) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Others wait for the ends of their own pipes, which this copy must not hold open.
+  constexpr int channel = 3;
+  dup2(descriptor, channel);
+  closefrom(channel + 1);
+  const std::string answer = call();
+  for (std::string_view rest = answer; !rest.empty();) {
+    const ssize_t count = write(channel, rest.data(), rest.size());
+    if (count < 0 && errno != EINTR) _exit(1);
+    if (count > 0) rest.remove_prefix(static_cast<size_t>(count));
+  }
+  _exit(0);
+}
+
+std::optional<std::string> read_to_end(int descriptor, const RunControl& control) {
+  constexpr int patience_milliseconds = 20;
+  std::string text;
+  std::array<char, 1 << 16> chunk{};
+  while (!control.should_stop()) {
+    pollfd ready{descriptor, POLLIN, 0};
+    if (poll(&ready, 1, patience_milliseconds) <= 0) continue;
+    const ssize_t count = read(descriptor, chunk.data(), chunk.size());
+    if (count == 0) return text;
+    if (count < 0 && errno != EINTR) break;
+    if (count > 0) text.append(chunk.data(), static_cast<size_t>(count));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> call_forked(const std::function<std::string()>& call, const RunControl& control) {
+  auto [ours, theirs] = connected_sockets();
+  const pid_t child = fork();
+  if (child == 0) answer_and_exit(call, theirs.number());
+  if (child < 0) return std::nullopt;
+  theirs = FileDescriptor();
+  std::optional<std::string> answer = read_to_end(ours.number(), control);
+  if (!answer) kill(child, SIGKILL);
+  int status = -1;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status == 0 ? answer : std::nullopt;
+}
+
+}  // namespace stridescope

@@ -1,0 +1,16 @@
+// Runs a library call in a copy of this process, so that it can be stopped and its crash is not ours.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "gpu/model/run_control.h"
+
+namespace stridescope {
+
+// What `call` returns; nothing if it crashed or the run must stop. The copy has no other threads, so `call`
+// must not wait for any, nor for a lock that one may hold.
+std::optional<std::string> call_forked(const std::function<std::string()>& call, const RunControl& control);
+
+}  // namespace stridescope
