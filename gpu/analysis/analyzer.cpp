@@ -69,7 +69,8 @@ void note_allocation(const StepContext& step, const Allocate& allocate) {
 
 void note_free(const StepContext& step, const Buffer& buffer) {
   step.raise_shortfall(buffer.id);
-  step.book.buffers[buffer.id] = {.freed_at = step.path};
+  step.book.buffers.erase(buffer.id);
+  step.book.freed_at[buffer.id] = step.path;
 }
 
 void verify_buffer(const StepContext& step, const Buffer& buffer, const Verify& verify) {
@@ -153,15 +154,16 @@ StepStatus Analyzer::after_launch(size_t index, const Step& step, const LaunchRe
 }
 
 std::vector<Finding> Analyzer::finish() {
-  analysis::Casebook book = state_->book;
-  const CallPath nowhere;
-  const analysis::StepContext context{*state_->engine, book, 0, nowhere};
-  if (!book.cut_short) {
-    for (const auto& [buffer, history] : book.buffers) context.raise_shortfall(buffer);
-    // A program that ran into an error mostly ends before it frees anything.
-    if (book.kind == RunKind::program && !book.log.first_error()) analysis::check_leaks(context);
+  const analysis::Casebook& book = state_->book;
+  if (book.cut_short) return book.log.close();
+  analysis::FindingLog log = book.log;
+  for (const auto& [buffer, history] : book.buffers) {
+    if (history.shortfall) log.add(history.shortfall->finding);
   }
-  return book.log.close();
+  // A program that ran into an error mostly ends before it frees anything.
+  if (book.kind == RunKind::program && !log.first_error())
+    analysis::check_leaks(state_->engine->memory(), book, log);
+  return log.close();
 }
 
 }  // namespace stridescope

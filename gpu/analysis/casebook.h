@@ -46,14 +46,14 @@ struct BufferHistory {
   std::optional<Writer> writer;
   std::optional<Shortfall> shortfall;
   ByteRange checked_written;  // Every element in here is known to be written.
-  CallPath freed_at;
-  bool is_variable = false;  // A __managed__ one, which the program cannot free.
+  bool is_variable = false;   // A __managed__ one, which the program cannot free.
 };
 
 struct Casebook {
   RunKind kind = RunKind::scenario;
   FindingLog log;
-  std::map<BufferId, BufferHistory> buffers;
+  std::map<BufferId, BufferHistory> buffers;  // The live ones.
+  std::map<BufferId, CallPath> freed_at;
   std::optional<FindingId> unplaced_mistake;  // A failed call that may have been meant for any buffer.
   std::optional<FindingId> failed_allocation;
   bool cut_short = false;  // What was still to be written or freed is not known.

@@ -63,8 +63,20 @@ void join_same_mistakes(std::vector<Finding>& findings) {
       if (std::pair(step_of(findings[second]), second) < std::pair(step_of(findings[first]), first))
         std::swap(first, second);
       // Two mistakes stay two, though their effects look alike.
-      if (second == earlier || second == later) findings[second].follows = first;
+      const bool alike = findings[first].cause && findings[first].cause == findings[second].cause;
+      if (alike || second == earlier || second == later) findings[second].follows = first;
     }
+  }
+}
+
+// Threads that collide for want of an index may all write the same, which alone is only a note.
+void attach_notes(std::vector<Finding>& findings) {
+  for (Finding& note : findings) {
+    if (note.severity != Severity::note || !note.cause || note.follows) continue;
+    const auto error = std::ranges::find_if(findings, [&](const Finding& other) {
+      return other.severity == Severity::error && other.cause == note.cause && share_buffer(other, note);
+    });
+    if (error != findings.end()) note.follows = error - findings.begin();
   }
 }
 
@@ -89,6 +101,7 @@ void share_cause(Finding& root, Finding& follower) {
 
 std::vector<Finding> arranged_under_roots(std::vector<Finding> findings) {
   join_same_mistakes(findings);
+  attach_notes(findings);
   std::vector<size_t> roots(findings.size());
   for (size_t n = 0; n < findings.size(); ++n) {
     roots[n] = root_of(findings, n);

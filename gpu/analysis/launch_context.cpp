@@ -40,7 +40,9 @@ Buffer LaunchContext::array_of(Target target, const Site& seen_by) const {
 }
 
 Finding LaunchContext::kernel_finding(Code code, const CallPath& path) const {
-  Finding finding = finding_at(code, path.empty() ? CallPath{record.kernel->defined_at} : path);
+  const SourceLine& kernel = record.kernel->defined_at;
+  if (path.empty() && kernel.line == 0) return finding_at(code, step.path);
+  Finding finding = finding_at(code, path.empty() ? CallPath{kernel} : path);
   relate(finding, step.path, "launched here");
   return finding;
 }

@@ -28,7 +28,7 @@ struct LaunchContext {
   [[nodiscard]] Buffer array_of(Target target, const Site& seen_by) const;
   // Notes a mistake that keeps the launch from writing what it should, in any of its buffers.
   void spoil_all(FindingId mistake);
-  // A finding inside the kernel, related to the launch.
+  // A finding inside the kernel, related to the launch. In a library's kernel, it stands on the launch.
   [[nodiscard]] Finding kernel_finding(Code code, const CallPath& path) const;
   // How many of the launch's arguments hold this number. A size among them is one that the kernel was told.
   [[nodiscard]] int times_passed(int64_t number) const;

@@ -155,7 +155,10 @@ Suspicion axes_swapped(const AccessEvidence& access) {
   for (size_t first = 0; first < axes.size(); ++first) {
     for (size_t second = first + 1; second < axes.size(); ++second) {
       if (!axes[first].walked || !axes[second].walked) continue;
-      if (Suspicion grid = swapped_grid(access, axes[first], axes[second])) return grid;
+      // No grid changes what a block does with its own shared array.
+      Suspicion grid =
+          access.walk.target.is_buffer() ? swapped_grid(access, axes[first], axes[second]) : std::nullopt;
+      if (grid) return grid;
       if (Suspicion extents = swapped_extents(access, axes, first, second)) return extents;
     }
   }

@@ -26,13 +26,13 @@ Suspicion block_index_ignored(const AccessEvidence& access) {
                                                   : axes.size() > 1 && blocks == axis.room;
     });
     if (left == axes.end()) continue;
-    return Diagnosis{
-        Cause::block_index_ignored,
-        fmt::format("the address does not depend on blockIdx.{}, so all {} blocks write the same {} of {}",
-                    axis_letter(launch_axis), blocks,
-                    counted(left->count(), left == axes.begin() ? "element" : "row"), left->room),
-        fmt::format("give each block its own part\nblockIdx.{0} * blockDim.{0} + threadIdx.{0}",
-                    axis_letter(launch_axis))};
+    return Diagnosis{Cause::block_index_ignored,
+                     fmt::format("the address does not depend on blockIdx.{}, so the {} blocks along it all "
+                                 "write the first {} of {}",
+                                 axis_letter(launch_axis), blocks, left->count(),
+                                 counted(left->room, left == axes.begin() ? "element" : "row")),
+                     fmt::format("give each block its own part\nblockIdx.{0} * blockDim.{0} + threadIdx.{0}",
+                                 axis_letter(launch_axis))};
   }
   return std::nullopt;
 }

@@ -33,6 +33,11 @@ Diagnosis diagnose_gap(const AccessEvidence& access) {
 }
 
 Diagnosis diagnose_copy(const CopyEvidence& copy) {
+  // With the two pitches exchanged, the host's side overruns, but the device's shows the earlier cause.
+  if (copy.other && !copy.blamed.is_pitched()) {
+    const CopyEvidence opposite{copy.step, copy.form, *copy.other, copy.blamed, !copy.blames_destination};
+    if (const Suspicion named = pitch_ignored(opposite)) return *named;
+  }
   const Suspicion named =
       first_fitting(copy, {flat_copy, pitch_ignored, wrong_pitch, pitch_as_elements, wrong_slice_pitch,
                            size_in_elements, axes_swapped, borrowed_pitch});

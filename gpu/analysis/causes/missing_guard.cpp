@@ -29,8 +29,8 @@ bool is_unguarded(const Dimension& walked) {
 bool reaches_for_neighbours(const AccessEvidence& access, const Axis& axis, const Dimension& walked) {
   const bool is_stencil = walked.has_window || walked.blocks_overlap || has_neighbouring_walk(access);
   const int64_t spare_threads = is_unguarded(walked) ? walked.block_span : 0;
-  const bool near_edges =
-      -axis.start <= widest_stencil_radius && -axis.margin() <= widest_stencil_radius + spare_threads;
+  const int64_t radius = std::min(widest_stencil_radius, axis.room / 2);
+  const bool near_edges = -axis.start <= radius && -axis.margin() <= radius + spare_threads;
   return is_stencil && near_edges && (axis.start != 0 || walked.has_window);
 }
 
@@ -82,8 +82,11 @@ Diagnosis for_last_thread(const AccessEvidence& access, const std::vector<Axis>&
 }  // namespace
 
 Suspicion missing_guard(const AccessEvidence& access) {
-  if (!access.walk.target.is_buffer()) return std::nullopt;
   const std::vector<Axis> axes = overlay(access.walk, access.buffer);
+  // A shared array that could be a block's size is rather one that the block has outgrown.
+  const bool is_shared = access.walk.target.space == Space::shared;
+  if (is_shared && (axes.size() != 1 || axes[0].start != 0 || axes[0].room % (warp_lanes / 2) == 0))
+    return std::nullopt;
   std::vector<Surplus> surpluses;
   for (const Axis& axis : axes) surpluses.push_back(surplus_along(access, axis));
   const auto has = [&](Surplus surplus) { return std::ranges::count(surpluses, surplus) > 0; };
@@ -97,6 +100,7 @@ Suspicion missing_guard(const AccessEvidence& access) {
   std::string launched;
   std::string rooms;
   std::string beyond;
+  std::string inside;
   std::string within;
   for (size_t n = 0; n < axes.size(); ++n) {
     const auto append = [](std::string& list, std::string_view separator, const std::string& item) {
@@ -106,6 +110,7 @@ Suspicion missing_guard(const AccessEvidence& access) {
     append(rooms, " x ", std::to_string(axes[n].room));
     if (surpluses[n] == Surplus::none) continue;
     append(beyond, " || ", fmt::format("{} >= {}", index_name(axes, n), axes[n].room));
+    append(inside, " && ", fmt::format("{} < {}", index_name(axes, n), axes[n].room));
     append(within, " && ", fmt::format("n{0} >= 0 && n{0} < {1}", index_name(axes, n), axes[n].room));
   }
   if (has(Surplus::neighbours)) {
@@ -118,7 +123,10 @@ Suspicion missing_guard(const AccessEvidence& access) {
       Cause::missing_guard,
       fmt::format("the grid reaches {} elements where {} has {}, and nothing stops the threads beyond them",
                   launched, access.buffer.name, rooms),
-      fmt::format("let the surplus threads do nothing\nif ({}) return;", beyond)};
+      access.launch.record.kernel->barriers.empty()
+          ? fmt::format("let the surplus threads do nothing\nif ({}) return;", beyond)
+          : fmt::format("let the surplus threads skip this access, but not the barriers\nif ({}) ...",
+                        inside)};
 }
 
 }  // namespace stridescope::analysis

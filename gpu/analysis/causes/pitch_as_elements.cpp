@@ -17,9 +17,10 @@ std::string scaled_text(std::string_view what, int64_t pitch_bytes, int64_t elem
 
 // Taking every nth row on purpose overruns by a little at most; this mistake overruns several times over.
 bool goes_through(const Dimension* dimension, int64_t extent, int64_t element_bytes) {
-  return dimension != nullptr &&
-         (is_sized_for(*dimension, extent) ||
-          (dimension->count <= extent && dimension->count * element_bytes >= extent * 3 / 2));
+  if (dimension == nullptr) return false;
+  const int64_t most = dimension->has_window ? 2 * extent : extent;
+  return is_sized_for(*dimension, extent) ||
+         (dimension->count <= most && dimension->count * element_bytes >= extent * 3 / 2);
 }
 
 Suspicion in_pitched(const AccessEvidence& access, int64_t element_bytes) {
@@ -33,11 +34,14 @@ Suspicion in_pitched(const AccessEvidence& access, int64_t element_bytes) {
     return Diagnosis{Cause::pitch_as_elements, scaled_text("pitch", layout.pitch_bytes(), element_bytes),
                      hint, access.strides_with_rows(row_step_bytes)};
   }
-  const int64_t slice_step_bytes = layout.slice_pitch_bytes() * element_bytes;
-  if (layout.extent.z > 1 &&
-      goes_through(access.stepping_by(slice_step_bytes), layout.extent.z, element_bytes)) {
-    return Diagnosis{Cause::pitch_as_elements,
-                     scaled_text("slice pitch", layout.slice_pitch_bytes(), element_bytes), hint,
+  // A volume may be allocated as one tall image, and then the walk shows its height.
+  const Dimension* true_rows = access.stepping_by(layout.pitch_bytes());
+  const int64_t height = layout.extent.z == 1 && true_rows != nullptr ? true_rows->count : layout.extent.y;
+  const int64_t depth = layout.extent.y * layout.extent.z / height;
+  const int64_t slice_bytes = layout.pitch_bytes() * height;
+  const int64_t slice_step_bytes = slice_bytes * element_bytes;
+  if (depth > 1 && goes_through(access.stepping_by(slice_step_bytes), depth, element_bytes)) {
+    return Diagnosis{Cause::pitch_as_elements, scaled_text("slice pitch", slice_bytes, element_bytes), hint,
                      Index3{layout.element_bytes, layout.pitch_bytes(), slice_step_bytes}};
   }
   return std::nullopt;

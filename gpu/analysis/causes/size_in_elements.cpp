@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "gpu/analysis/causes/causes.h"
+#include "gpu/analysis/element_inference.h"
 #include "gpu/analysis/walks/overlay.h"
 #include "gpu/analysis/words.h"
 
@@ -186,7 +187,10 @@ Suspicion size_in_elements(const AccessEvidence& access) {
     } else if (Suspicion fits = in_strides(access, element_bytes)) {
       return fits;
     } else if (is_allocated && wants_an_element_a_byte(access, element_bytes)) {
-      return allocated_too_small(access.buffer, element_bytes);
+      Buffer typed = access.buffer;
+      if (typed.type.size_bytes() != element_bytes)
+        typed.type = type_accessed_by(access.launch.site(access.walk.sites.front()));
+      return allocated_too_small(typed, element_bytes);
     }
   }
   return std::nullopt;

@@ -37,11 +37,13 @@ const Buffer* allocated_with_pitch(const AddressSpace& memory, const Buffer& nea
 }
 
 // The distance between the rows that the walk is meant for; nothing if it already keeps that distance.
-std::optional<int64_t> own_pitch_bytes(const AccessEvidence& access) {
+std::optional<int64_t> own_pitch_bytes(const AccessEvidence& access, const Buffer& owner) {
   if (access.is_pitched()) {
     const int64_t pitch_bytes = access.buffer.layout.pitch_bytes();
     return access.stepping_by(pitch_bytes) != nullptr ? std::nullopt : std::optional(pitch_bytes);
   }
+  if (owner.layout.padding_bytes() > 0 && access.buffer.size_bytes == owner.layout.packed_bytes())
+    return owner.layout.row_bytes();
   const std::vector<Dimension>& dimensions = access.walk.dimensions;
   if (!access.walk.exact || dimensions.size() < 2) return std::nullopt;
   int64_t rows = 1;
@@ -53,11 +55,12 @@ std::optional<int64_t> own_pitch_bytes(const AccessEvidence& access) {
 
 template <class FindOwner>
 Suspicion stepped_by_other(const AccessEvidence& access, FindOwner find_owner) {
-  const std::optional<int64_t> own_bytes = own_pitch_bytes(access);
-  if (!own_bytes || !access.walk.target.is_buffer()) return std::nullopt;
+  if (!access.walk.target.is_buffer()) return std::nullopt;
   for (const Dimension& dimension : access.walk.dimensions) {
     const Buffer* owner = find_owner(dimension.stride_bytes);
-    if (owner == nullptr) continue;
+    const std::optional<int64_t> own_bytes =
+        owner != nullptr ? own_pitch_bytes(access, *owner) : std::nullopt;
+    if (!own_bytes) continue;
     const std::string& name = access.buffer.name;
     Diagnosis diagnosis{
         Cause::wrong_pitch,
@@ -136,9 +139,8 @@ Suspicion wrong_pitch(const CopyEvidence& copy) {
     const CopyPart& other = *copy.other;
     const int64_t others_bytes =
         other.is_pitched() ? other.buffer->layout.pitch_bytes() : other.where.pitch_bytes();
-    if (given_bytes == others_bytes && given_bytes >= copy.extent().x)
+    if (given_bytes == others_bytes && (other.is_pitched() || given_bytes >= copy.extent().x))
       return given_pitch_of(copy, other.name());
-    if (given_bytes == others_bytes && other.is_pitched()) return given_pitch_of(copy, other.name());
   }
   if (!copy.blamed.is_pitched()) return std::nullopt;
   const int64_t own_bytes = copy.blamed.buffer->layout.pitch_bytes();

@@ -20,7 +20,7 @@ std::string slices_text(int64_t given_bytes, int64_t pitch_bytes, int64_t height
 Suspicion in_pitched_volume(const AccessEvidence& access) {
   const Layout& layout = access.buffer.layout;
   const Dimension* rows = access.stepping_by(layout.pitch_bytes());
-  if (layout.extent.z == 1 || rows == nullptr) return std::nullopt;
+  if (rows == nullptr) return std::nullopt;
   const Dimension* right = access.stepping_by(layout.slice_pitch_bytes());
   if (right != nullptr && right != rows) return std::nullopt;
   for (const Dimension& slices : access.walk.dimensions) {
@@ -35,28 +35,36 @@ Suspicion in_pitched_volume(const AccessEvidence& access) {
   return std::nullopt;
 }
 
-// The three counts fill the buffer exactly and the rows are right, so only the last stride can be wrong.
+// A volume in a flat or a 2D allocation. The three counts fill the buffer exactly and the rows are right, so
+// only the last stride can be wrong.
 Suspicion in_flat_volume(const AccessEvidence& access) {
   const std::vector<Dimension>& dimensions = access.walk.dimensions;
   if (!access.walk.exact || dimensions.size() != 3) return std::nullopt;
   const Dimension& rows = dimensions[1];
   const Dimension& slices = dimensions[2];
-  if (rows.stride_bytes != dimensions[0].reach_bytes() || slices.stride_bytes == rows.reach_bytes() ||
+  const int64_t pitch_bytes =
+      access.is_pitched() ? access.buffer.layout.pitch_bytes() : dimensions[0].reach_bytes();
+  if (rows.stride_bytes != pitch_bytes || slices.stride_bytes == rows.reach_bytes() ||
       slices.stride_bytes % rows.stride_bytes != 0 ||
       rows.reach_bytes() * slices.count != access.buffer.size_bytes) {
     return std::nullopt;
   }
   return Diagnosis{
       Cause::wrong_slice_pitch, slices_text(slices.stride_bytes, rows.stride_bytes, rows.count),
-      fmt::format("step slices by the width times the height\n{}[(z * {} + y) * {} + x]", access.buffer.name,
-                  rows.count, rows.stride_bytes / access.buffer.layout.element_bytes),
+      access.is_pitched()
+          ? fmt::format("step slices by the pitch times the height\n(char*){} + (z * {} + y) * pitch",
+                        access.buffer.name, rows.count)
+          : fmt::format("step slices by the width times the height\n{}[(z * {} + y) * {} + x]",
+                        access.buffer.name, rows.count,
+                        rows.stride_bytes / access.buffer.layout.element_bytes),
       Index3{access.buffer.layout.element_bytes, rows.stride_bytes, slices.stride_bytes}};
 }
 
 }  // namespace
 
 Suspicion wrong_slice_pitch(const AccessEvidence& access) {
-  return access.is_pitched() ? in_pitched_volume(access) : in_flat_volume(access);
+  return access.is_pitched() && access.buffer.layout.extent.z > 1 ? in_pitched_volume(access)
+                                                                  : in_flat_volume(access);
 }
 
 Suspicion wrong_slice_pitch(const CopyEvidence& copy) {

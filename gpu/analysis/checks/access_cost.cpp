@@ -113,12 +113,17 @@ Diagnosis advise_on_banks(const LaunchContext& launch, const Walk& walk, const B
     if (ways_with(pad) < ways_with(best_pad)) best_pad = pad;
   }
   const int64_t row = row_bytes / element_bytes;
+  const int64_t rows = ceil_div(array.size_bytes, row_bytes);
+  const bool is_dynamic = launch.record.kernel->shared_arrays[static_cast<size_t>(walk.target.index)].dynamic;
+  const std::string code =
+      is_dynamic ? fmt::format(", and give the launch {} bytes for it\n[row * ({} + {}) + column]",
+                               rows * (row + best_pad) * element_bytes, row, best_pad)
+                 : fmt::format("\n__shared__ {} {}[{}][{} + {}];", type_text(array.type, element_bytes),
+                               array.name, rows, row, best_pad);
   return {.explanation = fmt::format(
               "neighbouring threads are {} elements apart, so {} of a warp meet in one of the 32 banks", row,
               ways_with(0)),
-          .hint = fmt::format("pad each row by {}\n__shared__ {} {}[{}][{} + {}];",
-                              counted(best_pad, "element"), type_text(array.type, element_bytes), array.name,
-                              ceil_div(array.size_bytes, row_bytes), row, best_pad)};
+          .hint = "pad each row by " + counted(best_pad, "element") + code};
 }
 
 void note_cost(LaunchContext& launch, const Walk& walk, const Cost& cost) {
@@ -128,7 +133,9 @@ void note_cost(LaunchContext& launch, const Walk& walk, const Cost& cost) {
       launch.kernel_finding(is_shared ? Code::bank_conflict : Code::uncoalesced, launch.path_of(walk));
   finding.severity = Severity::note;
   concern(finding, array);
-  if (array.kind == BufferKind::internal || !launch.step.book.log.is_new(finding)) return;
+  if (array.kind == BufferKind::internal || launch.path_of(walk).empty() ||
+      !launch.step.book.log.is_new(finding))
+    return;
   finding.count = cost.requests;
   finding.message =
       fmt::format("{} {} take {} {} where {} would do", walk.writes() ? "writes to" : "reads of", array.name,
@@ -147,7 +154,7 @@ void check_access_cost(LaunchContext& launch) {
   for (const SiteCounts& counts : launch.record.sites) {
     Cost cost;
     cost.add(counts);
-    if (is_costed(counts.space) && cost.is_dear()) dear.add(counts);
+    if (is_costed(counts.space) && cost.is_dear() && !launch.site(counts.site).path.empty()) dear.add(counts);
   }
   if (!dear.is_worth_a_note()) return;
 

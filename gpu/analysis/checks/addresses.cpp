@@ -80,7 +80,7 @@ Phrase phrase_for(const FaultRecord& fault, const Buffer& array) {
 
 void explain(LaunchContext& launch, const FaultRecord& fault, const Buffer& array, Finding& finding) {
   if (fault.fault == Fault::freed) {
-    const CallPath& freed_at = launch.step.book.buffers[array.id].freed_at;
+    const CallPath& freed_at = launch.step.book.freed_at[array.id];
     relate(finding, freed_at, "freed here");
     finding.explanation = fmt::format("{} was freed on {}, but the kernel still holds its address",
                                       array.name, line_text(freed_at));

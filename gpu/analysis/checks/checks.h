@@ -38,6 +38,6 @@ void check_output(const StepContext& step, const Buffer& buffer, const Verify& v
 void check_values(const StepContext& step, const Buffer& buffer, const Verify& verify);
 
 // At the end of a program.
-void check_leaks(const StepContext& step);
+void check_leaks(const AddressSpace& memory, const Casebook& book, FindingLog& log);
 
 }  // namespace stridescope::analysis

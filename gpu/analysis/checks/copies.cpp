@@ -44,7 +44,7 @@ CopyPart part_of(const StepContext& step, const CopySide& side, CopyForm form, I
 }
 
 std::optional<int64_t> advance_of(const StepContext& step, const CopyPart& part, bool is_destination) {
-  if (part.buffer == nullptr) return std::nullopt;
+  if (part.buffer == nullptr || part.buffer->freed) return std::nullopt;
   const BufferHistory& history = step.book.buffers[part.buffer->id];
   const Transfer* last = history.last_read ? &*history.last_read : nullptr;
   if (is_destination) last = history.transfers.empty() ? nullptr : &history.transfers.back();
@@ -103,7 +103,7 @@ StepStatus refuse_pitch(const CopyEvidence& copy) {
 StepStatus refuse_freed(const CopyEvidence& copy) {
   const Buffer* buffer = copy.blamed.buffer;
   if (buffer == nullptr || !buffer->freed) return StepStatus::done;
-  const CallPath& freed_at = copy.step.book.buffers[buffer->id].freed_at;
+  const CallPath& freed_at = copy.step.book.freed_at[buffer->id];
   Diagnosis diagnosis{.explanation = fmt::format("{} was freed on {}, so CUDA refuses the call", buffer->name,
                                                  line_text(freed_at)),
                       .hint = "free it after its last use"};

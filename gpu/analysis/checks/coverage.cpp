@@ -124,7 +124,8 @@ void check_coverage(LaunchContext& launch) {
       const AccessEvidence access{launch, walks, *store, buffer};
       writer.gap = diagnose_gap(access);
       // A counter or a histogram is not meant to be covered.
-      if (!history.shortfall && store->op == AccessOp::store && !launch.mistake_in(store->target))
+      if (!history.shortfall && !writer.store.empty() && store->op == AccessOp::store &&
+          !launch.mistake_in(store->target))
         history.shortfall = shortfall_of(access, writer.gap);
     }
     history.writer = std::move(writer);

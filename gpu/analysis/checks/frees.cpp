@@ -29,7 +29,7 @@ StepStatus check_free(const StepContext& step, const Free& free) {
         "release host memory with free or delete, and give cudaFree the device pointer itself, not its "
         "address";
   } else if (buffer->freed) {
-    const CallPath& freed_at = step.book.buffers[buffer->id].freed_at;
+    const CallPath& freed_at = step.book.freed_at[buffer->id];
     finding.message = fmt::format("{} is freed a second time", buffer->name);
     finding.explanation = fmt::format("it was already freed on {}", line_text(freed_at));
     finding.hint = "free it in one place, or set the pointer to nullptr once it is freed";
@@ -50,11 +50,11 @@ StepStatus check_free(const StepContext& step, const Free& free) {
   return StepStatus::invalid_value;
 }
 
-void check_leaks(const StepContext& step) {
-  for (const Buffer& buffer : step.engine.memory().buffers()) {
-    const auto history = step.book.buffers.find(buffer.id);
+void check_leaks(const AddressSpace& memory, const Casebook& book, FindingLog& log) {
+  for (const Buffer& buffer : memory.buffers()) {
+    const auto history = book.buffers.find(buffer.id);
     if (buffer.freed || !is_allocated(buffer) ||
-        (history != step.book.buffers.end() && history->second.is_variable))
+        (history != book.buffers.end() && history->second.is_variable))
       continue;
     Finding finding = finding_at(Code::leak, buffer.allocated_at);
     concern(finding, buffer);
@@ -62,7 +62,7 @@ void check_leaks(const StepContext& step) {
     finding.message = fmt::format("{}, {}, is never freed", buffer.name, counted(buffer.size_bytes, "byte"));
     finding.hint = fmt::format("free it after its last use\ncudaFree{}({})",
                                buffer.kind == BufferKind::mapped ? "Host" : "", buffer.name);
-    step.book.log.add(std::move(finding));
+    log.add(std::move(finding));
   }
 }
 

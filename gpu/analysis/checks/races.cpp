@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gpu/analysis/causes/causes.h"
 #include "gpu/analysis/causes/diagnose.h"
 #include "gpu/analysis/checks/checks.h"
 #include "gpu/analysis/words.h"
@@ -19,13 +20,21 @@ std::optional<Target> target_of(const LaunchContext& launch, const Finding& find
   return Target{Space::shared, static_cast<int32_t>(array - arrays.begin())};
 }
 
+bool spills_into_next_row(const Walk& walk) {
+  if (walk.dimensions.size() < 2 || walk.lowest_bytes >= walk.size_bytes) return false;
+  const Dimension& columns = walk.dimensions[0];
+  return !columns.has_window && !columns.blocks_overlap && !walk.dimensions[1].is_loop() &&
+         columns.reach_bytes() > walk.dimensions[1].stride_bytes;
+}
+
 // Threads that were meant for different elements collide for a reason that no atomic or barrier mends.
 void blame_indexing(LaunchContext& launch, Target target, Finding& race) {
   const std::vector<Walk>& walks = launch.surveyor.survey();
   for (const Walk& walk : walks) {
     if (walk.target != target || walk.op != AccessOp::store) continue;
-    const Diagnosis diagnosis =
-        diagnose_gap({launch, walks, walk, launch.step.engine.memory()[target.index]});
+    const AccessEvidence access{launch, walks, walk, launch.step.engine.memory()[target.index]};
+    Diagnosis diagnosis = diagnose_gap(access);
+    if (!diagnosis.cause && spills_into_next_row(walk)) diagnosis = missing_guard(access).value_or(diagnosis);
     if (!diagnosis.cause || diagnosis.cause == Cause::grid_too_small) continue;
     apply(diagnosis, race);
     return;
@@ -37,6 +46,8 @@ void blame_indexing(LaunchContext& launch, Target target, Finding& race) {
 void take_ordering_findings(LaunchContext& launch, std::vector<Finding> findings) {
   std::vector<LaunchContext::Mistake> found;
   for (Finding& finding : findings) {
+    // How a library orders its own threads is not the user's to mend.
+    if (finding.where.line == 0 && finding.related.empty()) continue;
     relate(finding, launch.step.path, "launched here");
     const std::optional<Target> target = target_of(launch, finding);
     const bool is_error = finding.severity == Severity::error;

@@ -135,10 +135,10 @@ void check_strides(LaunchContext& launch) {
   std::vector<LaunchContext::Mistake> found;
   for (const Walk& walk : launch.surveyor.survey()) {
     const Buffer* buffer = pitched_buffer_of(launch, walk);
-    if (buffer == nullptr || !walk.exact) continue;
+    if (buffer == nullptr) continue;
     const Dimension* rows = stray_rows(walk, *buffer, true);
     const Dimension* stray = rows != nullptr ? rows : stray_slices(walk, *buffer, true);
-    if (stray == nullptr) continue;
+    if (stray == nullptr || (!walk.exact && stray->thread_axis == no_axis)) continue;
     found.push_back({raise_stride(launch, walk, *buffer, *stray, rows != nullptr), walk.target});
     if (walk.writes()) launch.step.book.spoil(buffer->id, found.back().id);
   }

@@ -15,7 +15,8 @@ namespace {
 // It stands on the store that left the gaps, if there is one.
 Finding gap_finding(const StepContext& step, const Buffer& buffer, ElementSet gaps, std::string_view role) {
   BufferHistory& history = step.book.buffers[buffer.id];
-  Finding finding = finding_at(Code::uncovered, history.writer ? history.writer->store : step.path);
+  Finding finding = finding_at(
+      Code::uncovered, history.writer && !history.writer->store.empty() ? history.writer->store : step.path);
   if (history.writer) {
     finding.step = history.writer->step;
     relate(finding, history.writer->launch, "launched here");

@@ -47,6 +47,8 @@ void check_unwritten_reads(LaunchContext& launch) {
   // What is loaded into shared memory comes from global memory, and not the other way round.
   std::ranges::stable_partition(faults, [](const FaultRecord& fault) { return fault.target.is_buffer(); });
   for (const FaultRecord& fault : faults) {
+    // Libraries read the unused tail of their own tiles, and drop it.
+    if (!fault.target.is_buffer() && launch.site(fault.site).path.empty()) continue;
     const Buffer array = launch.array_of(fault.target, launch.site(fault.site));
     Finding finding = fault_finding(launch, fault, Code::uninitialized_read, array);
     if (book.log.is_new(finding)) {

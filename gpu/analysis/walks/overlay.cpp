@@ -78,8 +78,11 @@ std::vector<Axis> over_flat(const Walk& walk, const Buffer& buffer) {
     axes.push_back({walk.dimensions[n], stride_bytes});
     spans_bytes.push_back(n + 1 < walk.dimensions.size() ? walk.dimensions[n + 1].stride_bytes
                                                          : buffer.size_bytes);
-    nested =
-        nested && (n == 0 || (spans_bytes[n] % stride_bytes == 0 && stride_bytes > axes[n - 1].stride_bytes));
+    // A grid-stride loop ends wherever the array does.
+    const bool is_last_loop =
+        n + 1 == walk.dimensions.size() && walk.dimensions[n].is_loop() && !walk.is_dense();
+    nested = nested && (n == 0 || ((spans_bytes[n] % stride_bytes == 0 || is_last_loop) &&
+                                   stride_bytes > axes[n - 1].stride_bytes));
   }
   if (nested) return placed(axes, spans_bytes, walk);
   if (!walk.is_dense()) return {};
