@@ -17,7 +17,7 @@ namespace stridescope::program {
 namespace {
 
 // Changes whenever the same recipe comes to be built differently.
-constexpr std::string_view build_format = "program 3\n";
+constexpr std::string_view build_format = "program 4\n";
 
 std::string resolved(const Recipe& recipe, const std::string& path) {
   return path.starts_with('/') ? path : fmt::format("{}/{}", recipe.directory, path);

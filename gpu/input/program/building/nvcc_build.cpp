@@ -132,8 +132,9 @@ class NvccBuild {
   Command compile_command(size_t index) {
     const Unit& unit = recipe_.units[index];
     const CompilerSettings& settings = recipe_.settings;
-    // Without tail calls, every caller shows in a backtrace.
-    std::vector<std::string> host_options{"-fno-optimize-sibling-calls", "-iquote",
+    // Without tail calls, every caller shows in a backtrace. The stack protector, which Ubuntu turns on, lets
+    // variables share a place even in unoptimised code, and an address would no longer tell which is meant.
+    std::vector<std::string> host_options{"-fno-optimize-sibling-calls", "-fno-stack-protector", "-iquote",
                                           folder_of(unit.source.compiled_as)};
     for (const std::string& define : settings.defines) host_options.push_back("-D" + define);
     for (const std::string& include : settings.include_dirs) host_options.push_back("-I" + include);
