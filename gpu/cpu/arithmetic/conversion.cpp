@@ -61,6 +61,7 @@ F round_toward(F a) {
 }
 
 double round_whole(Mode mode, double a) {
+  if (std::isnan(a)) return a + a;  // Turns it quiet.
   switch (mode.rounding()) {
     case Rounding::toward_zero: return std::trunc(a);
     case Rounding::down: return std::floor(a);
@@ -105,9 +106,28 @@ To result_value(Mode mode, double value) {
   }
 }
 
+// To and from double precision, a NaN keeps its sign and the top of its payload, and turns quiet.
+template <class To, class From>
+To converted_nan(Mode mode, From a) {
+  const int shift = mode.type(std::is_integral_v<To> ? 0 : 1) == ptx::Type::f16 ? 42 : 45;
+  constexpr uint64_t quiet_nan = uint64_t{0x7ff8} << 48;
+  if constexpr (std::is_integral_v<From>) {
+    return std::bit_cast<double>(uint64_t{a} >> 15 << 63 | quiet_nan | uint64_t{a} << shift);
+  } else if constexpr (std::is_integral_v<To>) {
+    const uint64_t bits = std::bit_cast<uint64_t>(a) | quiet_nan;
+    return static_cast<To>(bits >> 63 << 15 | ((bits >> shift) & 0x7fff));
+  } else {
+    return static_cast<To>(mode.has(Flag::ftz) ? canonical(a) : a);
+  }
+}
+
 template <class To, class From>
 To reformat(Mode mode, From a) {
-  return result_value<To>(mode, source_value(mode, a));
+  const double value = source_value(std::is_integral_v<To> ? without_ftz(mode) : mode, a);
+  if constexpr (std::is_same_v<To, double> || std::is_same_v<From, double>) {
+    if (std::isnan(value) && !mode.has(Flag::sat)) return converted_nan<To>(mode, a);
+  }
+  return result_value<To>(mode, value);
 }
 
 template <class F>
@@ -182,6 +202,7 @@ constexpr auto frequent = std::to_array<Form>({
     {"cvt.rmi.f32.f32", "T = S", hot<round_toward<Rounding::down, float>>},
     {"cvt.rpi.f32.f32", "T = S", hot<round_toward<Rounding::up, float>>},
     {"cvt{.ftz}.sat.f32.f32", "T = S", hot<saturate_f32>},
+    {"cvt.f32.f32", "T = S", rare<cast<uint32_t, uint32_t>>},
     {"cvt.f64.f32", "T = S", hot<cast<double, float>>},
     {"cvt.rnd.f32.f64", "T = S", rounded<hot<cast<float, double>>>},
     {"cvt.f32.f16", "T = S", hot<f16_to_f32>},

@@ -1,5 +1,6 @@
 // Single- and double-precision arithmetic. The approximate functions are at least as exact as the manual
 // promises, but need not give the hardware's last bits.
+#include <algorithm>
 #include <array>
 
 #include "gpu/cpu/arithmetic/floats.h"
@@ -43,11 +44,11 @@ F rsqrt(F a) {
 }
 template <class F>
 F abs(F a) {
-  return canonical(std::fabs(a));
+  return canonical(std::isnan(a) ? a + a : std::fabs(a));
 }
 template <class F>
 F neg(F a) {
-  return canonical(-a);
+  return canonical(std::isnan(a) ? a + a : -a);
 }
 template <class F>
 F min(F a, F b) {
@@ -113,8 +114,25 @@ float modified2(Mode mode, float a, float b) {
   return finished(mode, Function(flushed(mode, a), flushed(mode, b)));
 }
 
+// A product is flushed even if it would round up to the smallest normal number. Twice it, with a bit more,
+// tells.
+float finished_product(Mode mode, float product, float doubled) {
+  const auto smallest = std::bit_cast<float>(static_cast<uint32_t>(mode.has(Flag::ftz)) << 24);
+  const float larger = std::max(std::fabs(product), std::fabs(doubled));  // Doubling may have overflowed.
+  return finished(mode, larger < smallest ? std::copysign(0.0F, product) : product);
+}
+
+float modified_mul(Mode mode, float a, float b) {
+  a = flushed(mode, a);
+  b = flushed(mode, b);
+  return finished_product(mode, a * b, (a + a) * b);
+}
+
 float modified_fma(Mode mode, float a, float b, float c) {
-  return finished(mode, std::fma(flushed(mode, a), flushed(mode, b), flushed(mode, c)));
+  a = flushed(mode, a);
+  b = flushed(mode, b);
+  c = flushed(mode, c);
+  return finished_product(mode, std::fma(a, b, c), std::fma(a + a, b, c + c));
 }
 
 template <bool Greater>
@@ -143,7 +161,7 @@ constexpr auto plain = std::to_array<Form>({
 constexpr auto particular = std::to_array<Form>({
     {"add{.rnd}{.ftz}{.sat}.f32", "T = T, T", rounded<hot<modified2<add<float>>>>},
     {"sub{.rnd}{.ftz}{.sat}.f32", "T = T, T", rounded<hot<modified2<sub<float>>>>},
-    {"mul{.rnd}{.ftz}{.sat}.f32", "T = T, T", rounded<hot<modified2<mul<float>>>>},
+    {"mul{.rnd}{.ftz}{.sat}.f32", "T = T, T", rounded<hot<modified_mul>>},
     {"fma.rnd{.ftz}{.sat}.f32", "T = T, T, T", rounded<hot<modified_fma>>},
     {"mad.rnd{.ftz}{.sat}.f32", "T = T, T, T", rounded<hot<modified_fma>>},
     {"div.rnd|full{.ftz}.f32", "T = T, T", rounded<hot<modified2<div<float>>>>},

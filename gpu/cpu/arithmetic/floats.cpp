@@ -70,7 +70,12 @@ uint16_t encode_half(Mode mode, ptx::Type type, double value) {
   uint32_t bits = std::isinf(value) ? format.infinity()
                                     : encode_magnitude(format, std::fabs(value), mode.rounding(), negative);
   if (mode.has(Flag::satfinite)) bits = std::min(bits, format.infinity() - 1);
-  if (mode.has(Flag::ftz) && bits < format.smallest_normal()) bits = 0;
+  // What only rounds up to the smallest normal number is flushed too. Twice it, with a bit more, tells.
+  if (mode.has(Flag::ftz) && bits <= format.smallest_normal() &&
+      encode_magnitude(format, 2 * std::fabs(value), mode.rounding(), negative) <
+          2 * format.smallest_normal()) {
+    bits = 0;
+  }
   return static_cast<uint16_t>(negative ? bits | half_sign : bits);
 }
 

@@ -159,11 +159,13 @@ T add_carrying(Mode mode, T a, T b, uint32_t& carry) {
   return static_cast<T>(sum);
 }
 
+// As on hardware, this adds the complement, so the flag is set where nothing is borrowed.
 template <class T, bool BorrowIn>
-T sub_borrowing(Mode mode, T a, T b, uint32_t& borrow) {
-  const Uint128 subtrahend = Uint128{modular(b)} + (BorrowIn ? borrow : 0);
-  if (mode.has(Flag::cc)) borrow = modular(a) < subtrahend ? 1 : 0;
-  return static_cast<T>(modular(a) - subtrahend);
+T sub_borrowing(Mode mode, T a, T b, uint32_t& carry) {
+  uint32_t flag = BorrowIn ? carry : 1;
+  const T difference = add_carrying<T, true>(mode, a, ~b, flag);
+  if (mode.has(Flag::cc)) carry = flag;
+  return difference;
 }
 
 template <class T, bool CarryIn>

@@ -1,4 +1,6 @@
-// The scalar and SIMD video instructions, on whole registers: operands take no .b0 or .h1 selectors.
+// The scalar and SIMD video instructions, on whole registers: operands take no .b0 or .h1 selectors. Where
+// an intermediate result overflows and then saturates or is compared, GPUs depart from the manual: such forms
+// are left out.
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -87,24 +89,26 @@ constexpr std::string_view two = "b32 = b32, b32";
 constexpr std::string_view three = "b32 = b32, b32, b32";
 
 constexpr auto forms = std::to_array<Form>({
-    {"vadd.T.T.T{.sat}", two, rare<scalar<add>>},
+    {"vadd.T.T.T", two, rare<scalar<add>>},
+    {"vadd.s32.T.T.sat", two, rare<scalar<add>>},
     {"vsub.T.T.T{.sat}", two, rare<scalar<sub>>},
     {"vabsdiff.T.T.T{.sat}", two, rare<scalar<absdiff>>},
     {"vmin.T.T.T{.sat}", two, rare<scalar<min>>},
     {"vmax.T.T.T{.sat}", two, rare<scalar<max>>},
-    {"vshl.T.T.u32{.sat}.clamp|wrap", two, rare<scalar<shl>>},
+    {"vshl.T.T.u32.clamp|wrap", two, rare<scalar<shl>>},
     {"vshr.T.T.u32{.sat}.clamp|wrap", two, rare<scalar<shr>>},
     {"vset.T.T.cmp", two, rare<scalar<compare>>},
-    {"vadd.T.T.T{.sat}.op2", three, rare<scalar_then<add>>},
-    {"vsub.T.T.T{.sat}.op2", three, rare<scalar_then<sub>>},
+    {"vadd.T.T.T.sum", three, rare<scalar_then<add>>},
+    {"vsub.T.T.T.sum", three, rare<scalar_then<sub>>},
     {"vabsdiff.T.T.T{.sat}.op2", three, rare<scalar_then<absdiff>>},
     {"vmin.T.T.T{.sat}.op2", three, rare<scalar_then<min>>},
     {"vmax.T.T.T{.sat}.op2", three, rare<scalar_then<max>>},
-    {"vshl.T.T.u32{.sat}.clamp|wrap.op2", three, rare<scalar_then<shl>>},
+    {"vshl.T.T.u32.clamp|wrap.sum", three, rare<scalar_then<shl>>},
     {"vshr.T.T.u32{.sat}.clamp|wrap.op2", three, rare<scalar_then<shr>>},
     {"vset.T.T.cmp.op2", three, rare<scalar_then<compare>>},
-    {"vmad.T.T.T{.sat}{.scale}", three, rare<vmad<0>>},
-    {"vmad.T.T.T.po{.sat}{.scale}", three, rare<vmad<1>>},
+    {"vmad.T.T.T", three, rare<vmad<0>>},
+    {"vmad.T.T.T.po", three, rare<vmad<1>>},
+    {"vmad.s32.s32.s32{.sat}{.scale}", three, rare<vmad<0>>},
     {"vadd2.T.T.T{.sat|sum}", three, rare<simd<add, 16>>},
     {"vsub2.T.T.T{.sat|sum}", three, rare<simd<sub, 16>>},
     {"vavrg2.T.T.T{.sat|sum}", three, rare<simd<avrg, 16>>},

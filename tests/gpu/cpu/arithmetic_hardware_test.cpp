@@ -122,6 +122,15 @@ struct TestedForm {
   }
 };
 
+// Outside these ranges the manual promises nothing.
+std::string keep_inputs_defined(const ptx::Instruction& instruction) {
+  if (instruction.opcode == "fns") return "and.b32 %r32_2, %r32_2, 31; max.s32 %r32_3, %r32_3, -1000;\n";
+  const bool is_field = instruction.opcode == "bfe" || instruction.opcode == "bfi";
+  if (!is_field || ptx::size_bytes(instruction.types().front()) < 8) return "";
+  return fmt::format("and.b32 %r32_3, %r32_3, 255; and.b32 %r32_{0}, %r32_{0}, 255;\n",
+                     instruction.opcode == "bfe" ? 2 : 4);
+}
+
 std::string load_inputs(const TestedForm& form) {
   std::string text;
   for (size_t operand = form.results(); operand < form.arithmetic.types.size(); ++operand) {
@@ -134,7 +143,7 @@ std::string load_inputs(const TestedForm& form) {
       text += fmt::format("cvt.u{}.u64 {}, %in{};\n", form.register_bits(operand), name, slot);
     }
   }
-  if (form.instruction.opcode == "fns") text += "and.b32 %r32_2, %r32_2, 31;\n";  // Else it is undefined.
+  text += keep_inputs_defined(form.instruction);
   if (form.arithmetic.uses_carry) text += "cvt.u32.u64 %t, %in3;\nadd.cc.u32 %t, %t, %t;\n";
   return text;
 }
@@ -163,8 +172,13 @@ std::string store_results(const TestedForm& form, size_t position) {
                 : fmt::format("cvt.u64.u{} %first, {};\n", form.register_bits(result), name);
     if (result > 0) text += "mad.lo.u64 %rest, %rest, 65536, %first;\n";
   }
-  return text + fmt::format("st.global.v2.u64 [%out+{}], {{%first, %rest}};\n",
-                            position * trial_count * sizeof(TrialResults));
+  const size_t offset_bytes = position * trial_count * sizeof(TrialResults);
+  if (form.instruction.opcode != "set")
+    return text + fmt::format("st.global.v2.u64 [%out+{}], {{%first, %rest}};\n", offset_bytes);
+  // Widening the 1.0 that set gives as an integer makes 1 of it on a GPU, so it is stored as it is.
+  return fmt::format(
+      "mov.u64 %rest, 0;\nst.global.v2.u64 [%out+{0}], {{%rest, %rest}};\nst.global.b{1} [%out+{0}], {2};\n",
+      offset_bytes, form.register_bits(0), form.register_name(0));
 }
 
 std::string kernel_text(std::span<const TestedForm> forms, int target) {

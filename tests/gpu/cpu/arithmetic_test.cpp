@@ -146,8 +146,8 @@ TEST(Arithmetic, CarryChains) {
   expect("add.cc.u32 111", {0xffffffff, 1, 1}, {0, 1});
   expect("addc.cc.u64 111", {s64(-1), 0, 1}, {0, 1});
   expect("addc.u32 111", {1, 2, 1}, {4, 1});
-  expect("sub.cc.u32 111", {1, 2, 0}, {0xffffffff, 1});
-  expect("subc.cc.u32 111", {5, 0xffffffff, 1}, {5, 1});
+  expect("sub.cc.u32 111", {1, 2, 1}, {0xffffffff, 0});
+  expect("subc.cc.u32 111", {5, 0xffffffff, 0}, {5, 0});
   expect("mad.lo.cc.u32 1111", {0xffffffff, 1, 2, 0}, {1, 1});
   expect("madc.hi.cc.u32 1111", {0xffffffff, 0xffffffff, 0, 1}, {0xffffffff, 0});
 }
@@ -319,6 +319,25 @@ TEST(Arithmetic, HalvesSurviveARoundTrip) {
   }
 }
 
+TEST(Arithmetic, CornersMeasuredOnAnH200) {
+  expect("sub.cc.u32 111", {0, 0, 0}, {0, 1});
+  expect("subc.u32 111", {0, 0, 0}, {0xffffffff, 0});
+  expect("mul.rn.ftz.f32", {0x800000, 0x3f7fffff}, 0);
+  expect("fma.rp.ftz.f32", {0x3f7fffff, 0x800000, 1}, 0);
+  expect("mul.rn.ftz.f16", {0xbbff, 0x400}, 0x8000);
+  expect("abs.f64", {0xfff0000000000005}, 0xfff8000000000005);
+  expect("neg.f64", {0x7ff8000000000003}, 0x7ff8000000000003);
+  expect("cvt.rzi.f64.f64", {0x7ff0000000000005}, 0x7ff8000000000005);
+  expect("cvt.rn.f16.f64", {0xfff0000000000005}, 0xfe00);
+  expect("cvt.rz.bf16.f64", {0x7ff0000000000005}, 0x7fc0);
+  expect("cvt.f64.f16", {0x7c05}, 0x7ff8140000000000);
+  expect("cvt.f64.bf16", {0xffc3}, 0xfff8600000000000);
+  expect("cvt.rn.ftz.f32.f64", {0xfff0000000000005}, 0xffc00000);
+  expect("cvt.ftz.f64.f32", {0xff800005}, 0x7fffffffe0000000);
+  expect("cvt.rm.ftz.f16.f32", {0x80000001}, 0x8001);
+  expect("cvt.f32.f32", {0x7f800005}, 0x7f800005);
+}
+
 TEST(Arithmetic, VideoInstructions) {
   expect("vadd4.u32.u32.u32", {0xff010280, 0x01010180, 0}, 0x00020300);
   expect("vadd4.s32.s32.s32.sat", {0x7f800102, 0x01ff0101, 0}, 0x7f800203);
@@ -328,7 +347,7 @@ TEST(Arithmetic, VideoInstructions) {
   expect("vsub.u32.u32.u32.sat", {1, 2}, 0);
   expect("vshr.u32.u32.u32.clamp.add", {0x100, 4, 1}, 0x11);
   expect("vmin.s32.s32.s32.max", {s32(-5), 3, s32(-4)}, s32(-4));
-  expect("vmad.u32.u32.u32.po.shr7", {16, 16, 127}, 3);
+  expect("vmad.s32.s32.s32.shr7", {16, 16, 128}, 3);
 }
 
 TEST(Arithmetic, UnknownFormsAreRefused) {
