@@ -85,7 +85,10 @@ void main() {
   float size = min(cell_pixels.x, cell_pixels.y);
   float edge = distance_to_edge(size);
   if (padding) colour = mix(colour, touched ? mix(colour, own, 0.7) : hatch_colour, hatching());
-  if (size >= 7.0 * scale) {
+  if (colouring == by_value && !padding && shape == square && size >= 7.0 * scale) {
+    // A red corner leaves the image to be seen.
+    if (faulty && fract(place.x) + fract(place.y) < 0.5) colour = fault_colour;
+  } else if (size >= 7.0 * scale) {
     // A thin gap sets the red ring apart from colours that are close to it.
     if (faulty && size >= 11.0 * scale) colour = mix(colour, panel_colour, 0.7 * clamp(edge + 2.6 * scale + 0.5, 0.0, 1.0));
     if (faulty) colour = mix(colour, fault_colour, clamp(edge + 1.6 * scale + 0.5, 0.0, 1.0));

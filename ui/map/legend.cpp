@@ -78,8 +78,9 @@ void draw_legend(Canvas& canvas, const Rect& area, const Inspection& inspection,
   const Style& style = canvas.style();
   const Theme& theme = canvas.theme();
   std::vector<LegendEntry> entries = colouring_entries(theme, inspection, tile);
-  entries.push_back(
-      {{theme.untouched}, inspection.view().colouring >= Colouring::value ? "never written" : "not touched"});
+  const Colouring colouring = inspection.view().colouring;
+  const char* blank = colouring == Colouring::value ? "never written" : "not touched";
+  entries.push_back({{theme.untouched}, colouring == Colouring::difference ? "nothing to compare" : blank});
   if (std::ranges::any_of(inspection.subjects(),
                           [](const MapSubject& subject) { return subject.view.padding_bytes() > 0; })) {
     entries.push_back({{theme.padding}, "padding", Swatch::hatched});

@@ -65,6 +65,7 @@ void paint_values(MapTile& tile, const ElementType& type) {
 }
 
 void paint_differences(MapTile& tile, const ElementType& type) {
+  tile.paint.resize(tile.has_value.size());
   if (tile.expected.empty()) return;
   std::vector<double> distances(tile.has_value.size(), -1);
   for (size_t sample = 0; sample < distances.size(); ++sample) {
@@ -72,7 +73,7 @@ void paint_differences(MapTile& tile, const ElementType& type) {
     distances[sample] = distance_from_expected(tile, type, sample);
     if (std::isfinite(distances[sample])) tile.highest = std::max(tile.highest, distances[sample]);
   }
-  tile.paint.resize(distances.size());
+
   for (size_t sample = 0; sample < distances.size(); ++sample) {
     const double distance = distances[sample];
     if (distance < 0) continue;

@@ -17,7 +17,7 @@ struct PanelSizes {
   float bottom_share = 0.34F;
   float source_share = 0.62F;
   float findings_share = 0.46F;
-  float lesson_share = 0.58F;
+  float lesson_share = 0.5F;
 };
 
 struct Settings {
