@@ -25,20 +25,20 @@ GraphicsFeature try_interop() {
 
 GraphicsStatus graphics_status() {
   GraphicsStatus status{.interop = {false, "there is no OpenGL to try it with"}};
-  try {
-    const OffscreenContext context;
-    status.offscreen = {true, describe_current_context()};
-    status.interop = try_interop();
-  } catch (const UserError& error) {
-    status.offscreen = {false, error.what()};
-  }
-  // The window's context may be on another GPU, and is the one that counts.
+  // Interop is tried once only: after a context from EGL, CUDA refuses one from GLX in the same process.
   try {
     const NativeWindow window(Vec2(64));
     status.window = {true, describe_current_context()};
     status.interop = try_interop();
   } catch (const UserError& error) {
     status.window = {false, error.what()};
+  }
+  try {
+    const OffscreenContext context;
+    status.offscreen = {true, describe_current_context()};
+    if (!status.window.usable) status.interop = try_interop();
+  } catch (const UserError& error) {
+    status.offscreen = {false, error.what()};
   }
   return status;
 }

@@ -45,14 +45,28 @@ void list_unsupported(const Function& function, const Lowering& lowering, Kernel
   }
 }
 
-void number_sites(Function& function, const Lowering& lowering, KernelInfo& info) {
-  std::vector<bool> is_read(function.registers.size());
-  for (const RegisterId output : function.outputs) is_read[static_cast<size_t>(output)] = true;
-  for (const Instruction& instruction : function.body) {
-    for_each_register(instruction, [&](const Operand& operand, bool is_written) {
-      if (!is_written) is_read[static_cast<size_t>(operand.reg)] = true;
+// The registers that something depends on. Unoptimised code moves values about that nothing uses in the end.
+std::vector<bool> find_needed(const Function& function) {
+  std::vector<bool> needed(function.registers.size());
+  for (const RegisterId output : function.outputs) needed[static_cast<size_t>(output)] = true;
+  for (bool changed = true; std::exchange(changed, false);) {
+    std::for_each(function.body.rbegin(), function.body.rend(), [&](const Instruction& instruction) {
+      bool matters = role_of(instruction) != Role::compute || instruction.has("cc");
+      for_each_register(instruction, [&](const Operand& operand, bool is_written) {
+        matters = matters || (is_written && needed[static_cast<size_t>(operand.reg)]);
+      });
+      for_each_register(instruction, [&](const Operand& operand, bool is_written) {
+        if (is_written || !matters || needed[static_cast<size_t>(operand.reg)]) return;
+        needed[static_cast<size_t>(operand.reg)] = true;
+        changed = true;
+      });
     });
   }
+  return needed;
+}
+
+void number_sites(Function& function, const Lowering& lowering, KernelInfo& info) {
+  const std::vector<bool> is_read = find_needed(function);
   for (Instruction& instruction : function.body) {
     const Role role = role_of(instruction);
     const auto path = [&] {

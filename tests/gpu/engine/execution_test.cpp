@@ -86,6 +86,7 @@ TEST_P(Engines, AddAtomically) {
   const LaunchRecord record = run("histogram", line_of(70, 100), bins);
   EXPECT_THAT(values_of(bins), Each(1000));
   EXPECT_FALSE(record.buffers.at(0).conflict);
+  EXPECT_FALSE(record.kernel->order_sensitive) << "nothing uses what the atomic returns";
 }
 
 TEST_P(Engines, LetSpinningLanesAndBlocksMakeProgress) {
