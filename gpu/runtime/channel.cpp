@@ -1,7 +1,9 @@
 #include "gpu/runtime/channel.h"
 
 #include <fcntl.h>
+#include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -43,6 +45,11 @@ void move_filler(int socket, Way way, uint64_t size_bytes) {
     iovec piece{filler.data(), std::min<size_t>(size_bytes, filler.size())};
     size_bytes -= move_pieces(socket, way, {&piece, 1});
   }
+}
+
+// Tries it, through the kernel, so that a bad address is an error and not a crash.
+bool can_overwrite(uint64_t address) {
+  return syscall(SYS_getrandom, pointer_to(address), 1, GRND_NONBLOCK) >= 0 || errno != EFAULT;
 }
 
 bool move_area(int socket, Way way, const protocol::Area& area) {
@@ -90,6 +97,14 @@ void Channel::receive(void* bytes, size_t size_bytes) const {
 
 bool Channel::send_area(const protocol::Area& area) const { return move_area(socket_, Way::out, area); }
 
-bool Channel::receive_area(const protocol::Area& area) const { return move_area(socket_, Way::in, area); }
+bool Channel::receive_area(const protocol::Area& area) const {
+  // Linux keeps the data that it could not deliver to a wild address, but gVisor may not.
+  const uint64_t last = area.address + (area.slices - 1) * area.slice_pitch_bytes +
+                        (area.rows - 1) * area.pitch_bytes + area.row_bytes - 1;
+  if (area.packed_bytes() == 0 || (can_overwrite(area.address) && can_overwrite(last)))
+    return move_area(socket_, Way::in, area);
+  move_filler(socket_, Way::in, area.packed_bytes());
+  return false;
+}
 
 }  // namespace stridescope::runtime
