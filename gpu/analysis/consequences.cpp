@@ -40,6 +40,9 @@ bool same_mistake(const Finding& earlier, const Finding& later) {
     const std::optional<Cause> cause = earlier.cause ? earlier.cause : later.cause;
     return one_step || !cause || can_lie_in_allocation(cause);
   }
+  // An index that is wrong for one array of a line is mostly wrong for the others too.
+  if (later.code == Code::race && is_about_addresses(earlier.code))
+    return one_step && earlier.where == later.where;
   if (earlier.code != later.code) return false;
   if (later.code == Code::use_after_free) return one_buffer;
   return one_step &&
