@@ -1,0 +1,2 @@
+stridescope_tests(analysis_tests stridescope_debugger stridescope_analysis stridescope_input stridescope_cpu
+  stridescope_cuda)
