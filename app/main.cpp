@@ -62,9 +62,12 @@ Verdict run_command_line(std::span<char*> words) {
 }  // namespace
 }  // namespace stridescope::app
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using stridescope::Verdict;
   const Verdict verdict = stridescope::app::run_command_line({argv, static_cast<size_t>(argc)});
   if (verdict == Verdict::none) return 2;
   return verdict == Verdict::clean ? 0 : 1;
+} catch (...) {
+  // Even reporting the problem failed.
+  return 2;
 }

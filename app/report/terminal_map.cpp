@@ -69,6 +69,7 @@ std::string draw_map(Session& session, size_t step, const Buffer& buffer) {
   const int64_t threads_a_colour =
       launch != nullptr && launch->ran ? launch->record.shape.block_threads() : 1;
   std::vector<std::string> lines;
+  lines.reserve(static_cast<size_t>(data.samples.y));
   for (int64_t row = 0; row < data.samples.y; ++row)
     lines.push_back(Palette{true}(
         Ink::dim, fmt::format("{:>8} ", fmt::format("+{}", row * data.step.y * view.pitch_bytes()))));

@@ -45,6 +45,7 @@ void release_barrier(Worker& worker) {
 
   if (block.observer != nullptr) {
     std::vector<LaneMask> lanes;
+    lanes.reserve(block.warps.size());
     for (const auto& warp : block.warps) lanes.push_back(warp ? warp->alive : 0);
     block.observer->on_barrier_release(block.number, lanes);
   }

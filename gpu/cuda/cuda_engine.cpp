@@ -119,7 +119,8 @@ class CudaEngine final : public Engine {
   void read(BufferId buffer, const Layout& where, std::span<std::byte> bytes) const override {
     const int64_t size_bytes = where.packed_bytes();
     if (where.extent.y == 1 && where.extent.z == 1) {
-      return download_bytes(bytes.data(), buffers_.contents(buffer).data + where.offset_bytes, size_bytes);
+      download_bytes(bytes.data(), buffers_.contents(buffer).data + where.offset_bytes, size_bytes);
+      return;
     }
     staging_.reserve(size_bytes);
     upkeep_.run("gather", size_bytes, 1, buffers_.contents(buffer), where, staging_.at(),

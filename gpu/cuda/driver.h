@@ -10,17 +10,19 @@
 namespace stridescope::cuda {
 
 // cuda.h renames several of these to their current versions, in the members and in the symbols alike.
-#define STRIDESCOPE_DRIVER_FUNCTIONS(X)                                                                      \
-  X(cuInit)                                                                                                  \
-  X(cuDriverGetVersion)                                                                                      \
-  X(cuGetErrorName) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem)            \
-      X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxGetLimit) X(cuMemAlloc)         \
-          X(cuMemAllocPitch) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyHtoD) X(cuMemcpyDtoH) \
-              X(cuMemcpyDtoD) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemsetD8)   \
-                  X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)        \
-                      X(cuFuncSetAttribute) X(cuFuncGetAttribute) X(cuLaunchKernel) X(cuStreamCreate)        \
-                          X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)                         \
-                              X(cuGraphicsMapResources) X(cuGraphicsUnmapResources)                          \
+#define STRIDESCOPE_DRIVER_FUNCTIONS(X)                                                                  \
+  X(cuInit)                                                                                              \
+  X(cuDriverGetVersion)                                                                                  \
+  X(cuGetErrorName)                                                                                      \
+  X(cuDeviceGet)                                                                                         \
+  X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)             \
+      X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxGetLimit) X(cuMemAlloc) X(cuMemAllocPitch) X(cuMemFree) \
+          X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyHtoD) X(cuMemcpyDtoH) X(cuMemcpyDtoD)             \
+              X(cuMemcpyHtoDAsync) X(cuMemcpyDtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemsetD8)               \
+                  X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)    \
+                      X(cuFuncSetAttribute) X(cuFuncGetAttribute) X(cuLaunchKernel) X(cuStreamCreate)    \
+                          X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)                     \
+                              X(cuGraphicsMapResources) X(cuGraphicsUnmapResources)                      \
                                   X(cuGraphicsResourceGetMappedPointer) X(cuGraphicsUnregisterResource)
 
 // The first GPU, and its primary context.
@@ -28,11 +30,14 @@ class Driver {
  public:
   Driver();
 
+  // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses): the members take the driver's
+  // names.
 #define STRIDESCOPE_DECLARE_FUNCTION(name) decltype(&::name) name = nullptr;
   STRIDESCOPE_DRIVER_FUNCTIONS(STRIDESCOPE_DECLARE_FUNCTION)
 #undef STRIDESCOPE_DECLARE_FUNCTION
   // Declared here, since cudaGL.h needs GL's headers.
   CUresult (*cuGraphicsGLRegisterBuffer)(CUgraphicsResource*, unsigned buffer, unsigned flags) = nullptr;
+  // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)
 
   int version = 0;
   std::string device_name;

@@ -200,7 +200,8 @@ class FunctionWriter {
     } else if (special == nsmid) {
       line("mov.u32 %half, {};", device_limits::multiprocessors);
     } else {
-      return write_as_it_is(instruction, guard);
+      write_as_it_is(instruction, guard);
+      return;
     }
     line("{}mov.b32 {}, %half;", guard, text_of(instruction.operands[0]));
   }
@@ -262,7 +263,10 @@ class FunctionWriter {
              modifier == "mmio" || modifier.starts_with("shared") || modifier.starts_with("L1::") ||
              modifier.starts_with("L2::");
     });
-    if (form.op != AccessOp::atomic) return write_as_it_is(access);
+    if (form.op != AccessOp::atomic) {
+      write_as_it_is(access);
+      return;
+    }
     const Operand& result = access.operands[0];
     if (result.kind == Operand::Kind::reg)
       line("setp.eq.u64 %test, %pointer, 0; @%test mov.b{} {}, 0;", 8 * ptx::size_bytes(form.type),
@@ -273,7 +277,10 @@ class FunctionWriter {
 
   void write_barrier(const Instruction& barrier) {
     const std::string number = std::to_string(barrier.index);
-    if (!barrier.has("red")) return call("stridescope_barrier", {"%word"}, {number, "0"});
+    if (!barrier.has("red")) {
+      call("stridescope_barrier", {"%word"}, {number, "0"});
+      return;
+    }
     // All agree where none disagrees.
     Operand vote = barrier.operands[2];
     const bool counts_dissent = std::exchange(vote.negated, false) != barrier.has("and");

@@ -13,11 +13,12 @@ const LaunchSummary* launch_at(const Run& run, size_t step) {
 std::optional<size_t> step_showing(const Run& run, const Finding& finding) {
   if (finding.code != Code::uncovered && finding.code != Code::wrong_value) return finding.step;
   const size_t found_at = finding.step.value_or(run.steps.size());
-  for (auto launch = run.launches.rbegin(); launch != run.launches.rend(); ++launch) {
-    const auto& used = launch->record.buffers;
-    if (launch->step <= found_at && std::ranges::count(used, finding.buffer_id, &BufferUse::buffer) > 0)
-      return launch->step;
-  }
+  const auto last =
+      std::find_if(run.launches.rbegin(), run.launches.rend(), [&](const LaunchSummary& launch) {
+        return launch.step <= found_at &&
+               std::ranges::count(launch.record.buffers, finding.buffer_id, &BufferUse::buffer) > 0;
+      });
+  if (last != run.launches.rend()) return last->step;
   return finding.step;
 }
 

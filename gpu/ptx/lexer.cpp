@@ -37,6 +37,28 @@ void Lexer::skip_blanks() {
   }
 }
 
+char Lexer::ahead(size_t distance) const {
+  return cursor_ + distance < text_.size() ? text_[cursor_ + distance] : '\0';
+}
+
+void Lexer::skip_string() {
+  while (ahead(0) != '"') {
+    if (ahead(0) == '\0') fail("a string is never closed");
+    cursor_ += ahead(0) == '\\' ? 2U : 1U;
+  }
+  ++cursor_;
+}
+
+void Lexer::skip_word(bool may_have_exponent) {
+  for (;; ++cursor_) {
+    const bool scope_operator = ahead(0) == ':' && ahead(1) == ':';
+    const bool exponent_sign =
+        may_have_exponent && (ahead(0) == '-' || ahead(0) == '+') && (text_[cursor_ - 1] | ' ') == 'e';
+    if (scope_operator) ++cursor_;
+    if (!scope_operator && !exponent_sign && !is_word_character(ahead(0))) return;
+  }
+}
+
 void Lexer::scan() {
   skip_blanks();
   const size_t start = cursor_;
@@ -44,27 +66,14 @@ void Lexer::scan() {
     next_ = {};
     return;
   }
-  const auto ahead = [&](size_t distance) {
-    return cursor_ + distance < text_.size() ? text_[cursor_ + distance] : '\0';
-  };
   const char first = text_[cursor_++];
   Token::Kind kind = Token::Kind::punctuation;
   if (first == '"') {
     kind = Token::Kind::string;
-    while (ahead(0) != '"') {
-      if (ahead(0) == '\0') fail("a string is never closed");
-      cursor_ += ahead(0) == '\\' ? 2U : 1U;
-    }
-    ++cursor_;
+    skip_string();
   } else if (is_word_character(first) || first == '%') {
     kind = is_digit(first) ? Token::Kind::number : Token::Kind::word;
-    for (;; ++cursor_) {
-      const bool scope_operator = ahead(0) == ':' && ahead(1) == ':';
-      const bool exponent_sign = kind == Token::Kind::number && (ahead(0) == '-' || ahead(0) == '+') &&
-                                 (text_[cursor_ - 1] | ' ') == 'e' && (text_[start + 1] | ' ') != 'x';
-      if (scope_operator) ++cursor_;
-      if (!scope_operator && !exponent_sign && !is_word_character(ahead(0))) break;
-    }
+    skip_word(is_digit(first) && (ahead(0) | ' ') != 'x');
   }
   next_ = {kind, text_.substr(start, cursor_ - start)};
 }

@@ -34,7 +34,10 @@ class Lexer {
   [[noreturn]] void fail(std::string_view problem) const;
 
  private:
+  [[nodiscard]] char ahead(size_t distance) const;
   void skip_blanks();
+  void skip_string();
+  void skip_word(bool may_have_exponent);
   void scan();
 
   std::string_view text_;

@@ -194,8 +194,9 @@ class BodyParser {
     if (name == "_") return {};
     if (name == "WARP_SZ") return Operand::of_integer(32);
     const std::string stem = name.substr(0, name.find('.'));
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (const auto found = scope->registers.find(stem); found != scope->registers.end()) {
+    for (size_t depth = scopes_.size(); depth-- > 0;) {
+      const auto& registers = scopes_[depth].registers;
+      if (const auto found = registers.find(stem); found != registers.end()) {
         Operand operand = Operand::of_register(found->second);
         operand.negated = negated;
         if (stem.size() < name.size()) operand.name = name.substr(stem.size() + 1);

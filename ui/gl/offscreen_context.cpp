@@ -22,6 +22,7 @@ std::vector<EGLDisplay> displays_without_a_screen() {
   std::array<EGLDeviceEXT, 16> devices{};
   EGLint count = 0;
   if (query_devices != nullptr) query_devices(devices.size(), devices.data(), &count);
+  displays.reserve(devices.size() + 1);
   for (size_t index = 0; index < static_cast<size_t>(count); ++index) {
     displays.push_back(eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, devices.at(index), nullptr));
   }

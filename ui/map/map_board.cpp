@@ -78,6 +78,7 @@ std::vector<Rect> MapBoard::share_out(const Rect& area, const Inspection& inspec
     if (coverage(across) >= coverage(best)) best = across;
   }
   std::vector<Rect> areas;
+  areas.reserve(static_cast<size_t>(count));
   for (int64_t index = 0; index < count; ++index) {
     areas.push_back(Rect::sized(area.min + (place_size(best) + gap) * Vec2(index % best, index / best),
                                 place_size(best)));

@@ -87,7 +87,7 @@ void BufferControls::draw_list(const Run& run) {
 
 void BufferControls::draw_scenario_buffer(const Scenario& scenario, size_t index, const Buffer* made) {
   const BufferSpec& buffer = scenario.buffers[index];
-  const auto edit = [&](auto change) {
+  const auto edit = [&](const auto& change) {
     bench_.edit_scenario([index, change](Scenario& edited) { change(edited, edited.buffers.at(index)); });
   };
   if (bench_.take(Request::edit_extent)) {

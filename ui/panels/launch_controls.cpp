@@ -41,7 +41,7 @@ void LaunchControls::draw() {
 
 void LaunchControls::draw_scenario_launch(const Scenario& scenario, size_t index, const LaunchSummary* ran) {
   const LaunchSpec& launch = scenario.launches[index];
-  const auto edit = [&](auto change) {
+  const auto edit = [&](const auto& change) {
     bench_.edit_scenario([index, change](Scenario& edited) { change(edited, edited.launches.at(index)); });
   };
   if (const auto kernel =

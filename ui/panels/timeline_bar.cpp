@@ -67,6 +67,17 @@ void TimelineBar::keep_in_view(const Run& run, size_t step, float width) {
   }
 }
 
+void TimelineBar::paint_chip(const StepSummary& step, const Rect& chip, bool current, bool faulty,
+                             bool hovered) {
+  const Theme& theme = gui_.theme();
+  if (current || hovered)
+    gui_.canvas().fill(chip, current ? (faulty ? theme.fault.faded(0.2F) : theme.chosen) : theme.raised,
+                       gui_.px(5));
+  gui_.canvas().text(chip.centre(), anchor::centre, chip_font(step),
+                     current ? theme.text : (faulty ? theme.fault : theme.dim),
+                     gui_.style().fitted(chip_font(step), step.label, chip.width() - gui_.px(13)));
+}
+
 size_t TimelineBar::draw_chips(const Run& run, const Rect& area) {
   const Theme& theme = gui_.theme();
   Inspection& inspection = bench_.inspection();
@@ -85,12 +96,7 @@ size_t TimelineBar::draw_chips(const Run& run, const Rect& area) {
                   step.label + (place.empty() ? "" : ", at " + place) + (step.refused ? ", refused" : ""));
     const bool current = index == inspection.moment().step;
     const bool faulty = step.faulty && !bench_.hides_results();
-    if (current || press.hovered)
-      gui_.canvas().fill(chip, current ? (faulty ? theme.fault.faded(0.2F) : theme.chosen) : theme.raised,
-                         gui_.px(5));
-    gui_.canvas().text(chip.centre(), anchor::centre, chip_font(step),
-                       current ? theme.text : (faulty ? theme.fault : theme.dim),
-                       gui_.style().fitted(chip_font(step), step.label, chip.width() - gui_.px(13)));
+    paint_chip(step, chip, current, faulty, press.hovered);
     if (press.clicked) {
       inspection.go_to_step(index);
       followed_ = inspection.moment();

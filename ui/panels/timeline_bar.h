@@ -17,6 +17,7 @@ class TimelineBar {
   void keep_in_view(const Run& run, size_t step, float width);
   // Returns the first step that had no room.
   size_t draw_chips(const Run& run, const Rect& area);
+  void paint_chip(const StepSummary& step, const Rect& chip, bool current, bool faulty, bool hovered);
 
   Gui& gui_;
   Workbench& bench_;

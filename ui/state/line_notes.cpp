@@ -31,6 +31,7 @@ void add_counts(std::map<size_t, LineNote>& notes, const SourceText& text, const
     lines[innermost(site(fault.site).path)].faults[fault.fault] += fault.count;
   for (const auto& [where, counts] : lines) {
     std::vector<std::string> parts;
+    parts.reserve(counts.accesses.size());
     for (const auto& [op, count] : counts.accesses) parts.push_back(counted(count, op_text(op)));
     for (const auto& [fault, count] : counts.faults)
       parts.push_back(fmt::format("{} {}", grouped(count), fault_text(fault)));

@@ -100,10 +100,10 @@ MapTile tile_from_log(const AccessLog& log, Target target, const TileRequest& re
 
 int64_t touched_padding_columns(Debugger& debugger, const Moment& moment, const Buffer& buffer,
                                 RunControl& control) {
-  constexpr int64_t most_samples = 128;
+  constexpr int64_t samples_an_axis = 128;
   const Layout& layout = buffer.layout;
   const int64_t padding_columns = layout.columns() - layout.extent.x;
-  const Index3 step{ceil_div(padding_columns, most_samples), ceil_div(layout.extent.y, most_samples),
+  const Index3 step{ceil_div(padding_columns, samples_an_axis), ceil_div(layout.extent.y, samples_an_axis),
                     layout.extent.z};
   const Index3 samples{ceil_div(padding_columns, step.x), ceil_div(layout.extent.y, step.y), 1};
   const std::vector<Cell> cells =

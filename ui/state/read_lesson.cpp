@@ -15,8 +15,8 @@ namespace {
 // One table of a lesson file, which may hold only the keys named.
 class LessonTable {
  public:
-  LessonTable(const toml::node& node, const std::string& file, const std::vector<std::string>& keys)
-      : table_(node.as_table()), file_(file) {
+  LessonTable(const toml::node& node, std::string file, const std::vector<std::string>& keys)
+      : table_(node.as_table()), file_(std::move(file)) {
     if (table_ == nullptr) fail(node, "a table is expected here");
     for (const auto& [key, value] : *table_) {
       if (std::ranges::find(keys, key.str()) != keys.end()) continue;

@@ -85,6 +85,7 @@ Suspicion swapped_grid(const AccessEvidence& access, const Axis& first, const Ax
 std::string allocation_text(const Buffer& buffer, const std::vector<Axis>& axes, size_t first,
                             size_t second) {
   std::vector<int64_t> rooms;
+  rooms.reserve(axes.size());
   for (const Axis& axis : axes) rooms.push_back(axis.room);
   std::swap(rooms[first], rooms[second]);
   const int64_t width_bytes = rooms[0] * axes[0].stride_bytes;

@@ -88,6 +88,7 @@ Suspicion missing_guard(const AccessEvidence& access) {
   if (is_shared && (axes.size() != 1 || axes[0].start != 0 || axes[0].room % (warp_lanes / 2) == 0))
     return std::nullopt;
   std::vector<Surplus> surpluses;
+  surpluses.reserve(axes.size());
   for (const Axis& axis : axes) surpluses.push_back(surplus_along(access, axis));
   const auto has = [&](Surplus surplus) { return std::ranges::count(surpluses, surplus) > 0; };
   if (has(Surplus::unexplained) || std::ranges::count(surpluses, Surplus::none) == std::ssize(axes))

@@ -75,6 +75,7 @@ bool join_one_pair(std::vector<Chain>& chains, JoinRule rule, const std::vector<
 
 std::vector<Chain> chains_of(const Terms& fit, const std::vector<int64_t>& seams_bytes) {
   std::vector<Chain> chains;
+  chains.reserve(fit.terms.size());
   for (const Term& term : fit.terms) chains.push_back({{term}});
   const auto join_by = [&](JoinRule rule) { return join_one_pair(chains, rule, seams_bytes); };
   // The plainest reading is tried first, each time anew.
@@ -158,6 +159,7 @@ std::vector<Dimension> join_terms(const Terms& fit, const Stream& stream, const 
     }
   }
   std::vector<Dimension> dimensions;
+  dimensions.reserve(chains.size());
   for (size_t n = 0; n < chains.size(); ++n) dimensions.push_back(dimension_of(chains[n], seen[n]));
   return dimensions;
 }

@@ -122,6 +122,7 @@ bool most_threads_follow(const Stream& stream, const std::vector<LoopLevel>& lev
 
 void add_loop_terms(const Stream& stream, Terms& fit) {
   std::vector<const Probe*> probes;
+  probes.reserve(stream.probes.size());
   for (const Probe& probe : stream.probes) probes.push_back(&probe);
   std::ranges::stable_sort(probes, std::greater{},
                            [](const Probe* probe) { return probe->offsets.length(); });

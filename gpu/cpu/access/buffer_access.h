@@ -134,7 +134,10 @@ inline void reach_buffer(Request& request, LaneRun run, const OpenBuffer& buffer
       found = common_read_fault(storage, site, offset_bytes, int64_t{run.count} * site.size_bytes);
     if (found) map_and_transfer(request, run, storage, offset_bytes, *found);
   }
-  if (found) return request.conclude(run, target, offset_bytes, *found);
+  if (found) {
+    request.conclude(run, target, offset_bytes, *found);
+    return;
+  }
   for (int n = 0; n < run.count; ++n)
     read_with_care(request, run.first + n, buffer, target, offset_bytes + int64_t{n} * site.size_bytes);
 }

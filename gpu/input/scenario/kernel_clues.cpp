@@ -233,18 +233,22 @@ class ClueReader {
     return clue;
   }
 
+  // With no type, it is a dim3 or a cudaExtent.
+  static void read_vector(ParameterClue& clue, const std::optional<ElementType>& type) {
+    const bool is_size =
+        !type || (type->kind != ScalarKind::floating && has_word(clue.name, "size dims dim extent shape"));
+    clue.role = ParameterRole::record;
+    for (int64_t axis = 0; axis < (type ? type->channels : 3); ++axis) {
+      const std::string name =
+          is_size && axis < 3 ? std::string(split("width height depth", ' ')[static_cast<size_t>(axis)]) : "";
+      clue.fields.push_back({name, "int", role_of_name(name)});
+    }
+  }
+
   void read_value(ParameterClue& clue, int depth) {
     const std::optional<ElementType> type = find_element_type(clue.type);
     if (is_one_of(clue.type, "dim3 cudaExtent") || (type && type->channels > 1)) {
-      const bool is_size =
-          !type || (type->kind != ScalarKind::floating && has_word(clue.name, "size dims dim extent shape"));
-      clue.role = ParameterRole::record;
-      for (int64_t axis = 0; axis < (type ? type->channels : 3); ++axis) {
-        const std::string name =
-            is_size && axis < 3 ? std::string(split("width height depth", ' ')[static_cast<size_t>(axis)])
-                                : "";
-        clue.fields.push_back({name, "int", role_of_name(name)});
-      }
+      read_vector(clue, type);
     } else if (const std::optional<Tokens> members = type ? std::nullopt : struct_body(clue.type)) {
       clue.role = ParameterRole::record;
       if (depth < 3) clue.fields = read_fields(*members, depth + 1);

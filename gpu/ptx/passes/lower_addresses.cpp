@@ -47,18 +47,23 @@ class AddressLowering {
   }
 
  private:
+  // Leaves special registers only in plain moves.
+  void read_special(Operand& operand, Special special, const Instruction& instruction) {
+    const bool is_wide = special == Special::clock64 || special == Special::globaltimer;
+    const std::string_view move = is_wide ? "mov.u64" : "mov.u32";
+    if (instruction.full_name() == move && operand.value == 0) return;
+    const Operand value =
+        rewriter_.compute(is_wide ? Type::b64 : Type::b32, move, {Operand::of_name(operand.name)});
+    const auto types = instruction.types();
+    operand = types.empty() ? value : rewriter_.as_width(value, std::max(2, size_bytes(types.back())));
+  }
+
   void resolve(Operand& operand, const Instruction& instruction, bool wants_generic) {
     const std::string name = operand.name;
     const auto offset = static_cast<uint64_t>(operand.value);
     const auto variable = lowering_.variables.find(name);
     if (const auto special = find_special(name)) {
-      const bool is_wide = special == Special::clock64 || special == Special::globaltimer;
-      if (instruction.full_name() != (is_wide ? "mov.u64" : "mov.u32") || operand.value != 0) {
-        const Operand value = rewriter_.compute(is_wide ? Type::b64 : Type::b32,
-                                                is_wide ? "mov.u64" : "mov.u32", {Operand::of_name(name)});
-        const auto types = instruction.types();
-        operand = types.empty() ? value : rewriter_.as_width(value, std::max(2, size_bytes(types.back())));
-      }
+      read_special(operand, *special, instruction);
     } else if (name.starts_with("%envreg")) {
       // Only a cooperative launch sets these.
       operand = constant(0);

@@ -47,6 +47,7 @@ TEST_P(Questions, AHistoryListsCopiesAndAccesses) {
   run(two_launches());
   const History history = debugger().history(0, {20, 4}, 100, control);
   std::vector<AccessOp> ops;
+  ops.reserve(history.entries.size());
   for (const HistoryEntry& entry : history.entries) ops.push_back(entry.op);
   EXPECT_THAT(ops, ::testing::ElementsAre(AccessOp::store, AccessOp::load, AccessOp::store, AccessOp::load,
                                           AccessOp::store));
