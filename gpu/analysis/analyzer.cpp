@@ -73,6 +73,14 @@ void note_free(const StepContext& step, const Buffer& buffer) {
   step.book.freed_at[buffer.id] = step.path;
 }
 
+void note_host_write(const StepContext& step, const HostWrite& write) {
+  const Buffer* buffer = step.buffer_at(write.address);
+  if (buffer == nullptr || !write.bytes) return;
+  settle_shortfall_in_place(
+      step.book.buffers[buffer->id],
+      {static_cast<int64_t>(write.address - buffer->address), std::ssize(*write.bytes)});
+}
+
 void verify_buffer(const StepContext& step, const Buffer& buffer, const Verify& verify) {
   if (step.book.cut_short) return;
   check_output(step, buffer, verify);
@@ -111,6 +119,8 @@ void Analyzer::after(size_t index, const Step& step) {
     analysis::note_allocation(context, *allocate);
   } else if (const auto* free = std::get_if<Free>(&step.action)) {
     if (const Buffer* buffer = context.buffer_at(free->address)) analysis::note_free(context, *buffer);
+  } else if (const auto* write = std::get_if<HostWrite>(&step.action)) {
+    analysis::note_host_write(context, *write);
   } else if (const auto* verify = std::get_if<Verify>(&step.action)) {
     if (const Buffer* buffer = context.buffer_at(verify->address))
       analysis::verify_buffer(context, *buffer, *verify);

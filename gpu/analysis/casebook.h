@@ -27,6 +27,7 @@ struct Writer {
   CallPath store;
   CallPath launch;
   size_t step = 0;
+  int64_t first_bytes = 0;
   Diagnosis gap;  // Why it left the rest. Empty if its addresses do not tell.
 };
 
@@ -34,6 +35,8 @@ struct Writer {
 struct Shortfall {
   Finding finding;
   ByteRange first_missed;
+  int64_t first_written_bytes = 0;
+  int64_t last_written_bytes = 0;  // One step before `first_missed`, along the axis that fell short.
 };
 
 enum class Described : uint8_t { nothing, type, type_and_rows };

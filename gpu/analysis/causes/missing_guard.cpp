@@ -79,9 +79,7 @@ Diagnosis for_last_thread(const AccessEvidence& access, const std::vector<Axis>&
           fmt::format("test with < and not <=\nif ({} < {}) ...", index, axis.room)};
 }
 
-}  // namespace
-
-Suspicion missing_guard(const AccessEvidence& access) {
+Suspicion surplus_by_axis(const AccessEvidence& access) {
   const std::vector<Axis> axes = overlay(access.walk, access.buffer);
   // A shared array that could be a block's size is rather one that the block has outgrown.
   const bool is_shared = access.walk.target.space == Space::shared;
@@ -128,6 +126,39 @@ Suspicion missing_guard(const AccessEvidence& access) {
           ? fmt::format("let the surplus threads do nothing\nif ({}) return;", beyond)
           : fmt::format("let the surplus threads skip this access, but not the barriers\nif ({}) ...",
                         inside)};
+}
+
+// Each block takes several elements a thread, and the array ends within the last block's share.
+Suspicion surplus_in_last_share(const AccessEvidence& access) {
+  const Walk& walk = access.walk;
+  const LaunchShape& shape = access.shape();
+  const int64_t share_bytes = walk.block_stride_bytes[0].value_or(0);
+  const int64_t thread_bytes = walk.thread_stride_bytes[0].value_or(0);
+  if (!walk.target.is_buffer() || access.is_pitched() || shape.block_count() != shape.grid.x ||
+      thread_bytes <= 0 || share_bytes < 2 * shape.block.x * thread_bytes)
+    return std::nullopt;
+  const int64_t size_bytes = access.buffer.size_bytes;
+  const int64_t element_bytes = access.buffer.layout.element_bytes;
+  const int64_t length = size_bytes / element_bytes;
+  const int64_t shares_bytes = shape.grid.x * share_bytes;
+  const bool ends_in_last = shares_bytes - share_bytes < size_bytes && walk.end_bytes() <= shares_bytes;
+  const bool is_shifted = walk.lowest_bytes < 0 || walk.end_bytes() - walk.lowest_bytes == size_bytes;
+  if (!ends_in_last || is_shifted || walk.end_bytes() <= size_bytes ||
+      access.launch.times_passed(length) == 0)
+    return std::nullopt;
+  return Diagnosis{
+      Cause::missing_guard,
+      fmt::format("each block takes {} elements, but only {} of {} are left for the last, and nothing "
+                  "stops this index there",
+                  share_bytes / element_bytes, size_bytes % share_bytes / element_bytes, access.buffer.name),
+      fmt::format("test every index that a thread uses, and not only its first\nif (i < {}) ...", length)};
+}
+
+}  // namespace
+
+Suspicion missing_guard(const AccessEvidence& access) {
+  if (Suspicion surplus = surplus_by_axis(access)) return surplus;
+  return surplus_in_last_share(access);
 }
 
 }  // namespace stridescope::analysis

@@ -31,6 +31,10 @@ StepStatus hardware_status(const Engine& engine, const LaunchRecord& record);
 // Drops the shortfalls that this launch, or this write of the host's, makes up for.
 void settle_shortfalls(const StepContext& step, const LaunchRecord& record);
 void settle_shortfall(BufferHistory& history, const Layout& written);
+// The same for managed memory, where the host must take up just where the grid stopped.
+void settle_shortfall_in_place(BufferHistory& history, ByteRange changed);
+// Drops the shortfall if the program fetches just what the grid covered, and had uploaded no more than that.
+void excuse_shortfall(BufferHistory& history, const Layout& downloaded);
 
 // When a buffer's contents leave the device.
 void check_download(const StepContext& step, const Buffer& buffer, const Layout& where);

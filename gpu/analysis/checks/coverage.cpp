@@ -92,7 +92,29 @@ std::optional<Shortfall> shortfall_of(const AccessEvidence& access, const Diagno
     const ByteRange range{first_missed_bytes + row * axes[1].stride_bytes, finding.ranges.front().size_bytes};
     if (range.end_bytes() <= buffer.size_bytes) finding.ranges.push_back(range);
   }
-  return Shortfall{std::move(finding), {first_missed_bytes, size_bytes}};
+  return Shortfall{std::move(finding),
+                   {first_missed_bytes, size_bytes},
+                   access.walk.lowest_bytes,
+                   first_missed_bytes - axis.stride_bytes};
+}
+
+bool holds(const Layout& where, int64_t offset_bytes) {
+  return where.locate(offset_bytes).region == Region::data;
+}
+
+// The tail was given its values beforehand, by a launch or a single call that left the rest alone.
+bool has_own_writer(const BufferHistory& history, const Shortfall& shortfall) {
+  const int64_t tail_bytes = shortfall.first_missed.offset_bytes;
+  if (history.writer && history.writer->first_bytes == tail_bytes) return true;
+  return std::ranges::any_of(history.transfers, [&](const Transfer& transfer) {
+    return holds(transfer.where, tail_bytes) && !holds(transfer.where, shortfall.last_written_bytes) &&
+           std::ranges::count(history.transfers, transfer.path, &Transfer::path) == 1;
+  });
+}
+
+void note_shortfall(const AccessEvidence& access, const Diagnosis& gap, BufferHistory& history) {
+  std::optional<Shortfall> shortfall = shortfall_of(access, gap);
+  if (shortfall && !has_own_writer(history, *shortfall)) history.shortfall = std::move(shortfall);
 }
 
 // The store that reaches furthest does the buffer's main work.
@@ -119,14 +141,14 @@ void check_coverage(LaunchContext& launch) {
     const Walk* store = main_store(walks, buffer.id);
     if (store == nullptr) continue;
     BufferHistory& history = launch.step.book.buffers[buffer.id];
-    Writer writer{launch.path_of(*store), launch.step.path, launch.step.index};
+    Writer writer{launch.path_of(*store), launch.step.path, launch.step.index, store->lowest_bytes};
     if (!complete) {
       const AccessEvidence access{launch, walks, *store, buffer};
       writer.gap = diagnose_gap(access);
       // A counter or a histogram is not meant to be covered.
       if (!history.shortfall && !writer.store.empty() && store->op == AccessOp::store &&
           !launch.mistake_in(store->target))
-        history.shortfall = shortfall_of(access, writer.gap);
+        note_shortfall(access, writer.gap, history);
     }
     history.writer = std::move(writer);
   }
@@ -143,8 +165,26 @@ void settle_shortfalls(const StepContext& step, const LaunchRecord& record) {
 }
 
 void settle_shortfall(BufferHistory& history, const Layout& written) {
-  if (history.shortfall &&
-      written.locate(history.shortfall->first_missed.offset_bytes).region == Region::data)
+  if (history.shortfall && holds(written, history.shortfall->first_missed.offset_bytes))
+    history.shortfall.reset();
+}
+
+void settle_shortfall_in_place(BufferHistory& history, ByteRange changed) {
+  if (!history.shortfall) return;
+  const ByteRange missed = history.shortfall->first_missed;
+  if (changed.offset_bytes > history.shortfall->last_written_bytes &&
+      changed.offset_bytes < missed.end_bytes() && changed.end_bytes() > missed.offset_bytes)
+    history.shortfall.reset();
+}
+
+void excuse_shortfall(BufferHistory& history, const Layout& downloaded) {
+  const std::optional<Shortfall>& shortfall = history.shortfall;
+  if (shortfall && holds(downloaded, shortfall->first_written_bytes) &&
+      holds(downloaded, shortfall->last_written_bytes) &&
+      !holds(downloaded, shortfall->first_missed.offset_bytes) &&
+      std::ranges::none_of(history.transfers, [&](const Transfer& transfer) {
+        return !transfer.is_fill && holds(transfer.where, shortfall->first_missed.offset_bytes);
+      }))
     history.shortfall.reset();
 }
 

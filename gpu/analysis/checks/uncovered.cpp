@@ -53,6 +53,7 @@ bool lies_within(ByteRange inner, ByteRange outer) {
 
 void check_download(const StepContext& step, const Buffer& buffer, const Layout& where) {
   BufferHistory& history = step.book.buffers[buffer.id];
+  excuse_shortfall(history, where);
   if (history.shortfall) relate(history.shortfall->finding, step.path, "copied to the host here");
   if (starts_written(buffer.kind) || step.book.cut_short ||
       lies_within(where.span(), history.checked_written))

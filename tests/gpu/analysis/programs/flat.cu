@@ -535,4 +535,67 @@ MISTAKE(bounds_given_height_first, "out-of-bounds", "axes-swapped") {
                                                       fixed ? 40 : 70);
 }
 
+template <bool fixed>
+__global__ void fourApart(float* p, int n) {
+  const int first = blockIdx.x * blockDim.x * 4 + threadIdx.x;
+  for (int k = 0; k < 4; ++k) {
+    const int i = first + k * blockDim.x;
+    if ((fixed ? i : first) < n) p[i] = k;
+  }
+}
+
+MISTAKE(items_a_block_apart_with_one_guard, "out-of-bounds", "missing-guard") {
+  fourApart<fixed><<<4, 256>>>(fresh<float>(3300), 3300);
+}
+
+template <bool fixed>
+__global__ void addHalves(const int* in, int* out, int n) {
+  const int i = blockIdx.x * blockDim.x * 2 + threadIdx.x;
+  int sum = i < n ? in[i] : 0;
+  if ((fixed ? i + blockDim.x : i) < n) sum += in[i + blockDim.x];
+  out[X] = sum;
+}
+
+MISTAKE(second_load_of_a_reduction_unguarded, "out-of-bounds", "missing-guard") {
+  addHalves<fixed><<<4, 128>>>(zeros<int>(1000), fresh<int>(512), 1000);
+}
+
+__global__ void number(int* p) { p[X] = X + 1; }
+
+CORRECT(sentinel_uploaded_first) {
+  int* p = fresh<int>(513);
+  cudaMemcpy(p + 512, host, sizeof(int), up);
+  number<<<2, 256>>>(p);
+  cudaMemcpy(host, p, 513 * sizeof(int), down);
+}
+
+CORRECT(tail_launched_first) {
+  int* p = fresh<int>(520);
+  number<<<1, 8>>>(p + 512);
+  number<<<2, 256>>>(p);
+  cudaMemcpy(host, p, 520 * sizeof(int), down);
+}
+
+MISTAKE(tail_uploaded_as_the_last_chunk, "uncovered", "grid-too-small") {
+  int* p = fresh<int>(520);
+  for (int at = 0; at < 520; at += 256) cudaMemcpy(p + at, host, min(256, 520 - at) * sizeof(int), up);
+  count<<<2 + fixed, 256>>>(p, 520);
+}
+
+MISTAKE(tail_downloaded_too, "uncovered", "grid-too-small") {
+  int* p = zeros<int>(1025);
+  number<<<4, 256>>>(p);
+  cudaMemcpy(host, p, (fixed ? 1024 : 1025) * sizeof(int), down);
+}
+
+MISTAKE(tail_not_finished_by_the_host, "uncovered", "grid-too-small") {
+  int* p;
+  cudaMallocManaged(&p, 1030 * sizeof(int));
+  number<<<4, 256>>>(p);
+  cudaDeviceSynchronize();
+  for (int i = fixed ? 1024 : 0; i < 1030; ++i) p[i] = -1;
+  // The host's changes come to light when the device next needs them.
+  count<<<1, 32>>>(fresh<int>(32), 32);
+}
+
 int main(int argc, char** argv) { return run_case(argc, argv); }
