@@ -10,20 +10,17 @@
 namespace stridescope::cuda {
 
 // cuda.h renames several of these to their current versions, in the members and in the symbols alike.
-#define STRIDESCOPE_DRIVER_FUNCTIONS(X)                                                                  \
-  X(cuInit)                                                                                              \
-  X(cuDriverGetVersion)                                                                                  \
-  X(cuGetErrorName)                                                                                      \
-  X(cuDeviceGet)                                                                                         \
-  X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)             \
-      X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxGetLimit) X(cuMemAlloc) X(cuMemAllocPitch) X(cuMemFree) \
-          X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyHtoD) X(cuMemcpyDtoH) X(cuMemcpyDtoD)             \
-              X(cuMemcpyHtoDAsync) X(cuMemcpyDtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemsetD8)               \
-                  X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)    \
-                      X(cuFuncSetAttribute) X(cuFuncGetAttribute) X(cuLaunchKernel) X(cuStreamCreate)    \
-                          X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)                     \
-                              X(cuGraphicsMapResources) X(cuGraphicsUnmapResources)                      \
-                                  X(cuGraphicsResourceGetMappedPointer) X(cuGraphicsUnregisterResource)
+// clang-format off
+#define STRIDESCOPE_DRIVER_FUNCTIONS(X) \
+  X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuDeviceGet) X(cuDeviceGetName) \
+  X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) \
+  X(cuCtxSetLimit) X(cuCtxGetLimit) X(cuMemAlloc) X(cuMemAllocPitch) X(cuMemFree) X(cuMemHostAlloc) \
+  X(cuMemFreeHost) X(cuMemcpyDtoH) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoDAsync) X(cuMemcpyDtoHAsync) \
+  X(cuMemsetD8) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
+  X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamQuery) \
+  X(cuStreamSynchronize) X(cuGraphicsMapResources) X(cuGraphicsUnmapResources) \
+  X(cuGraphicsResourceGetMappedPointer) X(cuGraphicsUnregisterResource)
+// clang-format on
 
 // The first GPU, and its primary context.
 class Driver {

@@ -59,27 +59,36 @@ std::string text_of(const Operand& operand) {
   }
 }
 
+// The last input and the last output are the active lanes.
 std::string signature_of(const ptx::Function& function, size_t number) {
   Words inputs;
-  for (size_t n = 0; n < function.inputs.size(); ++n) inputs.push_back(fmt::format(".param .b64 input{}", n));
-  const std::string result = function.outputs.empty() ? ""
-                                                      : fmt::format("(.param .align 8 .b8 outputs[{}]) ",
-                                                                    8 * function.outputs.size());
-  return fmt::format(".func {}stridescope_function{}({})", result, number, joined(inputs, ", "));
+  for (size_t n = 0; n <= function.inputs.size(); ++n)
+    inputs.push_back(fmt::format(".param .b64 input{}", n));
+  return fmt::format(".func (.param .align 8 .b8 outputs[{}]) stridescope_function{}({})",
+                     8 * (function.outputs.size() + 1), number, joined(inputs, ", "));
 }
 
+// Our helpers wait in loops, after which the GPU no longer keeps a warp's lanes together as it would without
+// us. So the code itself keeps, in %active, the lanes that belong together: a branch parts them and its join
+// reunites them. The helpers gather exactly those lanes, however the GPU has scheduled them.
 class FunctionWriter {
  public:
   FunctionWriter(const ptx::Function& function, std::string& text)
       : function_(function), text_(text), placed_labels_(static_cast<size_t>(function.label_count)) {}
 
-  void write_body(const KernelInfo& kernel) {
+  void write_body(const ptx::Kernel& kernel) {
     line("{{");
     declare_registers();
     line("mov.u32 %turns, 0;");
     for (size_t n = 0; n < function_.inputs.size(); ++n)
       line("ld.param.b64 %v{}, [input{}];", function_.inputs[n], n);
-    call(function_.is_kernel ? "stridescope_begin" : "stridescope_check_stack", {}, {});
+    if (function_.is_kernel) {
+      call("stridescope_begin", {}, {});
+      reunite("0xffffffff");
+    } else {
+      line("ld.param.b64 %lanes, [input{}]; cvt.u32.u64 %active, %lanes;", function_.inputs.size());
+      call("stridescope_check_stack", {}, {});
+    }
     poll();
     write_instructions(ptx::find_joins(function_, kernel));
     line("}}");
@@ -93,7 +102,7 @@ class FunctionWriter {
 
   void declare_registers() {
     if (function_.stack_bytes > 0) line(".local .align 16 .b8 frames[{}];", function_.stack_bytes);
-    line(".reg .b64 %pointer, %word, %lanes; .reg .b32 %half, %turns; .reg .pred %test;");
+    line(".reg .b64 %pointer, %word, %lanes; .reg .b32 %half, %turns, %active, %before; .reg .pred %test;");
     std::vector<bool> used(function_.registers.size());
     for (const ptx::RegisterId id : function_.inputs) used[static_cast<size_t>(id)] = true;
     for (const ptx::RegisterId id : function_.outputs) used[static_cast<size_t>(id)] = true;
@@ -106,20 +115,30 @@ class FunctionWriter {
     }
   }
 
-  // Our helpers wait in loops, and then the GPU lets the other lanes of a warp run on past a join. So the
-  // lanes that reach a branch together note that, and wait for each other at its join, as they would without
-  // us.
+  // Those of these lanes that have not ended.
+  void reunite(std::string_view lanes) {
+    line("setp.eq.u32 %test, 0, 0; vote.sync.ballot.b32 %active, %test, {};", lanes);
+  }
+
+  void part(const Operand& guard) {
+    line(
+        "vote.sync.ballot.b32 %half, %v{0}, %active; @!%v{0} xor.b32 %half, %half, %active; mov.b32 %active, "
+        "%half;",
+        guard.reg);
+  }
+
   void write_instructions(const std::map<size_t, size_t>& joins) {
     std::set<size_t> places;
     for (const auto& [branch, place] : joins) places.insert(place);
     for (const size_t place : places) line(".reg .b32 %party{0}; mov.b32 %party{0}, 0;", place);
     for (size_t n = 0; n < function_.body.size(); ++n) {
       if (places.contains(n)) {
-        line("setp.ne.b32 %test, %party{0}, 0; @%test bar.warp.sync %party{0}; mov.b32 %party{0}, 0;", n);
+        line("setp.eq.b32 %test, %party{0}, 0; @%test bra joined{0};", n);
+        reunite(fmt::format("%party{}", n));
+        line("mov.b32 %party{0}, 0; joined{0}:", n);
       }
       if (const auto join = joins.find(n); join != joins.end()) {
-        line("setp.eq.b32 %test, %party{}, 0; activemask.b32 %half;", join->second);
-        line("vote.sync.ballot.b32 %half, %test, %half; @%test mov.b32 %party{}, %half;", join->second);
+        line("setp.eq.b32 %test, %party{0}, 0; @%test mov.b32 %party{0}, %active;", join->second);
       }
       write(function_.body[n]);
     }
@@ -142,15 +161,19 @@ class FunctionWriter {
     line("}}");
   }
 
-  // The thread ends inside the helper. With a way out of its own in every loop, ptxas would no longer bring a
-  // warp together after one.
+  // The helper ends the lanes if the kernel is to halt.
   void poll() {
+    const int skip = skips_++;
     line("and.b32 %half, %turns, {}; add.u32 %turns, %turns, 1;", turns_between_polls - 1);
-    line("setp.eq.u32 %test, %half, 0; activemask.b32 %half; vote.sync.any.pred %test, %test, %half;");
-    line("@%test call stridescope_poll, ();");
+    line("setp.eq.u32 %test, %half, 0; vote.sync.any.pred %test, %test, %active; @!%test bra skip{};", skip);
+    call("stridescope_poll", {}, {active_lanes()});
+    line("skip{}:", skip);
   }
 
-  void read_active_lanes() { line("activemask.b32 %half; cvt.u64.u32 %lanes, %half;"); }
+  std::string active_lanes() {
+    line("cvt.u64.u32 %lanes, %active;");
+    return "%lanes";
+  }
 
   void write(const Instruction& instruction) {
     const Role role = ptx::role_of(instruction);
@@ -160,12 +183,16 @@ class FunctionWriter {
       line("label{}:", instruction.index);
     } else if (role == Role::branch) {
       if (placed_labels_[static_cast<size_t>(instruction.index)]) poll();
+      if (instruction.guard) part(*instruction.guard);
       line("{}bra label{};", guard, instruction.index);
     } else if (instruction.guard && role != Role::compute) {
       const int skip = skips_++;
+      line("mov.b32 %before, %active;");
+      part(*instruction.guard);
       line("@{}%v{} bra skip{};", instruction.guard->negated ? "" : "!", instruction.guard->reg, skip);
       write_unguarded(instruction, role);
       line("skip{}:", skip);
+      if (role == Role::access || role == Role::print || role == Role::fence) reunite("%before");
     } else if (role == Role::compute) {
       write_compute(instruction, guard);
     } else {
@@ -221,18 +248,16 @@ class FunctionWriter {
              operands[0],
              address_map::frame_address(0, static_cast<uint64_t>(instruction.operands[2].value)));
         break;
-      case Role::call:
-        call(fmt::format("stridescope_function{}", instruction.index),
-             texts_of(instruction.operands[0].items), texts_of(instruction.operands[1].items), true);
-        break;
+      case Role::active_mask: line("mov.b32 {}, %active;", operands[0]); break;
+      case Role::call: write_call(instruction); break;
       case Role::leave:
+        line("st.param.b64 [outputs+{}], {};", 8 * function_.outputs.size(), active_lanes());
         for (size_t n = 0; n < function_.outputs.size(); ++n)
           line("st.param.b64 [outputs+{}], %v{};", 8 * n, function_.outputs[n]);
         line("ret;");
         break;
       case Role::print:
-        read_active_lanes();
-        call("stridescope_print", {operands[0]}, {operands[1], operands[2], "%lanes"});
+        call("stridescope_print", {operands[0]}, {operands[1], operands[2], active_lanes()});
         break;
       case Role::stop:
         call("stridescope_stop", {},
@@ -246,6 +271,15 @@ class FunctionWriter {
     }
   }
 
+  void write_call(const Instruction& instruction) {
+    Words outputs = texts_of(instruction.operands[0].items);
+    Words inputs = texts_of(instruction.operands[1].items);
+    inputs.push_back(active_lanes());
+    outputs.push_back(inputs.back());
+    call(fmt::format("stridescope_function{}", instruction.index), outputs, inputs, true);
+    line("cvt.u32.u64 %active, %lanes;");
+  }
+
   void write_access(Instruction access) {
     const ptx::AccessForm form = ptx::access_form(access).value_or(ptx::AccessForm{});
     const Operand& address = access.operands[form.address];
@@ -255,8 +289,7 @@ class FunctionWriter {
     } else {
       line("add.u64 %word, {}, {};", text_of(address.items[0]), text_of(Operand::of_integer(address.value)));
     }
-    read_active_lanes();
-    call("stridescope_access", {"%pointer"}, {"%word", std::to_string(access.index), "%lanes"});
+    call("stridescope_access", {"%pointer"}, {"%word", std::to_string(access.index), active_lanes()});
     // The real address is generic, and these are allowed only with a named space.
     std::erase_if(access.modifiers, [](const std::string& modifier) {
       return modifier == "global" || modifier == "const" || modifier == "local" || modifier == "nc" ||
@@ -275,22 +308,26 @@ class FunctionWriter {
     write_as_it_is(access, "@%test ");
   }
 
+  void wait_at_barrier(const Instruction& barrier, const std::string& vote) {
+    call("stridescope_barrier", {"%word"}, {std::to_string(barrier.index), vote});
+    line("mov.b64 {{%half, %active}}, %word;");
+  }
+
   void write_barrier(const Instruction& barrier) {
-    const std::string number = std::to_string(barrier.index);
     if (!barrier.has("red")) {
-      call("stridescope_barrier", {"%word"}, {number, "0"});
+      wait_at_barrier(barrier, "0");
       return;
     }
     // All agree where none disagrees.
     Operand vote = barrier.operands[2];
     const bool counts_dissent = std::exchange(vote.negated, false) != barrier.has("and");
     line("selp.u64 %word, {}, {};", counts_dissent ? "0, 1" : "1, 0", text_of(vote));
-    call("stridescope_barrier", {"%word"}, {number, "%word"});
+    wait_at_barrier(barrier, "%word");
     const std::string result = text_of(barrier.operands[0]);
     if (barrier.has("popc")) {
-      line("cvt.u32.u64 {}, %word;", result);
+      line("mov.b32 {}, %half;", result);
     } else {
-      line("setp.{}.u64 {}, %word, 0;", barrier.has("and") ? "eq" : "ne", result);
+      line("setp.{}.u32 {}, %half, 0;", barrier.has("and") ? "eq" : "ne", result);
     }
   }
 
@@ -334,7 +371,7 @@ std::string instrument(const ptx::Kernel& kernel) {
     text += n > 0 ? signature_of(kernel.functions[n], n)
                   : fmt::format(".visible .entry {}(.param .align 16 .b8 arguments[{}])",
                                 instrumented_kernel_name, argument_bytes(kernel.info));
-    FunctionWriter(kernel.functions[n], text).write_body(kernel.info);
+    FunctionWriter(kernel.functions[n], text).write_body(kernel);
   }
   return text;
 }

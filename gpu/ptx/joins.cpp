@@ -14,6 +14,7 @@ constexpr size_t no_block = ~size_t{0};
 struct BlockTraits {
   bool accesses = false;
   bool waits = false;
+  bool calls = false;
   bool polls = false;      // In a loop, that may be waiting too.
   bool only_ends = false;  // Its lanes do nothing more that shows, so nobody has to wait for them.
 };
@@ -23,8 +24,8 @@ BlockTraits traits_of(const BasicBlock& block, const Function& function, const K
   for (size_t n = block.begin; n < block.end; ++n) {
     const Instruction& instruction = function.body[n];
     const Role role = role_of(instruction);
-    traits.waits |=
-        role == Role::barrier || role == Role::warp_sync || role == Role::exchange || role == Role::call;
+    traits.waits |= role == Role::barrier || role == Role::warp_sync || role == Role::exchange;
+    traits.calls |= role == Role::call;
     if (role != Role::access) continue;
     const Site& site = kernel.sites[static_cast<size_t>(instruction.index)];
     traits.accesses = true;
@@ -33,7 +34,8 @@ BlockTraits traits_of(const BasicBlock& block, const Function& function, const K
                         : site.op == AccessOp::load && site.ordering != Ordering::weak;
   }
   const bool returns = role_of(function.body[block.end - 1]) == Role::leave;
-  traits.only_ends = block.successors.empty() && !returns && !traits.accesses && !traits.waits;
+  traits.only_ends =
+      block.successors.empty() && !returns && !traits.accesses && !traits.waits && !traits.calls;
   return traits;
 }
 
@@ -72,11 +74,11 @@ std::vector<size_t> find_dominators(const std::vector<BasicBlock>& nodes) {
   return dominators;
 }
 
-bool should_wait(const std::vector<BasicBlock>& blocks, const std::vector<BlockTraits>& traits, size_t fork,
-                 size_t join) {
+bool can_wait(const std::vector<BasicBlock>& blocks, const std::vector<BlockTraits>& traits, size_t fork,
+              size_t join) {
   std::vector<bool> seen(blocks.size());
   std::vector<size_t> pending = blocks[fork].successors;
-  BlockTraits all;
+  bool polls = false;
   bool loops = false;
   while (!pending.empty()) {
     const size_t block = pending.back();
@@ -84,21 +86,28 @@ bool should_wait(const std::vector<BasicBlock>& blocks, const std::vector<BlockT
     if (block == join || seen[block]) continue;
     if (traits[block].waits) return false;
     seen[block] = true;
-    all.accesses |= traits[block].accesses;
-    all.polls |= traits[block].polls;
+    polls |= traits[block].polls;
     loops |= std::ranges::any_of(blocks[block].successors, [&](size_t next) { return next <= block; });
     pending.insert(pending.end(), blocks[block].successors.begin(), blocks[block].successors.end());
   }
-  return loops ? !all.polls : all.accesses;
+  return !loops || !polls;
 }
 
 }  // namespace
 
-std::map<size_t, size_t> find_joins(const Function& function, const KernelInfo& kernel) {
+std::map<size_t, size_t> find_joins(const Function& function, const Kernel& kernel) {
+  const bool callees_wait =
+      std::any_of(kernel.functions.begin() + 1, kernel.functions.end(), [&](const Function& callee) {
+        const BlockTraits whole = traits_of({0, callee.body.size()}, callee, kernel.info);
+        return whole.waits || whole.polls;
+      });
   std::vector<BasicBlock> blocks = find_blocks(function);
   std::vector<BlockTraits> traits;
   traits.reserve(blocks.size());
-  for (const BasicBlock& block : blocks) traits.push_back(traits_of(block, function, kernel));
+  for (const BasicBlock& block : blocks) {
+    BlockTraits& added = traits.emplace_back(traits_of(block, function, kernel.info));
+    added.waits |= added.calls && callees_wait;
+  }
   for (BasicBlock& block : blocks)
     std::erase_if(block.successors, [&](size_t next) { return traits[next].only_ends; });
   // A loop that is left only by ending now has no way out, so its last branch back stands in for one.
@@ -113,7 +122,7 @@ std::map<size_t, size_t> find_joins(const Function& function, const KernelInfo& 
   std::map<size_t, size_t> joins;
   for (size_t fork = 0; fork < blocks.size(); ++fork) {
     const size_t node = dominators[fork + 1];
-    if (blocks[fork].successors.size() < 2 || node == 0 || !should_wait(blocks, traits, fork, node - 1))
+    if (blocks[fork].successors.size() < 2 || node == 0 || !can_wait(blocks, traits, fork, node - 1))
       continue;
     const size_t first = blocks[node - 1].begin;
     joins[blocks[fork].end - 1] = first + (role_of(function.body[first]) == Role::label ? 1 : 0);

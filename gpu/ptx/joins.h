@@ -4,14 +4,13 @@
 #include <cstddef>
 #include <map>
 
-#include "gpu/model/kernel_info.h"
-#include "gpu/ptx/syntax.h"
+#include "gpu/ptx/lower.h"
 
 namespace stridescope::ptx {
 
 // From each conditional branch of a lowered function to the first instruction that all its lanes reach,
 // unless they end. Only those are given where the lanes can wait for each other safely, since none waits for
-// anything else on the way, and with cause, since there is an access or a loop on the way.
-std::map<size_t, size_t> find_joins(const Function& function, const KernelInfo& kernel);
+// anything else on the way.
+std::map<size_t, size_t> find_joins(const Function& function, const Kernel& kernel);
 
 }  // namespace stridescope::ptx

@@ -118,7 +118,7 @@ float modified2(Mode mode, float a, float b) {
 // tells.
 float finished_product(Mode mode, float product, float doubled) {
   const auto smallest = std::bit_cast<float>(static_cast<uint32_t>(mode.has(Flag::ftz)) << 24);
-  const float larger = std::max(std::fabs(product), std::fabs(doubled));  // Doubling may have overflowed.
+  const float larger = std::max(std::fabs(doubled), std::fabs(product));  // A NaN from overflowing must win.
   return finished(mode, larger < smallest ? std::copysign(0.0F, product) : product);
 }
 

@@ -181,12 +181,11 @@ __device__ __noinline__ void stridescope_end() {
   if (leads(busy)) atomicAdd(as_atomic(counters()), __popc(busy));
 }
 
-// Returns how many threads came with `vote` set.
+// Returns how many threads came with `vote` set, and above that the lanes that came to this same barrier.
 __device__ __noinline__ uint64_t stridescope_barrier(uint64_t barrier, uint64_t vote) {
   constexpr int barrier_bits = 16;
   const uint32_t before = phase();
-  const uint32_t lanes = __activemask();
-  if (leads(lanes)) {
+  if (leads(__activemask())) {
     const uint32_t arrival = (before + 1) << barrier_bits | static_cast<uint16_t>(barrier);
     const uint32_t last = atomicExch(&block_header().last_arrival, arrival);
     if (last != arrival && (last ^ arrival) >> barrier_bits == 0) context().results->uneven_barrier = 1;
@@ -200,8 +199,7 @@ __device__ __noinline__ uint64_t stridescope_barrier(uint64_t barrier, uint64_t 
   if (*static_cast<volatile uint32_t*>(&block_header().leaving_phase) <= before)
     context().results->uneven_barrier = 1;
   thread_word() = (before + 1) << ThreadWord::phase_shift | (thread_word() & ThreadWord::busy);
-  __syncwarp(lanes);
-  return votes;
+  return uint64_t{__match_any_sync(~0U, static_cast<uint32_t>(barrier))} << 32 | votes;
 }
 
 __device__ __noinline__ void stridescope_stop(uint64_t stop, uint64_t text) {
@@ -212,8 +210,9 @@ __device__ __noinline__ void stridescope_stop(uint64_t stop, uint64_t text) {
   thread_word() &= ~ThreadWord::accessed_in_phase;
 }
 
-__device__ __noinline__ void stridescope_poll() {
-  if (*static_cast<volatile uint32_t*>(&context().results->halt) != 0) asm volatile("exit;");
+__device__ __noinline__ void stridescope_poll(uint64_t active) {
+  const bool halted = *static_cast<volatile uint32_t*>(&context().results->halt) != 0;
+  if (__any_sync(static_cast<uint32_t>(active), halted)) asm volatile("exit;");
 }
 
 // Called on entering a function that may recurse.

@@ -239,6 +239,7 @@ TEST(Arithmetic, SpecialFloats) {
   expect("mul.f32", {inf32, 0}, nan32);
   expect("add.f32", {1, 1}, 2);
   expect("add.ftz.f32", {1, 1}, 0);
+  expect("fma.rn.ftz.f32", {0x7f7fffff, 0, 0x80800000}, 0x80800000);
   expect("mul.ftz.f32", {f32(-0x1p-126F), f32(0.5F)}, f32(-0.0F));
   expect("add.sat.f32", {nan32, 0}, 0);
   expect("fma.rn.sat.f32", {f32(2), f32(2), 0}, f32(1));

@@ -52,6 +52,20 @@ TEST_P(Engines, BringLanesTogetherInEachTurnOfALoop) {
   EXPECT_THAT(record.sites, ElementsAre(requests(branches), requests(64), requests(2)));
 }
 
+TEST_P(Engines, KeepLanesTogetherPastAFault) {
+  const LaunchRecord record = run("gather", line_of(8, 64), unwritten_ints(512), ints({1, 2, 3}), 5L, 0L);
+  EXPECT_THAT(record.sites, Each(::testing::Field(&SiteCounts::requests, 16)));
+}
+
+TEST_P(Engines, LoadAHaloInBranchesBeforeABarrier) {
+  const Buffer& out = unwritten_ints(256);
+  const LaunchRecord record =
+      run("halo_corners", {{1, 1, 1}, {16, 16, 1}}, out, ints(ints_from(324, [](int n) { return n; })));
+  EXPECT_THAT(record.faults, IsEmpty());
+  EXPECT_EQ(values_of(out), ints_from(256, [](int n) { return 4 * (n / 16 * 18 + n % 16) + 76; }));
+  EXPECT_EQ(record.sites.back().requests, 8);
+}
+
 TEST_P(Engines, ShareMemoryAcrossABarrier) {
   const Buffer& data = ints(ints_from(3000, [](int n) { return n; }));
   const LaunchRecord record = run("reverse_in_block", line_of(3, 1000, 4000), data);

@@ -51,6 +51,19 @@ KERNEL large_tile(int* out) {
   out[blockIdx.y * gridDim.x * blockDim.x + global_index()] = tile[49151 - threadIdx.x] + gridDim.y;
 }
 
+KERNEL halo_corners(int* out, const int* in) {
+  __shared__ int tile[18][18];
+  const int x = threadIdx.x;
+  const int y = threadIdx.y;
+  const auto load = [&](int column, int row) { tile[row][column] = in[row * 18 + column]; };
+  load(x, y);
+  if (x < 2) load(x + 16, y);
+  if (y < 2) load(x, y + 16);
+  if (x < 2 && y < 2) load(x + 16, y + 16);
+  __syncthreads();
+  out[y * 16 + x] = tile[y][x] + tile[y][x + 2] + tile[y + 2][x] + tile[y + 2][x + 2];
+}
+
 KERNEL no_barrier(int* out) {
   __shared__ int tile[64];
   tile[threadIdx.x] = threadIdx.x;
