@@ -9,8 +9,9 @@
 namespace stridescope::cpu {
 namespace {
 
-// From here on huge pages pay: one fault in place of 512.
 constexpr size_t mapped_from_bytes = size_t{2} << 20;
+// Huge pages take one fault in place of 512, but a fresh one is slow to come by in a virtual machine.
+constexpr size_t huge_from_bytes = size_t{32} << 20;
 
 }  // namespace
 
@@ -27,7 +28,7 @@ std::unique_ptr<void, ZeroedRelease> allocate_zeroed(size_t size_bytes) {
                                                 : mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE,
                                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == nullptr || memory == MAP_FAILED) throw OutOfMemory("this machine's memory has run out");
-  if (size_bytes >= mapped_from_bytes) madvise(memory, size_bytes, MADV_HUGEPAGE);
+  if (size_bytes >= huge_from_bytes) madvise(memory, size_bytes, MADV_HUGEPAGE);
   return {memory, ZeroedRelease{size_bytes}};
 }
 

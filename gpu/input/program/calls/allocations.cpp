@@ -101,6 +101,11 @@ const Buffer& add_buffer(Device& device, Allocate request, const std::string& na
 }
 
 void remove_buffer(Device& device, DeviceAddress address) {
+  // The host may have finished what a kernel left.
+  const Buffer* freeing = device.session.buffer_near(address);
+  if (freeing != nullptr && !freeing->freed && freeing->kind == BufferKind::managed) {
+    device.mirrors.push(*freeing, {0, freeing->size_bytes});
+  }
   if (device.session.apply(Free{address}).status != StepStatus::done) throw CallFailed(cudaErrorInvalidValue);
   const auto live = device.live_allocations.extract(address);
   if (live.empty()) return;
