@@ -598,4 +598,13 @@ MISTAKE(tail_not_finished_by_the_host, "uncovered", "grid-too-small") {
   count<<<1, 32>>>(fresh<int>(32), 32);
 }
 
+MISTAKE(tail_not_finished_before_the_free, "uncovered", "grid-too-small") {
+  int* p;
+  cudaMallocManaged(&p, 1030 * sizeof(int));
+  number<<<4, 256>>>(p);
+  cudaDeviceSynchronize();
+  for (int i = 1024; fixed && i < 1030; ++i) p[i] = -1;
+  cudaFree(p);
+}
+
 int main(int argc, char** argv) { return run_case(argc, argv); }
