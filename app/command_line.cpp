@@ -28,7 +28,7 @@ class CommandBuilder {
 
   template <class Store>
   CLI::Option* value(const std::string& name, const std::string& placeholder, const std::string& help,
-                     Store store) {
+                     const Store& store) {
     return command_
         .add_option_function<std::string>(
             name, [name, store](const std::string& text) { store(name, text); }, help)
