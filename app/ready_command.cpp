@@ -60,10 +60,10 @@ std::string ready_command(const Options& options, const std::string& command,
 }
 
 std::string ready_trace_command(const Options& options, const Run& run, const Finding& finding) {
-  const LaunchSummary* launch = finding.step ? launch_at(run, *finding.step) : nullptr;
+  const auto launch = finding.step ? launch_at(run, *finding.step) : nullptr;
   if (launch == nullptr || !launch->ran || !finding.first_thread) return "";
   Options tracing = options;
-  tracing.launch = static_cast<size_t>(launch - run.launches.data());
+  tracing.launch = launch->number;
   // --launch names both the launch to reshape and the one to trace.
   if (options.run.scenario.shape && tracing.launch != options.launch) return "";
   const Index3 at = launch->record.shape.coordinates_of(*finding.first_thread);

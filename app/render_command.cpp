@@ -29,7 +29,7 @@ Verdict render_command(const Options& options) {
     Session session(options);
     const Run& run = *session.run;
     ui::PictureOptions picture = options.picture;
-    picture.launch = static_cast<size_t>(&session.launch(options.launch) - run.launches.data());
+    picture.launch = session.launch(options.launch).number;
     ui::render_picture(session.debugger, session.run, picture);
     return run.verdict;
   }

@@ -35,7 +35,7 @@ Session::Session(const Options& options) : debugger(options.engine, options.limi
   run = debugger.run(input_of(options), run_options, control);
 }
 
-const LaunchSummary& Session::launch(size_t number) const {
+LaunchSummary Session::launch(size_t number) const {
   const bool exists = number < run->launches.size();
   if (exists && run->launches[number].ran) return run->launches[number];
   for (const Finding& finding : run->findings) {

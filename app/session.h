@@ -12,7 +12,7 @@ struct Session {
   explicit Session(const Options& options);
 
   // Throws UserError, with the reason, unless a kernel ran at that launch.
-  [[nodiscard]] const LaunchSummary& launch(size_t number) const;
+  [[nodiscard]] LaunchSummary launch(size_t number) const;
 
   Debugger debugger;
   RunControl control;

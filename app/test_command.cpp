@@ -54,8 +54,7 @@ class ArtifactFolder {
     if (shown == run->launches.end() || !shown->ran) return false;
     if constexpr (has_gui) {
       const std::lock_guard one_gl_context_at_a_time(drawing_);
-      ui::render_picture(debugger, run,
-                         {.path = path, .launch = static_cast<size_t>(shown - run->launches.begin())});
+      ui::render_picture(debugger, run, {.path = path, .launch = shown->number});
     }
     return has_gui;
   }

@@ -64,7 +64,7 @@ Verdict trace_command(const Options& options) {
   Output output(options);
   Session session(options);
   const Run& run = *session.run;
-  const LaunchSummary& launch = session.launch(options.launch);
+  const LaunchSummary launch = session.launch(options.launch);
   Trace trace;
   std::string subject;
   if (options.thread) {

@@ -106,9 +106,9 @@ Json finding_json(const Finding& finding) {
 
 void put_findings(JsonWriter& writer, const Run& run) {
   writer.put_list("findings", run.findings, [&](const Finding& finding) {
-    const LaunchSummary* launch = finding.step ? launch_at(run, *finding.step) : nullptr;
+    const auto launch = finding.step ? launch_at(run, *finding.step) : nullptr;
     Json object = finding_json(finding);
-    object["launch"] = launch != nullptr ? Json(launch - run.launches.data()) : Json();
+    object["launch"] = launch != nullptr ? Json(launch->number) : Json();
     return object;
   });
 }

@@ -65,7 +65,7 @@ std::string draw_map(Session& session, size_t step, const Buffer& buffer) {
   last_sample.step.x = std::max<int64_t>(view.extent.x - last_sample.first.x, 1);
   last_sample.samples.x = data.samples.x - whole_samples.samples.x;
 
-  const LaunchSummary* launch = launch_at(*session.run, step);
+  const auto launch = launch_at(*session.run, step);
   const int64_t threads_a_colour =
       launch != nullptr && launch->ran ? launch->record.shape.block_threads() : 1;
   std::vector<std::string> lines;

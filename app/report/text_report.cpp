@@ -36,7 +36,7 @@ std::vector<LaunchGroup> group_launches(const Run& run) {
   std::map<std::string, size_t> by_label;
   for (const LaunchSummary& launch : run.launches) {
     if (!launch.ran) continue;
-    const std::string& label = run.steps[launch.step].label;
+    const std::string label = run.steps[launch.step].label;
     const auto [place, is_new] = by_label.emplace(label, groups.size());
     LaunchGroup& group = is_new ? groups.emplace_back(LaunchGroup{.label = label}) : groups[place->second];
     ++group.count;

@@ -84,7 +84,7 @@ struct Debugger::State {
 
   template <class Answer>
   auto at_launch(size_t step, RunControl& control, const Answer& answer) {
-    const LaunchSummary* launch = launch_at(run(), step);
+    const auto launch = launch_at(run(), step);
     if (launch == nullptr || !launch->ran)
       throw UserError(run().steps.at(step).where, "no kernel ran at this step");
     return at(step, control,
@@ -135,11 +135,13 @@ std::shared_ptr<const Run> Debugger::change_view(const BufferView& view, RunCont
   std::erase_if(changed->views, [&](const BufferView& old) { return old.buffer == view.buffer; });
   changed->views.push_back(view);
   try {
-    for (LaunchSummary& launch : changed->launches) {
+    for (LaunchSummary launch : same_elements ? LaunchList{} : std::exchange(changed->launches, {})) {
       const auto touched = std::ranges::find(launch.touched, buffer.id, &TouchedBuffer::buffer);
-      if (same_elements || touched == launch.touched.end()) continue;
-      touched->elements =
-          state_->at(launch.step, control, [&] { return engine().count_elements(buffer.id, buffer.layout); });
+      if (touched != launch.touched.end()) {
+        touched->elements = state_->at(launch.step, control,
+                                       [&] { return engine().count_elements(buffer.id, buffer.layout); });
+      }
+      changed->launches.push_back(std::move(launch));
     }
   } catch (const Interrupted&) {
     if (control.cancelled()) return nullptr;
@@ -157,7 +159,7 @@ Step Debugger::step(size_t step) const { return state_->run().recording->timelin
 
 Tile Debugger::tile(size_t step, const TileRequest& request, RunControl& control) {
   const Run& run = state_->run();
-  const LaunchSummary* launch = launch_at(run, step);
+  const auto launch = launch_at(run, step);
   if (launch == nullptr || !launch->ran) return transfer_tile(run, step, request);
   return state_->at(step, control, [&] {
     return is_live(engine(), request.buffer) ? engine().tile(request) : transfer_tile(run, step, request);
@@ -183,10 +185,10 @@ History Debugger::history(BufferId buffer, ByteRange piece, size_t most, RunCont
   };
   History history;
   for (size_t step = 0; step < run.steps.size() && !history.cut_short; ++step) {
-    const StepSummary& summary = run.steps[step];
+    const StepSummary summary = run.steps[step];
     const size_t room = most - history.entries.size();
     if (summary.refused) continue;
-    if (const LaunchSummary* launch = launch_at(run, step)) {
+    if (const auto launch = launch_at(run, step)) {
       if (std::ranges::count(launch->record.buffers, buffer, &BufferUse::buffer) == 0) continue;
       Trace trace = trace_bytes(step, buffer, piece, room, control);
       for (TracedAccess& access : trace.accesses)

@@ -72,8 +72,9 @@ void judge(Run& run, const Muting& muting, bool incomplete) {
   for (Finding& finding : run.findings) {
     if (std::ranges::count(muting.denied, finding.code) > 0) finding.severity = Severity::error;
     const std::optional<size_t> step = step_showing(run, finding);
-    if (finding.severity == Severity::error && step && *step < run.steps.size())
-      run.steps[*step].faulty = true;
+    if (finding.severity != Severity::error || !step || *step >= run.steps.size()) continue;
+    StepSummary summary = run.steps[*step];
+    if (!std::exchange(summary.faulty, true)) run.steps.replace(*step, std::move(summary));
   }
   run.verdict = verdict_of(run, incomplete);
 }

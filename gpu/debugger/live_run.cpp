@@ -116,7 +116,7 @@ StepResult LiveRun::record(const Step& step) {
 
   if (!checkpoints || recorder_->steps().size() == index) return result;
   results_.push_back(result);
-  const StepSummary& summary = recorder_->steps().back();
+  const StepSummary summary = recorder_->steps().back();
   if (is_launch) {
     machine_.checkpoint()->launched = !summary.refused;
   } else if (!leaves_engine_alone(step, summary)) {

@@ -17,7 +17,7 @@ namespace {
 constexpr double glance_seconds = 1;
 
 bool was_stopped(const Run& run, size_t step) {
-  const LaunchSummary* launch = launch_at(run, step);
+  const auto launch = launch_at(run, step);
   return launch != nullptr && launch->record.end == LaunchEnd::stopped;
 }
 
@@ -69,7 +69,7 @@ void Machine::seek(const Run& run, size_t step, RunControl& control) {
 
 void Machine::replay_next(const Run& run, RunControl& control) {
   const size_t index = position_.steps_done++;
-  const StepSummary& summary = run.steps[index];
+  const StepSummary summary = run.steps[index];
   const bool endless = was_stopped(run, index);
   if (endless) control.limit_time(std::min(glance_seconds, limits_.timeout_seconds));
   if (!summary.refused) {

@@ -48,6 +48,7 @@ Recorder::Recorder(const Recorder& other, RunControl& control)
 StepResult Recorder::apply(const Step& step, bool deliver_download) {
   if (control_.cancelled()) return {.status = StepStatus::abandoned};
   StepSummary summary = summarize(step, engine_);
+  summary.launches_before = run_.launches.size();
   StepResult result;
   try {
     const auto* wanted = std::get_if<Launch>(&step.action);
@@ -82,7 +83,8 @@ StepResult Recorder::take(const Step& step, bool deliver_download, StepSummary& 
 }
 
 StepResult Recorder::launch(const Step& step, const Launch& launch, StepSummary& summary) {
-  LaunchSummary outcome{.step = run_.steps.size(),
+  LaunchSummary outcome{.number = run_.launches.size(),
+                        .step = run_.steps.size(),
                         .record = {.kernel = kernel_or_its_name(engine_, launch), .shape = launch.shape}};
   StepResult result{.status = analyzer_.before(outcome.step, step)};
   outcome.ran = result.status == StepStatus::done;

@@ -17,7 +17,7 @@ class Recorder {
   StepResult apply(const Step& step, bool deliver_download);
 
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
-  [[nodiscard]] const std::vector<StepSummary>& steps() const { return run_.steps; }
+  [[nodiscard]] const StepList& steps() const { return run_.steps; }
   [[nodiscard]] bool was_abandoned() const { return abandoned_; }
   // The run with all its findings, but no verdict, origin or recording yet. Call it once.
   Run finish();

@@ -5,9 +5,10 @@
 
 namespace stridescope {
 
-const LaunchSummary* launch_at(const Run& run, size_t step) {
-  const auto found = std::ranges::lower_bound(run.launches, step, {}, &LaunchSummary::step);
-  return found != run.launches.end() && found->step == step ? &*found : nullptr;
+std::shared_ptr<const LaunchSummary> launch_at(const Run& run, size_t step) {
+  if (step >= run.steps.size()) return nullptr;
+  const auto summary = run.steps.share(step);
+  return summary->kind == StepKind::launch ? run.launches.share(summary->launches_before) : nullptr;
 }
 
 std::optional<size_t> step_showing(const Run& run, const Finding& finding) {
@@ -18,7 +19,7 @@ std::optional<size_t> step_showing(const Run& run, const Finding& finding) {
         return launch.step <= found_at &&
                std::ranges::count(launch.record.buffers, finding.buffer_id, &BufferUse::buffer) > 0;
       });
-  if (last != run.launches.rend()) return last->step;
+  if (last != run.launches.rend()) return (*last).step;
   return finding.step;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gpu/engine/engine.h"
+#include "gpu/input/capture/paged_list.h"
 #include "gpu/model/finding.h"
 #include "gpu/model/launch_record.h"
 #include "gpu/model/program_outcome.h"
@@ -24,6 +25,7 @@ struct StepSummary {
   BufferId source = no_buffer;  // What a copy reads, if on the device.
   bool faulty = false;
   bool refused = false;
+  size_t launches_before = 0;
 };
 
 struct TouchedBuffer {
@@ -32,12 +34,30 @@ struct TouchedBuffer {
 };
 
 struct LaunchSummary {
+  size_t number = 0;
   size_t step = 0;
   LaunchRecord record;  // Of a refused launch, only the kernel and the shape.
   bool ran = false;
   double milliseconds = 0;
   std::vector<TouchedBuffer> touched;
 };
+
+struct StepCodec {
+  static Bytes encode(const std::vector<StepSummary>& steps);
+  static std::vector<StepSummary> decode(const Bytes& bytes);
+};
+
+class LaunchCodec {
+ public:
+  Bytes encode(const std::vector<LaunchSummary>& launches);
+  [[nodiscard]] std::vector<LaunchSummary> decode(const Bytes& bytes) const;
+
+ private:
+  std::vector<std::shared_ptr<const KernelInfo>> kernels_;
+};
+
+using StepList = PagedList<StepSummary, StepCodec>;
+using LaunchList = PagedList<LaunchSummary, LaunchCodec>;
 
 // Another way to cut a buffer's bytes into elements and rows. A pitched buffer keeps its own rows.
 struct BufferView {
@@ -55,8 +75,8 @@ struct Run {
   std::vector<SourceFile> sources;
   std::vector<Buffer> buffers;    // By id. Only those that are is_shown() belong in front of the user.
   std::vector<BufferView> views;  // The user's own, which `buffers` already reflects.
-  std::vector<StepSummary> steps;
-  std::vector<LaunchSummary> launches;
+  StepList steps;
+  LaunchList launches;
   std::vector<Finding> findings;  // Root findings first.
   std::optional<ProgramOutcome> program;
   std::string printed;                         // By a scenario's kernels.
@@ -69,7 +89,7 @@ constexpr bool is_shown(const Buffer& buffer) { return buffer.kind != BufferKind
 constexpr bool is_transfer(StepKind kind) { return kind >= StepKind::upload && kind <= StepKind::host_write; }
 
 // Null unless the step is a launch.
-const LaunchSummary* launch_at(const Run& run, size_t step);
+std::shared_ptr<const LaunchSummary> launch_at(const Run& run, size_t step);
 
 // The step whose map shows a finding best: its own, or else the last launch before it that used its buffer.
 std::optional<size_t> step_showing(const Run& run, const Finding& finding);

@@ -22,13 +22,13 @@ void LaunchControls::draw() {
   const Document* document = bench_.session.document();
   const Scenario* scenario = document != nullptr ? document->scenario() : nullptr;
   const std::optional<size_t> index = inspection.nearest_launch();
-  const LaunchSummary* ran = index ? &inspection.run()->launches[*index] : nullptr;
+  const auto ran = index ? inspection.run()->launches.share(*index) : nullptr;
   const bool several = index && inspection.run()->launches.size() > 1;
   heading(gui_, several ? fmt::format("LAUNCH {} OF {}", *index + 1,
                                       grouped(std::ssize(inspection.run()->launches)))
                         : "LAUNCH");
   if (scenario != nullptr && index.value_or(0) < scenario->launches.size()) {
-    draw_scenario_launch(*scenario, index.value_or(0), ran);
+    draw_scenario_launch(*scenario, index.value_or(0), ran.get());
   } else if (ran != nullptr) {
     draw_recorded_launch(*index, *ran);
   } else {

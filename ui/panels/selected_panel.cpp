@@ -37,12 +37,13 @@ std::string change_text(const HistoryEntry& entry, const ElementType& type) {
 
 // A history replays the whole run, which is only done unasked where that takes no time.
 bool quick_to_replay(const Run& run) {
+  if (run.steps.size() >= 200) return false;
   int64_t accesses = 0;
   for (const LaunchSummary& launch : run.launches) {
     if (launch.record.end == LaunchEnd::stopped) return false;
     for (const SiteCounts& site : launch.record.sites) accesses += site.accesses;
   }
-  return accesses < 200'000 && run.steps.size() < 200;
+  return accesses < 200'000;
 }
 
 }  // namespace
@@ -204,7 +205,7 @@ void SelectedPanel::draw_history(const Piece& piece, const Buffer& buffer) {
     std::string what = inspection.run()->steps.at(entry.step).label;
     std::string tooltip = "Goes to " + what;
     if (entry.access) {
-      const LaunchShape& shape = launch_at(*inspection.run(), entry.step)->record.shape;
+      const LaunchShape shape = launch_at(*inspection.run(), entry.step)->record.shape;
       what =
           fmt::format("{}, line {}, thread {}", op_text(entry.access->op), innermost(entry.access->path).line,
                       index_text(entry.access->place.thread, shape.block));

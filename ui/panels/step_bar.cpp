@@ -47,7 +47,7 @@ void StepBar::draw(const Rect& rect) {
     return;
   }
   std::string text;
-  const StepSummary& summary = moment.run->steps[moment.step];
+  const StepSummary summary = moment.run->steps[moment.step];
   if (inspection.launch() != nullptr) {
     text = summary.refused ? "This launch was refused"
                            : "This launch did not finish; the map shows what it did until then";

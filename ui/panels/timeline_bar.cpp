@@ -31,12 +31,13 @@ void TimelineBar::draw(const Rect& rect) {
     keep_in_view(run, inspection.moment().step, area.width() - gui_.px(22));
 
   const auto worth_showing = [](const StepSummary& step) { return step.kind != StepKind::other; };
-  const std::span steps(run.steps);
-  if (std::ranges::any_of(steps.first(first_), worth_showing)) {
+  const StepList& steps = run.steps;
+  const auto from = [&](size_t index) { return steps.begin() + static_cast<ptrdiff_t>(index); };
+  if (std::any_of(steps.begin(), from(first_), worth_showing)) {
     place_at(area.cut_left(gui_.px(22)).min);
     if (tab(gui_, "‹##timeline", false, "The step before ([)")) inspection.move_step(-1);
   }
-  if (std::ranges::any_of(steps.subspan(draw_chips(run, area)), worth_showing)) {
+  if (std::any_of(from(draw_chips(run, area)), steps.end(), worth_showing)) {
     place_at(later.min);
     if (tab(gui_, "›##timeline", false, "The next step (])")) inspection.move_step(1);
   }
@@ -83,7 +84,7 @@ size_t TimelineBar::draw_chips(const Run& run, const Rect& area) {
   Inspection& inspection = bench_.inspection();
   float x = area.min.x;
   for (size_t index = first_; index < run.steps.size(); ++index) {
-    const StepSummary& step = run.steps[index];
+    const StepSummary step = run.steps[index];
     if (step.kind == StepKind::other) continue;
     const Rect chip = Rect::sized({x, area.min.y}, {std::min(chip_width(step), area.width()), area.height()});
     if (chip.max.x > area.max.x + 1) return index;

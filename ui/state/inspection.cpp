@@ -59,13 +59,17 @@ void Inspection::clear() {
 }
 
 const LaunchSummary* Inspection::launch() const {
-  return moment_.run ? launch_at(*moment_.run, moment_.step) : nullptr;
+  if (moment_ != launch_of_) {
+    launch_of_ = moment_;
+    launch_ = moment_.run ? launch_at(*moment_.run, moment_.step) : nullptr;
+  }
+  return launch_.get();
 }
 
 std::optional<size_t> Inspection::nearest_launch() const {
   if (!moment_.run || run()->launches.empty()) return std::nullopt;
-  const auto later = std::ranges::upper_bound(run()->launches, moment_.step, {}, &LaunchSummary::step);
-  return static_cast<size_t>(std::max<ptrdiff_t>(later - run()->launches.begin() - 1, 0));
+  const StepSummary step = run()->steps[std::min(moment_.step, run()->steps.size() - 1)];
+  return step.kind == StepKind::launch ? step.launches_before : std::max<size_t>(step.launches_before, 1) - 1;
 }
 
 void Inspection::go_to_step(size_t step) {
@@ -191,7 +195,7 @@ void Inspection::update_log() {
 
 std::vector<BufferId> Inspection::buffers_of_step() const {
   if (moment_.step >= run()->steps.size()) return {};
-  const StepSummary& step = run()->steps[moment_.step];
+  const StepSummary step = run()->steps[moment_.step];
   std::vector<BufferId> buffers{step.source, step.buffer};
   if (const LaunchSummary* shown = launch()) {
     for (const BufferUse& use : shown->record.buffers) buffers.push_back(use.buffer);

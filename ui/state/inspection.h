@@ -82,6 +82,8 @@ class Inspection {
 
   Asker* asker_;
   Moment moment_;
+  mutable Moment launch_of_;
+  mutable std::shared_ptr<const LaunchSummary> launch_;  // Keeps what launch() points to.
   BufferId chosen_ = no_buffer;
   std::vector<MapSubject> subjects_;
   int64_t shared_block_ = 0;

@@ -74,7 +74,7 @@ bool set_scene(const LessonScene& scene, Inspection& inspection) {
   view.cell_text = scene.cell_text.value_or(view.cell_text);
   view.true_scale = scene.true_scale.value_or(view.true_scale);
   if (!scene.step.empty()) {
-    const std::vector<StepSummary>& steps = inspection.run()->steps;
+    const StepList& steps = inspection.run()->steps;
     const auto step = std::ranges::find_if(steps, [&](const StepSummary& candidate) {
       return candidate.kind != StepKind::other && contains(candidate.label, scene.step);
     });

@@ -52,7 +52,7 @@ void add_faults(MapTile& tile, const SharedMap& map) {
 
 MapTile load_whole_step(Debugger& debugger, const Moment& moment, const MapSubject& subject,
                         const TileOrder& order, RunControl& control) {
-  const LaunchSummary* launch = launch_at(*moment.run, moment.step);
+  const auto launch = launch_at(*moment.run, moment.step);
   if (subject.shared) {
     const AccessLog log = record_accesses(debugger, *launch, std::vector{subject.block}, control);
     MapTile tile = tile_from_log(log, order.target, order.request, order.filter);

@@ -16,8 +16,8 @@ ElementDetail inspect_piece(Debugger& debugger, const Moment& moment, const Piec
     if (piece.bytes.offset_bytes < 0 || piece.bytes.end_bytes() > buffer.size_bytes) return {};
     return debugger.inspect(moment.step, buffer.id, piece.bytes, control);
   }
-  const LaunchSummary* launch = launch_at(*moment.run, moment.step);
-  if (piece.target.space != Space::shared || !can_rerun(launch)) return {};
+  const auto launch = launch_at(*moment.run, moment.step);
+  if (piece.target.space != Space::shared || !can_rerun(launch.get())) return {};
   Layout one_element = Layout::dense(piece.bytes.size_bytes, {1, 1, 1});
   one_element.offset_bytes = piece.bytes.offset_bytes;
   const MapTile tile = tile_from_log(record_accesses(debugger, *launch, std::vector{block}, control),
@@ -63,12 +63,12 @@ Piece piece_of(const Run& run, const TracedAccess& traced) {
 Probe run_probe(Debugger& debugger, const Moment& moment, const Pick& pick, int64_t shared_block,
                 ProbeDepth depth, RunControl& control) {
   Probe probe{pick, pick.piece, pick.thread};
-  const LaunchSummary* launch = launch_at(*moment.run, moment.step);
+  const auto launch = launch_at(*moment.run, moment.step);
   if (pick.piece) probe.detail = inspect_piece(debugger, moment, *pick.piece, shared_block, control);
   if (launch == nullptr) return probe;
   if (!probe.thread && probe.detail.cell.touched())
     probe.thread = static_cast<ThreadId>(probe.detail.cell.thread());
-  if (!probe.thread || !can_rerun(launch) || (depth == ProbeDepth::glance && !quick_to_trace(*launch)))
+  if (!probe.thread || !can_rerun(launch.get()) || (depth == ProbeDepth::glance && !quick_to_trace(*launch)))
     return probe;
 
   probe.trace = debugger.trace_thread(moment.step, *probe.thread, most_traced_accesses, control);

@@ -12,7 +12,7 @@
 namespace stridescope {
 namespace {
 
-constexpr size_t gather_limit_bytes = size_t{1} << 20;
+constexpr size_t gather_limit_bytes = size_t{256} << 10;
 
 // /tmp comes last because it is often held in memory.
 std::string spool_folder() {

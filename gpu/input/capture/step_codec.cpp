@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "gpu/input/capture/wire.h"
+#include "gpu/input/capture/wire_forms.h"
 
 namespace stridescope {
 
@@ -34,14 +34,6 @@ struct WireForm<Severity> {
 };
 
 template <>
-struct WireForm<Index3> {
-  static constexpr std::tuple members{&Index3::x, &Index3::y, &Index3::z};
-};
-template <>
-struct WireForm<ByteRange> {
-  static constexpr std::tuple members{&ByteRange::offset_bytes, &ByteRange::size_bytes};
-};
-template <>
 struct WireForm<Layout> {
   static constexpr std::tuple members{&Layout::offset_bytes, &Layout::element_bytes, &Layout::extent,
                                       &Layout::stride_bytes};
@@ -52,20 +44,12 @@ struct WireForm<ElementType> {
                                       &ElementType::channels};
 };
 template <>
-struct WireForm<SourceLine> {
-  static constexpr std::tuple members{&SourceLine::file, &SourceLine::line};
-};
-template <>
 struct WireForm<SourceFile> {
   static constexpr std::tuple members{&SourceFile::name, &SourceFile::compiled_as, &SourceFile::text};
 };
 template <>
 struct WireForm<ThreadPlace> {
   static constexpr std::tuple members{&ThreadPlace::block, &ThreadPlace::thread};
-};
-template <>
-struct WireForm<LaunchShape> {
-  static constexpr std::tuple members{&LaunchShape::grid, &LaunchShape::block, &LaunchShape::shared_bytes};
 };
 template <>
 struct WireForm<RelatedLine> {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "gpu/input/capture/spool.h"
-#include "gpu/input/capture/wire.h"
+#include "gpu/input/capture/wire_forms.h"
 
 namespace stridescope {
 namespace {
@@ -72,6 +72,16 @@ class Timeline::Store {
   Spool spool_;
   std::vector<LiveBlob> live_;
 };
+
+Bytes Timeline::PlaceCodec::encode(const std::vector<ByteRange>& places) {
+  WireWriter writer;
+  writer.put(places);
+  return std::move(writer.bytes);
+}
+
+std::vector<ByteRange> Timeline::PlaceCodec::decode(const Bytes& bytes) {
+  return WireReader(bytes).whole<std::vector<ByteRange>>();
+}
 
 Timeline::Timeline() : store_(std::make_shared<Store>()) {}
 

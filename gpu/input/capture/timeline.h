@@ -5,11 +5,12 @@
 #include <memory>
 #include <vector>
 
+#include "gpu/input/capture/paged_list.h"
 #include "gpu/input/capture/step_codec.h"
 
 namespace stridescope {
 
-// It takes 16 bytes of memory a step. A copy shares the spool and goes its own way from there, so a timeline
+// A copy shares the spool and goes its own way from there, so a timeline
 // and its copies must stay on one thread at a time.
 class Timeline {
  public:
@@ -27,8 +28,13 @@ class Timeline {
 
  private:
   class Store;
+  struct PlaceCodec {
+    static Bytes encode(const std::vector<ByteRange>& places);
+    static std::vector<ByteRange> decode(const Bytes& bytes);
+  };
+
   std::shared_ptr<Store> store_;
-  std::vector<ByteRange> records_;
+  PagedList<ByteRange, PlaceCodec> records_;
 };
 
 }  // namespace stridescope

@@ -22,7 +22,7 @@ TEST_P(Running, BrightenWritesIntoThePadding) {
   ASSERT_THAT(codes_of(*result), ElementsAre("padding-access", "uncovered"));
   EXPECT_EQ(result->findings[0].count, 7 * 12);
   EXPECT_EQ(result->launches.at(0).touched.at(0).elements.written, 240 - 7 * 12);
-  const StepSummary& step = result->steps[result->launches[0].step];
+  const StepSummary step = result->steps[result->launches[0].step];
   EXPECT_EQ(step.label, "brighten<<<(3,2), (8,8)>>>");
   EXPECT_TRUE(step.faulty);
   EXPECT_EQ(std::ranges::count_if(cells(result->launches[0].step, result->buffers[0]), &Cell::faulty),
@@ -67,6 +67,30 @@ TEST_P(Running, AReshapedLaunchStartsFromTheSameMemory) {
   }
 }
 
+TEST_P(Running, EveryLaunchOfALongRunCanBeLookedAt) {
+  constexpr int64_t launches = 1500;
+  constexpr int64_t faulty = 300;
+  Scenario scenario = scenario_with_body("out[threadIdx.x] = blockDim.x;");
+  const auto threads_of = [](int64_t launch) { return launch == faulty ? 33 : 1 + launch % 32; };
+  const LaunchSpec first = scenario.launches.front();
+  scenario.launches.assign(launches, first);
+  for (int64_t n = 0; LaunchSpec & launch : scenario.launches)
+    launch.block[0].text = std::to_string(threads_of(n++));
+  const SharedRun result = run(scenario);
+
+  ASSERT_EQ(result->launches.size(), launches);
+  for (int64_t n = launches; n-- > 0;) {
+    const LaunchSummary launch = result->launches[static_cast<size_t>(n)];
+    EXPECT_EQ(launch_at(*result, launch.step)->number, n);
+    EXPECT_EQ(launch.record.kernel->display_name, "k");
+    EXPECT_EQ(launch.record.sites.at(0).accesses, threads_of(n));
+    EXPECT_EQ(launch.record.faults.size(), n == faulty ? 1 : 0);
+    EXPECT_EQ(result->steps[launch.step].label, "k<<<1, " + std::to_string(threads_of(n)) + ">>>");
+    EXPECT_EQ(result->steps[launch.step].faulty, n == faulty);
+  }
+  EXPECT_EQ(std::ranges::count_if(cells(result->launches[260].step, result->buffers[0]), &Cell::written), 5);
+}
+
 TEST_P(Running, AReshapedRunEqualsAFreshOne) {
   run(sample_scenario("transpose"));
   const SharedRun resumed = run(sample_scenario("transpose"), with_block({16, 8, 1}));
@@ -102,7 +126,7 @@ TEST_P(Running, ACommentMutesOneCodeOnItsLine) {
 TEST_P(Running, CostsAreTotalledByLine) {
   const SharedRun result = run(scenario_with_body(
       "int v = ((volatile int*)out)[threadIdx.x];\nif (threadIdx.x < 3) out[threadIdx.x * 8] = v + 1;"));
-  const LaunchRecord& record = result->launches.at(0).record;
+  const LaunchRecord record = result->launches.at(0).record;
   const std::vector<LineCost> lines = line_costs(record);
   ASSERT_EQ(lines.size(), 2);
   EXPECT_EQ(lines[0].cost.global.transactions, 4);
