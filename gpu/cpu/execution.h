@@ -25,6 +25,7 @@ struct LaunchState {
   std::vector<ByteRange> shared_arrays;
   int64_t shared_bytes = 0;
   int shared_cell_shift = 2;
+  Bytes arguments;
   bool parallel = false;
   bool is_rerun = false;
 

@@ -25,7 +25,8 @@ LaunchState make_state(const Program& program, const Launch& launch, DeviceMemor
           control,
           shared_array_ranges(info, launch.shape),
           block_shared_bytes(info, launch.shape),
-          shared_cell_shift(info)};
+          shared_cell_shift(info),
+          launch.arguments};
 }
 
 Worker make_worker(LaunchState& state) {

@@ -67,9 +67,9 @@ LaunchContext context_for(const ptx::Kernel& kernel, DeviceKernel& compiled, con
   return {.grid = shape.grid,
           .dynamic_shared_bytes = static_cast<uint32_t>(shape.shared_bytes),
           .sites = compiled.sites.at<SiteRule>(),
-          .frame_sizes = compiled.frame_sizes.at<int64_t>(),
+          .frame_kinds = compiled.frame_kinds.at<address_map::FrameKind>(),
           .shared_arrays = compiled.shared_arrays.at<ByteRange>(),
-          .frame_size_count = static_cast<uint32_t>(kernel.frame_sizes_bytes.size()),
+          .frame_kind_count = static_cast<uint32_t>(kernel.frame_kinds.size()),
           .shared_array_count = static_cast<uint32_t>(info.shared_arrays.size()),
           .shared_cell_shift = static_cast<uint32_t>(cell_shift),
           .shared_bytes = static_cast<uint32_t>(shared_bytes),
@@ -103,7 +103,7 @@ DeviceKernel::DeviceKernel(const ptx::Kernel& kernel)
       function(module.function(instrumented_kernel_name)),
       context(module.variable(context_variable_name)) {
   upload_into<SiteRule>(sites, site_rules(kernel));
-  upload_into<int64_t>(frame_sizes, kernel.frame_sizes_bytes);
+  upload_into<address_map::FrameKind>(frame_kinds, kernel.frame_kinds);
   for (const ptx::Function& part : kernel.functions)
     prints |= std::ranges::count(part.body, "print", &ptx::Instruction::opcode) > 0;
   driver().check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -178,6 +178,8 @@ bool Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& compiled, const
 
   Bytes arguments = launch.arguments;
   arguments.resize(static_cast<size_t>(argument_bytes(kernel.info)));
+  if (std::ranges::any_of(kernel.frame_kinds, &address_map::FrameKind::is_argument))
+    context.arguments = reinterpret_cast<uint8_t*>(upload_into<std::byte>(compiled.arguments, arguments));
   void* parameter = arguments.data();
   const Index3 block = launch.shape.block;
   const auto size = [](int64_t value) { return static_cast<unsigned>(value); };

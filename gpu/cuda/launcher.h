@@ -19,7 +19,8 @@ struct DeviceKernel {
   CUfunction function;
   void* context;
   DeviceBytes sites;
-  DeviceBytes frame_sizes;
+  DeviceBytes frame_kinds;
+  DeviceBytes arguments;
   DeviceBytes shared_arrays;
   std::vector<ByteRange> uploaded_shared_arrays;
   bool prints = false;

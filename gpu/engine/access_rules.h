@@ -48,6 +48,11 @@ STRIDESCOPE_PORTABLE constexpr Fault placement_fault(int64_t offset_bytes, int64
   return (address & static_cast<uint64_t>(size_bytes - 1)) != 0 ? Fault::misaligned : Fault::none;
 }
 
+// The bytes of a frame that an access may reach. None of an argument's can be written.
+STRIDESCOPE_PORTABLE constexpr int64_t reachable_bytes(address_map::FrameKind frame, AccessOp op) {
+  return frame.is_argument() && op != AccessOp::load ? 0 : frame.size_bytes;
+}
+
 STRIDESCOPE_PORTABLE constexpr int64_t offset_in_row(int64_t offset_bytes, int64_t pitch_bytes) {
   // Dividing 32 bits is several times quicker, on either side.
   if ((offset_bytes | pitch_bytes) >> 32 == 0)

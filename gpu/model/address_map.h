@@ -32,11 +32,11 @@ inline constexpr int shared_slot_shift = 24;
 inline constexpr uint32_t max_shared_arrays = 254;
 
 // A local address carries its frame along: 2 bits of tag, 16 for where the frame lies in the thread's stack
-// (in 16-byte units), 10 for which of the kernel's frame sizes it has, and 36 of offset from the middle.
+// (in 16-byte units), 10 for which of the kernel's kinds of frame it is, and 36 of offset from the middle.
 inline constexpr uint64_t local_tag = uint64_t{1} << 62;
 inline constexpr int frame_position_shift = 46;
 inline constexpr int frame_index_shift = 36;
-inline constexpr uint64_t max_frame_sizes = 1024;
+inline constexpr uint64_t max_frame_kinds = 1024;
 inline constexpr int64_t frame_alignment_bytes = 16;
 inline constexpr int64_t max_stack_bytes = int64_t{512} * 1024;
 
@@ -53,21 +53,30 @@ STRIDESCOPE_PORTABLE constexpr uint32_t shared_array_address(uint32_t array, uin
          offset_in_block_bytes % bank_row_bytes;
 }
 
-STRIDESCOPE_PORTABLE constexpr uint64_t frame_address(uint64_t stack_position_bytes, uint64_t size_index) {
+STRIDESCOPE_PORTABLE constexpr uint64_t frame_address(uint64_t stack_position_bytes, uint64_t kind) {
   return local_tag | ((stack_position_bytes >> 4) & 0xffff) << frame_position_shift |
-         size_index << frame_index_shift | uint64_t{1} << (frame_index_shift - 1);
+         kind << frame_index_shift | uint64_t{1} << (frame_index_shift - 1);
 }
+
+// A kernel's parameter whose address is taken is a frame too, but all threads read it in the arguments.
+struct FrameKind {
+  int64_t size_bytes = 0;
+  int64_t argument_offset_bytes = -1;
+
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr bool is_argument() const { return argument_offset_bytes >= 0; }
+  friend constexpr bool operator==(const FrameKind&, const FrameKind&) = default;
+};
 
 struct LocalAddress {
   uint32_t stack_position_bytes;
-  uint32_t size_index;
+  uint32_t kind;
   int64_t offset_bytes;
 };
 
 STRIDESCOPE_PORTABLE constexpr LocalAddress split_local(uint64_t address) {
   constexpr int64_t middle = int64_t{1} << (frame_index_shift - 1);
   return {static_cast<uint32_t>((address >> frame_position_shift) & 0xffff) << 4,
-          static_cast<uint32_t>((address >> frame_index_shift) % max_frame_sizes),
+          static_cast<uint32_t>((address >> frame_index_shift) % max_frame_kinds),
           static_cast<int64_t>(address % (2 * middle)) - middle};
 }
 

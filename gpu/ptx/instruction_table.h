@@ -26,7 +26,7 @@ enum class Role : uint8_t {
   active_mask,
   fence,        // membar, fence
   argument,     // * argument.type result, offset
-  frame,        // * frame result, offset in the function's stack area, index of its size
+  frame,        // * frame result, offset in the function's stack area, index of its kind
   print,        // * print result, format, arguments
   hint,         // It has no effect on results, and lowering drops it.
   unsupported,  // * Its first operand names what lowering could not do.

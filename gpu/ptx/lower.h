@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "gpu/model/address_map.h"
 #include "gpu/model/buffer.h"
 #include "gpu/model/kernel_info.h"
 #include "gpu/ptx/syntax.h"
@@ -22,7 +23,7 @@ struct Kernel {
   int target = 0;
   // The kernel, then what was not inlined into it: recursive functions, and the rest of a very large kernel.
   std::vector<Function> functions;
-  std::vector<int64_t> frame_sizes_bytes;
+  std::vector<address_map::FrameKind> frame_kinds;
   std::vector<DeviceAddress> variables;  // The global and constant ones that it names.
   std::vector<int32_t> heap_stops;       // Of KernelInfo::stops, those that mean the heap is full.
   int64_t dynamic_shared_offset_bytes = 0;

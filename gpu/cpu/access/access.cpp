@@ -10,7 +10,8 @@ void access_space(Request& request, Space space, LaneMask lanes) {
   Worker& worker = request.worker;
   if (space == Space::local) {
     for_each_lane(lanes, [&](int lane) {
-      const LocalPlace place = find_local(worker, lane, request.address(lane), request.site.size_bytes);
+      const LocalPlace place =
+          find_local(worker, lane, request.address(lane), request.site.size_bytes, request.site.op);
       request.transfer({lane, 1}, place.memory);
       if (place.fault != Fault::none)
         request.conclude({lane, 1}, place.target, place.offset_bytes, place.fault);
@@ -51,7 +52,7 @@ AccessFunction access_function() { return Vectorized<access_memory>::best(); }
 uint8_t peek_byte(Worker& worker, int lane, uint64_t address) {
   const Space space = space_reached(Space::generic, address);
   if (space == Space::local) {
-    const std::byte* memory = find_local(worker, lane, address, 1).memory;
+    const std::byte* memory = find_local(worker, lane, address, 1, AccessOp::load).memory;
     return memory != nullptr ? static_cast<uint8_t>(*memory) : 0;
   }
   if (space == Space::shared) {

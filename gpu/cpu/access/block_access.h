@@ -81,21 +81,21 @@ struct LocalPlace {
   std::byte* memory = nullptr;
 };
 
-inline LocalPlace find_local(Worker& worker, int lane, uint64_t address, int size_bytes) {
-  const auto& frame_sizes = worker.state.program.kernel->frame_sizes_bytes;
+inline LocalPlace find_local(Worker& worker, int lane, uint64_t address, int size_bytes, AccessOp op) {
+  const auto& kinds = worker.state.program.kernel->frame_kinds;
   const address_map::LocalAddress local = address_map::split_local(address);
-  if (!address_map::is_local(address) || local.size_index >= frame_sizes.size())
+  if (!address_map::is_local(address) || local.kind >= kinds.size())
     return {.offset_bytes = static_cast<int64_t>(address)};
-  const int64_t frame_bytes = frame_sizes[local.size_index];
-  std::vector<std::byte>& stack = worker.warp->stacks[static_cast<size_t>(lane)];
+  const address_map::FrameKind frame = kinds[local.kind];
+  Bytes& home = frame.is_argument() ? worker.state.arguments : worker.warp->stacks[static_cast<size_t>(lane)];
+  const int64_t start = frame.is_argument() ? frame.argument_offset_bytes : local.stack_position_bytes;
   // A frame that has been left, or is another thread's, may lie past the end of this stack.
-  const int64_t live_bytes = std::min(frame_bytes, std::ssize(stack) - local.stack_position_bytes);
+  const int64_t live_bytes = std::min(reachable_bytes(frame, op), std::ssize(home) - start);
   const Fault fault = placement_fault(local.offset_bytes, live_bytes, address, size_bytes);
-  return {{Space::local, static_cast<int32_t>(frame_bytes)},
+  return {{Space::local, static_cast<int32_t>(frame.size_bytes)},
           local.offset_bytes,
           fault,
-          fault == Fault::none ? &stack[static_cast<size_t>(local.stack_position_bytes + local.offset_bytes)]
-                               : nullptr};
+          fault == Fault::none ? &home[static_cast<size_t>(start + local.offset_bytes)] : nullptr};
 }
 
 }  // namespace stridescope::cpu

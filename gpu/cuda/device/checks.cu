@@ -115,7 +115,7 @@ __device__ uint64_t check_access(uint64_t address, uint32_t site_number, const S
   Found found;
   Fault fault = Fault::wild;
   if (space == Space::local) {
-    found = find_local(address);
+    found = find_local(address, site.op);
     if (found.target.index >= 0)
       fault = placement_fault(found.offset_bytes, found.target_bytes, address, site.size_bytes);
   } else {

@@ -135,9 +135,10 @@ struct LaunchContext {
   uint32_t launch = 0;
 
   const SiteRule* sites = nullptr;
-  const int64_t* frame_sizes = nullptr;
+  const address_map::FrameKind* frame_kinds = nullptr;
+  uint8_t* arguments = nullptr;  // Only where the address of one is taken.
   const ByteRange* shared_arrays = nullptr;
-  uint32_t frame_size_count = 0;
+  uint32_t frame_kind_count = 0;
   uint32_t shared_array_count = 0;
 
   const DeviceBuffer* buffers = nullptr;

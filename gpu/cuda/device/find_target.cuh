@@ -54,26 +54,27 @@ __device__ inline Found find_shared(uint64_t address, bool is_generic) {
           arena() + array.offset_bytes};
 }
 
-__device__ inline Found find_local(uint64_t address) {
+__device__ inline Found find_local(uint64_t address, AccessOp op) {
   const address_map::LocalAddress local = address_map::split_local(address);
-  if (!address_map::is_local(address) || local.size_index >= context().frame_size_count) {
+  if (!address_map::is_local(address) || local.kind >= context().frame_kind_count) {
     return {{Space::local, -1}, static_cast<int64_t>(address)};
   }
   // The address holds the low 20 bits of the frame's place; the rest is that of the nearest such place.
   const uint64_t here = stack_address();
   const int32_t distance =
       static_cast<int32_t>((local.stack_position_bytes - static_cast<uint32_t>(here)) << 12) >> 12;
-  const int64_t frame_bytes = context().frame_sizes[local.size_index];
-  return {{Space::local, static_cast<int32_t>(frame_bytes)},
+  const address_map::FrameKind frame = context().frame_kinds[local.kind];
+  return {{Space::local, static_cast<int32_t>(frame.size_bytes)},
           local.offset_bytes,
-          frame_bytes,
-          reinterpret_cast<uint8_t*>(here + distance)};
+          reachable_bytes(frame, op),
+          frame.is_argument() ? context().arguments + frame.argument_offset_bytes
+                              : reinterpret_cast<uint8_t*>(here + distance)};
 }
 
 // A byte at a generic address, unchecked and unmapped; 0 where there is none.
 __device__ __noinline__ inline uint8_t peek_byte(uint64_t address) {
   const Space space = space_reached(Space::generic, address);
-  const Found found = space == Space::local ? find_local(address)
+  const Found found = space == Space::local ? find_local(address, AccessOp::load)
                                             : (space == Space::shared ? find_shared(address, true)
                                                                       : find_buffer(address, space));
   return placement_fault(found.offset_bytes, found.target_bytes, 0, 1) == Fault::none

@@ -70,6 +70,8 @@ class AddressLowering {
     } else if (const auto frame = frames_.find(name); frame != frames_.end()) {
       operand = frame_pointer(frame->second);
       if (offset != 0) operand = rewriter_.compute(Type::b64, "add.u64", {operand, constant(offset)});
+    } else if (const auto argument = argument_address(name)) {
+      operand = constant(*argument + offset);
     } else if (variable != lowering_.variables.end() && variable->second->space == StateSpace::shared) {
       operand = constant(shared_address(*variable->second) + offset +
                          (wants_generic ? address_map::shared_window : 0));
@@ -87,14 +89,28 @@ class AddressLowering {
     }
   }
 
-  Operand frame_pointer(ByteRange frame) {
-    auto& sizes = lowering_.kernel.frame_sizes_bytes;
-    const int64_t index = std::ranges::find(sizes, frame.size_bytes) - sizes.begin();
-    if (index == std::ssize(sizes)) sizes.push_back(frame.size_bytes);
-    if (sizes.size() > address_map::max_frame_sizes)
+  int64_t number_of(address_map::FrameKind kind) {
+    auto& kinds = lowering_.kernel.frame_kinds;
+    const int64_t number = std::ranges::find(kinds, kind) - kinds.begin();
+    if (number == std::ssize(kinds)) kinds.push_back(kind);
+    if (kinds.size() > address_map::max_frame_kinds)
       rewriter_.add_unsupported("over 1024 sizes of local frame");
-    return rewriter_.compute(Type::b64, "frame",
-                             {Operand::of_integer(frame.offset_bytes), Operand::of_integer(index)});
+    return number;
+  }
+
+  Operand frame_pointer(ByteRange frame) {
+    return rewriter_.compute(
+        Type::b64, "frame",
+        {Operand::of_integer(frame.offset_bytes), Operand::of_integer(number_of({frame.size_bytes}))});
+  }
+
+  std::optional<uint64_t> argument_address(const std::string& name) {
+    const auto found = std::ranges::find(function_.parameters, name, &Variable::name);
+    if (!function_.is_kernel || found == function_.parameters.end()) return std::nullopt;
+    const KernelParameter parameter =
+        lowering_.kernel.info.parameters[static_cast<size_t>(found - function_.parameters.begin())];
+    return address_map::frame_address(
+        0, static_cast<uint64_t>(number_of({parameter.size_bytes, parameter.offset_bytes})));
   }
 
   uint64_t shared_address(const Variable& variable) {

@@ -152,7 +152,8 @@ void copy_parameter(Function& function, const Variable& parameter, std::vector<I
 
 }  // namespace
 
-// A parameter whose address is taken is indexed at run time, so it gets a frame of its own, checked like any.
+// A parameter whose address is taken is indexed at run time, so it becomes a frame, checked like any. A
+// function's is copied there. A kernel's is read where it is, since it may be large and cannot be written.
 void move_addressed_parameters(Function& function) {
   std::unordered_set<std::string> addressed;
   for (const Instruction& instruction : function.body) {
@@ -162,6 +163,7 @@ void move_addressed_parameters(Function& function) {
     });
   }
   if (addressed.empty()) return;
+  if (function.is_kernel) addressed.clear();
   for (Instruction& instruction : function.body) {
     if (instruction.opcode == "call") continue;
     const std::string name = addressed_name(instruction);

@@ -28,6 +28,15 @@ TEST_P(Engines, NumberThreadsInThreeDimensions) {
   for (const Cell cell : cells_of(out)) ASSERT_EQ(cell.thread(), thread++);
 }
 
+TEST_P(Engines, IndexALargeArgumentWithinItsBounds) {
+  std::array<int, 1000> table{};
+  std::iota(table.begin(), table.end(), 7);
+  const Buffer& out = unwritten_ints(32);
+  const LaunchRecord record = run("large_argument", line_of(1, 32), out, table, 33);
+  EXPECT_EQ(values_of(out), ints_from(32, [](int n) { return n < 31 ? 33 * n + 7 : 0; }));
+  EXPECT_THAT(record.faults, ElementsAre(is_fault({Space::local, 4000}, Fault::out_of_bounds, 1, 31, 4092)));
+}
+
 TEST_P(Engines, BringLanesTogetherAfterALoop) {
   const Buffer& out = unwritten_ints(128);
   const LaunchRecord record = run("collatz", line_of(2, 64), out);

@@ -157,6 +157,14 @@ KERNEL struct_argument(int* out, const __grid_constant__ Table table) {
   out[threadIdx.x] = table.tag + static_cast<int>(table.scale * table.values[threadIdx.x]);
 }
 
+struct LargeTable {
+  int values[1000];
+};
+
+KERNEL large_argument(int* out, const __grid_constant__ LargeTable table, int step) {
+  out[threadIdx.x] = table.values[threadIdx.x * step];
+}
+
 __constant__ int primes[4] = {2, 3, 5, 7};
 __device__ int squares[3] = {1, 4, 9};
 __device__ int* last_square = squares + 2;
