@@ -9,6 +9,7 @@
 #include "gpu/input/compile/diagnostics.h"
 #include "gpu/input/compile/headers.h"
 #include "gpu/input/compile/ptx_compiler.h"
+#include "gpu/input/compile/unused_variables.h"
 #include "gpu/input/files.h"
 #include "gpu/input/paste/mend.h"
 #include "gpu/input/program/sandbox.h"
@@ -148,8 +149,16 @@ class KernelBuild {
     }
   }
 
+  [[nodiscard]] std::string only_what_runs(const std::string& ptx) const {
+    std::vector<std::string> asked;
+    for (const Question& question : request_.questions) {
+      if (question.kind == Question::Kind::variable) asked.push_back(question.name);
+    }
+    return without_unused_variables(without_probes(ptx), asked);
+  }
+
   void take(const std::string& wanted, const std::string& as_written) {
-    result_.ptx = without_probes(wanted);
+    result_.ptx = only_what_runs(wanted);
     ptx::Module module = ptx::parse(result_.ptx);
     DebugTypes types(as_written);
     for (size_t index = 0; index < request_.questions.size(); ++index) {
@@ -173,7 +182,7 @@ class KernelBuild {
     for (size_t index = 0; index < result_.answers.size(); ++index) {
       const std::string& entry = result_.answers[index].entry;
       if (entry.empty() || does_anything(find_entry(module, entry))) continue;
-      std::string text = without_probes(as_written);
+      std::string text = only_what_runs(as_written);
       ptx::Module unoptimised = ptx::parse(text);
       // Names with internal linkage can differ between two compilations.
       if (!does_anything(find_entry(unoptimised, probed_entry(as_written, index)))) continue;
