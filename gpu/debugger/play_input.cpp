@@ -113,7 +113,7 @@ std::shared_ptr<const Run> play_capture(Machine& machine, const std::string& pat
   CaptureReader capture(path, memory_bytes > 0 ? memory_bytes : default_memory_limit_bytes(), control);
   const RunOrigin& origin = capture.origin();
   LiveRun live(machine, recorded_source(origin), options.scenario.shape, control);
-  capture.play(live);
+  capture.play(live, control);
   Muting muting = muting_of(options);
   if (origin.ignores_comments) muting.obey_comments = false;
   return live.finish(options.scenario.shape ? origin_after_reshaping(origin) : origin, muting);
@@ -141,7 +141,7 @@ std::shared_ptr<const Run> play_reshaped(Machine& machine, const Recording& reco
                                          const ShapeOverride& shape, RunControl& control) {
   control.limit_time(machine.limits().timeout_seconds);
   LiveRun live(machine, recorded_source(recording.origin), shape, control);
-  for (size_t index = 0; index < recording.timeline.size(); ++index) {
+  for (size_t index = 0; index < recording.timeline.size() && !control.should_stop(); ++index) {
     const Step step = recording.timeline.step(index);
     if (live.apply(step).status == StepStatus::abandoned) break;
   }

@@ -8,6 +8,7 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -65,6 +66,18 @@ std::vector<std::string> environment_with(const std::vector<std::string>& settin
     if (std::ranges::none_of(settings, replaces)) all.emplace_back(ours);
   }
   return all;
+}
+
+// posix_spawn cannot set a limit, so util-linux's prlimit goes between.
+std::vector<std::string> arguments_under_limit(const Command& command) {
+  std::vector<std::string> arguments = command.arguments;
+  rlimit ours{};
+  getrlimit(RLIMIT_DATA, &ours);
+  if (command.memory_limit_bytes > 0 && static_cast<rlim_t>(command.memory_limit_bytes) < ours.rlim_cur) {
+    arguments.insert(arguments.begin(),
+                     {"/usr/bin/prlimit", fmt::format("--data={}", command.memory_limit_bytes), "--"});
+  }
+  return arguments;
 }
 
 std::vector<char*> c_strings(std::vector<std::string>& strings) {
@@ -152,6 +165,7 @@ void tell_parent(int number) { send(keeper_lifeline, &number, sizeof number, MSG
   setsid();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   install_descriptors(descriptors);
+  yield_first_when_memory_runs_out();
   pid_t child = 0;
   const int error = spawn_child(child, arguments, environment, directory);
   tell_parent(error);
@@ -174,6 +188,12 @@ int hear_keeper(const FileDescriptor& lifeline, int if_silent) {
 
 }  // namespace
 
+void yield_first_when_memory_runs_out() {
+  constexpr std::string_view highest_score = "1000";
+  const FileDescriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  [[maybe_unused]] const ssize_t written = write(score.number(), highest_score.data(), highest_score.size());
+}
+
 FileDescriptor::~FileDescriptor() {
   if (is_open()) close(number_);
 }
@@ -185,7 +205,7 @@ std::pair<FileDescriptor, FileDescriptor> connected_sockets() {
 }
 
 Subprocess::Subprocess(const Command& command) : output_limit_bytes_(command.output_limit_bytes) {
-  std::vector<std::string> arguments = command.arguments;
+  std::vector<std::string> arguments = arguments_under_limit(command);
   std::vector<std::string> environment = environment_with(command.environment);
   const std::vector<char*> argument_list = c_strings(arguments);
   const std::vector<char*> environment_list = c_strings(environment);

@@ -34,6 +34,12 @@ class FileDescriptor {
 // The two ends of a stream socket. Throws UserError.
 std::pair<FileDescriptor, FileDescriptor> connected_sockets();
 
+// A few lines of templates or macros can have a compiler take all the memory there is.
+inline constexpr int64_t compiler_memory_limit_bytes = int64_t{4} << 30;
+
+// For a forked copy of ours: when memory runs out, the kernel ends it and its children before us.
+void yield_first_when_memory_runs_out();
+
 struct Command {
   std::vector<std::string> arguments;    // The first is the program, looked up in PATH if it has no slash.
   std::vector<std::string> environment;  // "NAME=VALUE", over our own environment.
@@ -41,6 +47,7 @@ struct Command {
   std::string standard_input;
   bool inherit_input = false;                    // It reads our own standard input instead.
   size_t output_limit_bytes = size_t{16} << 20;  // For each stream. The rest is read and dropped.
+  int64_t memory_limit_bytes = 0;                // Of the heap of each of its processes; 0 is none.
   int channel = -1;                              // A descriptor that the child gets as its number 3.
 };
 

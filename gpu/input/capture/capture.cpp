@@ -53,10 +53,10 @@ CaptureReader::CaptureReader(std::string path, int64_t memory_limit_bytes, const
 
 CaptureReader::~CaptureReader() = default;
 
-void CaptureReader::play(StepSink& sink) {
+void CaptureReader::play(StepSink& sink, const RunControl& control) {
   try {
     ModuleId module_count = 0;
-    for (uint64_t left = chunks_->get_number(); left > 0; --left) {
+    for (uint64_t left = chunks_->get_number(); left > 0 && !control.should_stop(); --left) {
       const Step step = read_captured_step(*chunks_);
       vet_step(step, sink.engine(), module_count);
       const StepStatus status = sink.apply(step).status;

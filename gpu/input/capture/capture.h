@@ -23,8 +23,8 @@ class CaptureReader {
   ~CaptureReader();
 
   [[nodiscard]] const RunOrigin& origin() const { return origin_; }
-  // Until the steps end or one is abandoned.
-  void play(StepSink& sink);
+  // Until the steps end, one is abandoned, or the run must stop.
+  void play(StepSink& sink, const RunControl& control);
 
  private:
   std::string path_;

@@ -2,12 +2,15 @@
 
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <fstream>
 #include <string_view>
 
 #include "gpu/input/subprocess.h"
@@ -15,12 +18,29 @@
 namespace stridescope {
 namespace {
 
+// On top of what the copy has from us.
+void limit_growth(int64_t size_bytes) {
+  std::ifstream sizes("/proc/self/statm");
+  std::array<rlim_t, 6> pages{};  // The last is of data.
+  for (rlim_t& count : pages) sizes >> count;
+  rlimit limit{};
+  if (!sizes || getrlimit(RLIMIT_DATA, &limit) != 0) return;
+  const rlim_t most_bytes =
+      pages.back() * static_cast<rlim_t>(getpagesize()) + static_cast<rlim_t>(size_bytes);
+  limit.rlim_cur = std::min(limit.rlim_cur, most_bytes);
+  setrlimit(RLIMIT_DATA, &limit);
+}
+
 [[noreturn]] void answer_and_exit(const std::function<std::string()>& call, int descriptor) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // Others wait for the ends of their own pipes, which this copy must not hold open.
   constexpr int channel = 3;
   dup2(descriptor, channel);
   closefrom(channel + 1);
+  // If it dies, nvcc gives the verdict, and its last words would only confuse.
+  close(STDERR_FILENO);
+  yield_first_when_memory_runs_out();
+  limit_growth(compiler_memory_limit_bytes);
   const std::string answer = call();
   for (std::string_view rest = answer; !rest.empty();) {
     const ssize_t count = write(channel, rest.data(), rest.size());

@@ -19,6 +19,10 @@ struct FixedHint {
 };
 
 constexpr auto fixed_hints = std::to_array<FixedHint>({
+    {"when writing output to", "",
+     "the code is not at fault: free some disk space, or set TMPDIR to another folder"},
+    {"No space left on device", "",
+     "the code is not at fault: free some disk space, or set TMPDIR to another folder"},
     {"must have a void return type", "",
      "a kernel returns nothing: make it `void`, and write the result through a pointer parameter"},
     {"function call must be configured", "",

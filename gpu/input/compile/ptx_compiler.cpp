@@ -124,7 +124,8 @@ CompilerOutput compile_with_nvcc(const Toolkit& toolkit, const std::string& text
   ScratchFolder scratch;
   const std::string output_path = scratch.path() + "/out.ptx";
   Command command{.arguments = common_options(settings, architecture),
-                  .environment = {"LC_ALL=C", "TMPDIR=" + scratch.path()}};
+                  .environment = {"LC_ALL=C", "TMPDIR=" + scratch.path()},
+                  .memory_limit_bytes = compiler_memory_limit_bytes};
   command.arguments.insert(
       command.arguments.begin(),
       {toolkit.nvcc, "-ptx", scratch.write("stridescope-kernels.cu", text), "-o", output_path});

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "gpu/engine/memory_budget.h"
 #include "gpu/input/files.h"
 #include "gpu/input/program/real_paths.h"
 #include "gpu/input/text.h"
@@ -62,8 +63,10 @@ Sandbox::Sandbox(const Toolkit& toolkit, std::vector<std::string> readable, std:
   } catch (const UserError& error) {
     problem = error.what();
   }
-  throw UserError(fmt::format(
-      "--sandbox needs bubblewrap and unprivileged user namespaces, so nothing was run ({})", problem));
+  throw UserError(
+      fmt::format("--sandbox runs nothing without bubblewrap and unprivileged user namespaces, and they do "
+                  "not work here: {}",
+                  problem));
 }
 
 Command Sandbox::confine(Command command) const {
@@ -71,10 +74,19 @@ Command Sandbox::confine(Command command) const {
       absolute_path(command.working_directory.empty() ? "." : command.working_directory);
   std::vector<std::string> words{"bwrap",      "--unshare-all", "--die-with-parent",
                                  "--cap-drop", "ALL",           "--clearenv"};
-  words.insert(words.end(), {"--bind", scratch_ + "/work", directory, "--chdir", directory});
-  for (const auto* paths : {&system_, &readable_}) {
-    for (const std::string& path : *paths) words.insert(words.end(), {"--ro-bind-try", path, path});
+  const auto share = [&](const std::string& path) {
+    words.insert(words.end(), {"--ro-bind-try", path, path});
+  };
+  // A later mount covers an earlier one. The working directory may lie in the system, as /usr/src/app does,
+  // or hold it, as / does.
+  for (const std::string& path : system_) {
+    if (!really_lies_in(path, directory)) share(path);
   }
+  words.insert(words.end(), {"--bind", scratch_ + "/work", directory, "--chdir", directory});
+  for (const std::string& path : system_) {
+    if (really_lies_in(path, directory)) share(path);
+  }
+  std::ranges::for_each(readable_, share);
   words.insert(words.end(), {"--bind", scratch_, scratch_, "--proc", "/proc", "--remount-ro", "/proc",
                              "--dev", "/dev", "--remount-ro", "/dev", "--remount-ro", "/"});
   const char* search_path = secure_getenv("PATH");
@@ -85,6 +97,7 @@ Command Sandbox::confine(Command command) const {
     words.insert(words.end(), {"--setenv", setting.substr(0, sign), setting.substr(sign + 1)});
   }
   words.emplace_back("--");
+  if (command.memory_limit_bytes == 0) command.memory_limit_bytes = default_memory_limit_bytes();
   command.arguments.insert(command.arguments.begin(), words.begin(), words.end());
   return command;
 }

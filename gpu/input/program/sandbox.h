@@ -16,7 +16,8 @@ class Sandbox {
   Sandbox(const Toolkit& toolkit, std::vector<std::string> readable, std::string scratch,
           const RunControl& control);
 
-  // Of our own environment, the command sees only what finds the compiler.
+  // Of our own environment, the command sees only what finds the compiler. Unless it has a memory limit, it
+  // gets half of the RAM.
   [[nodiscard]] Command confine(Command command) const;
   // Whether the file, with links followed, is one of `readable` or inside one.
   [[nodiscard]] bool shares(const std::string& path) const;

@@ -50,8 +50,9 @@ class Performance {
         remarks_(scenario.remarks) {}
 
   std::vector<std::string> run(KernelCompiler& compiler) && {
-    if (load(compiler) && allocate() && prepare() && carry_out()) return std::move(remarks_);
-    if (!abandoned_ && control_.timed_out() && !control_.cancelled()) {
+    if (load(compiler) && allocate() && prepare()) {
+      carry_out();
+    } else if (!abandoned_ && control_.timed_out() && !control_.cancelled()) {
       report({.code = Code::timeout,
               .where = scenario_line(scenario_, 0),
               .message = code_.compiled ? "the time ran out while the buffers' data was worked out"
@@ -160,11 +161,12 @@ class Performance {
     return !control_.should_stop();
   }
 
-  bool carry_out() {
-    return std::ranges::all_of(steps_, [&](const Step& step) {
+  // If the time runs out between steps, the sink reports that when it is finished.
+  void carry_out() {
+    for (const Step& step : steps_) {
       apply(step);
-      return !abandoned_ && !control_.cancelled();
-    });
+      if (abandoned_ || control_.should_stop()) return;
+    }
   }
 
   Step launch_step(size_t index) {

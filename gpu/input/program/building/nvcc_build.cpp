@@ -112,7 +112,8 @@ class NvccBuild {
     arguments.insert(arguments.end(), flags.begin(), flags.end());
     const Command command{.arguments = std::move(arguments),
                           .environment = {"LC_ALL=C", "TMPDIR=" + workshop_.folder.path()},
-                          .working_directory = recipe_.directory};
+                          .working_directory = recipe_.directory,
+                          .memory_limit_bytes = compiler_memory_limit_bytes};
     return workshop_.sandbox ? workshop_.sandbox->confine(command) : command;
   }
 
