@@ -19,6 +19,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Source files in one batch of a
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Sanitizers)
 include(Targets)
 include(Embed)
 
@@ -40,6 +41,9 @@ if(STRIDESCOPE_GUI)
   add_subdirectory(ui)
 endif()
 add_subdirectory(app)
+
+include(Install)
+include(Package)
 
 if(STRIDESCOPE_TESTS)
   enable_testing()

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "app/commands.h"
@@ -225,9 +226,17 @@ void declare_render(CommandBuilder builder, Options& options) {
 
 void declare_test(CommandBuilder builder, Options& options) {
   builder.inputs("PATH", "Scenarios, programs, and folders to search for them");
+  const auto store = [&options](const auto& /*name*/, const Words& paths) {
+    // It takes several values, so a scenario that follows it arrives here too.
+    for (const std::string& path : paths) {
+      Words& list = extension_of(path) == ".toml" ? options.inputs : options.submissions;
+      if (std::ranges::count(list, path) == 0) list.push_back(path);
+    }
+    if (options.submissions.empty())
+      throw UserError("--source takes kernel files or programs, not scenarios");
+  };
   builder
-      .list("--source", "FILE", "Run every scenario with each of these in place of its own source",
-            options.submissions)
+      .repeated("--source", "FILE", "Run every scenario with each of these in place of its own source", store)
       ->allow_extra_args();
   builder.text("--artifacts", "DIR", "Leave a picture and a capture of each failure there",
                options.artifacts_folder);
@@ -248,6 +257,54 @@ void declare_sweep(CommandBuilder builder, Options& options) {
       ->allow_extra_args();
   builder.report_options({});
   builder.run_options();
+}
+
+void declare_commands(CLI::App& app, Options& options) {
+  app.name("stridescope");
+  app.description(
+      "Shows which thread touched which byte of GPU memory, and says what went wrong and why.\n"
+      "With no command, it opens the window.");
+  app.set_version_flag("--version", "stridescope " STRIDESCOPE_VERSION);
+  app.footer(general_help);
+  app.get_formatter()->column_width(34);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.require_subcommand(0, 1);
+  const auto command = [&](Subcommand which, const char* name, const char* help) {
+    CLI::App* added = app.add_subcommand(name, help)->group("Commands");
+    added->preparse_callback([&options, which](size_t /*left*/) { options.command = which; });
+    return CommandBuilder(*added, options);
+  };
+  declare_check(command(Subcommand::check, "check", "Run an input and report the findings"), options);
+  declare_trace(command(Subcommand::trace, "trace", "List the accesses of one thread, or to one element"),
+                options);
+  declare_render(command(Subcommand::render, "render", "Draw the maps into a picture, with no display"),
+                 options);
+  declare_test(command(Subcommand::test, "test", "Run scenarios and programs against their expectations"),
+               options);
+  declare_sweep(
+      command(Subcommand::sweep, "sweep", "Try many sizes and shapes, and report the smallest that fails"),
+      options);
+  command(Subcommand::doctor, "doctor", "Say what was found on this machine, and how to mend what is missing")
+      .report_options({});
+  CommandBuilder window(app, options);
+  window.inputs("INPUT", "What to open");
+  window.run_options();
+}
+
+CommandHelp help_of(const CLI::App& command, const std::string& name) {
+  CommandHelp help{.name = name, .summary = command.get_description()};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_positional()) {
+      help.operand = option->get_name();
+      continue;
+    }
+    const auto first = [](const Words& names) { return names.empty() ? "" : names.front(); };
+    help.options.push_back({.letter = first(option->get_snames()),
+                            .word = first(option->get_lnames()),
+                            .placeholder = option->get_type_size() == 0 ? "" : option->get_type_name(),
+                            .text = option->get_description()});
+  }
+  return help;
 }
 
 // It would otherwise pass for a file to open.
@@ -276,36 +333,8 @@ bool read_command_line(std::span<char*> words, Options& options) {
   }
   if (asks_for_json(ours)) options.format = Format::json;
 
-  CLI::App app(
-      "Shows which thread touched which byte of GPU memory, and says what went wrong and why.\n"
-      "With no command, it opens the window.",
-      "stridescope");
-  app.set_version_flag("--version", "stridescope " STRIDESCOPE_VERSION);
-  app.footer(general_help);
-  app.get_formatter()->column_width(34);
-  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  app.require_subcommand(0, 1);
-  const auto command = [&](Subcommand which, const char* name, const char* help) {
-    CLI::App* added = app.add_subcommand(name, help)->group("Commands");
-    added->preparse_callback([&options, which](size_t /*left*/) { options.command = which; });
-    return CommandBuilder(*added, options);
-  };
-  declare_check(command(Subcommand::check, "check", "Run an input and report the findings"), options);
-  declare_trace(command(Subcommand::trace, "trace", "List the accesses of one thread, or to one element"),
-                options);
-  declare_render(command(Subcommand::render, "render", "Draw the maps into a picture, with no display"),
-                 options);
-  declare_test(command(Subcommand::test, "test", "Run scenarios and programs against their expectations"),
-               options);
-  declare_sweep(
-      command(Subcommand::sweep, "sweep", "Try many sizes and shapes, and report the smallest that fails"),
-      options);
-  command(Subcommand::doctor, "doctor", "Say what was found on this machine, and how to mend what is missing")
-      .report_options({});
-  CommandBuilder window(app, options);
-  window.inputs("INPUT", "What to open");
-  window.run_options();
-
+  CLI::App app;
+  declare_commands(app, options);
   try {
     app.parse(Words(ours.rbegin(), ours.rend()));
   } catch (const CLI::Success& request) {
@@ -317,6 +346,23 @@ bool read_command_line(std::span<char*> words, Options& options) {
   if (options.command == Subcommand::window) reject_mistyped_command(app, options.inputs);
   if (options.run.scenario.shape) options.run.scenario.shape->launch = options.launch;
   return true;
+}
+
+std::vector<std::string> OptionHelp::spellings() const {
+  Words all;
+  if (!letter.empty()) all.push_back("-" + letter);
+  if (!word.empty()) all.push_back("--" + word);
+  return all;
+}
+
+std::vector<CommandHelp> describe_commands() {
+  Options unused;
+  CLI::App app;
+  declare_commands(app, unused);
+  std::vector<CommandHelp> commands{help_of(app, "")};
+  for (const CLI::App* command : std::as_const(app).get_subcommands({}))
+    commands.push_back(help_of(*command, command->get_name()));
+  return commands;
 }
 
 }  // namespace stridescope::app

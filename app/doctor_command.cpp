@@ -3,6 +3,8 @@
 #include "app/commands.h"
 #include "app/report/reports.h"
 #include "gpu/cuda/cuda_engine.h"
+#include "gpu/input/files.h"
+#include "gpu/input/program/sandbox.h"
 #include "gpu/input/subprocess.h"
 #include "gpu/input/toolkit.h"
 #include "ui/graphics_status.h"
@@ -22,6 +24,16 @@ Diagnosis diagnose_host_compiler(const Toolkit& toolkit) {
               result.standard_error.substr(0, result.standard_error.find("\n\n"))};
 }
 
+Diagnosis diagnose_sandbox(const Toolkit& toolkit) try {
+  RunControl control;
+  control.limit_time(Limits{}.timeout_seconds);
+  const ScratchFolder scratch;
+  const program::Sandbox trial(toolkit, {}, scratch.path(), control);
+  return {"sandbox", true, "bubblewrap works"};
+} catch (const UserError& error) {
+  return {"sandbox", false, error.what()};
+}
+
 void diagnose_toolkit(std::vector<Diagnosis>& found) {
   const std::optional<Toolkit> toolkit = find_toolkit();
   if (!toolkit) {
@@ -36,6 +48,7 @@ void diagnose_toolkit(std::vector<Diagnosis>& found) {
            ? fmt::format("{}, {}", *nvrtc, toolkit->nvrtc)
            : "not found, so kernels go through nvcc, which is slower; install the toolkit's NVRTC package"});
   found.push_back(diagnose_host_compiler(*toolkit));
+  found.push_back(diagnose_sandbox(*toolkit));
 }
 
 void diagnose_engines(std::vector<Diagnosis>& found) {

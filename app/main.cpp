@@ -1,3 +1,4 @@
+#include <csignal>
 #include <exception>
 #include <new>
 #include <span>
@@ -64,6 +65,8 @@ Verdict run_command_line(std::span<char*> words) {
 
 int main(int argc, char** argv) try {
   using stridescope::Verdict;
+  // A limit on the size of files is then reported as a full disk is.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   const Verdict verdict = stridescope::app::run_command_line({argv, static_cast<size_t>(argc)});
   if (verdict == Verdict::none) return 2;
   return verdict == Verdict::clean ? 0 : 1;

@@ -13,18 +13,20 @@ constexpr std::string_view wipe_line = "\r\x1b[K";
 
 }  // namespace
 
-Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+Progress::Progress()
+    : on_terminal_(isatty(STDERR_FILENO) != 0), shown_at_seconds_(on_terminal_ ? 0 : steady_seconds()) {}
 
 Progress::~Progress() {
   if (on_terminal_) print_message(wipe_line);
 }
 
 void Progress::show(size_t done, size_t total, size_t failed) {
-  constexpr double pause_seconds = 0.05;
+  const double pause_seconds = on_terminal_ ? 0.05 : 10;
   const std::lock_guard lock(mutex_);
-  if (!on_terminal_ || steady_seconds() < shown_at_seconds_ + pause_seconds) return;
+  if (steady_seconds() < shown_at_seconds_ + pause_seconds) return;
   shown_at_seconds_ = steady_seconds();
-  print_message(fmt::format("{}{} of {} done, {} failed", wipe_line, done, total, failed));
+  const std::string counts = fmt::format("{} of {} done, {} failed", done, total, failed);
+  print_message(on_terminal_ ? std::string(wipe_line) + counts : counts + "\n");
 }
 
 }  // namespace stridescope::app

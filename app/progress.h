@@ -1,4 +1,5 @@
-// A line on standard error that counts finished work, if that is a terminal.
+// Says on standard error how far a long command has come: a counter on a terminal, and a line now and then in
+// a log.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +7,7 @@
 
 namespace stridescope::app {
 
-// Safe to use from any thread. The line is wiped at the end.
+// Safe to use from any thread. The counter is wiped at the end.
 class Progress {
  public:
   Progress();
@@ -19,7 +20,7 @@ class Progress {
  private:
   bool on_terminal_;
   std::mutex mutex_;
-  double shown_at_seconds_ = 0;
+  double shown_at_seconds_;
 };
 
 }  // namespace stridescope::app

@@ -10,19 +10,9 @@ namespace stridescope::app {
 
 namespace {
 
-// A file that passed for kernels alone is a program after all if it gets arguments, or if -I leads to a main.
 Input input_of(const Options& options) {
-  Input input = open_input(options.inputs);
-  if (runs_host_code(input)) return input;
-  const bool has_arguments = !options.run.program_arguments.empty();
-  const auto* guess = std::get_if<Scenario>(&input);
-  if (guess != nullptr && guess->path.empty() &&
-      (has_arguments ||
-       includes_a_main(guess->code, guess->source, options.run.scenario.compiler.include_dirs))) {
-    return Scenario{
-        .source = guess->source, .code = guess->code, .program = ProgramSpec{.sources = {guess->source}}};
-  }
-  if (has_arguments)
+  Input input = as_program_if_run_so(open_input(options.inputs), options.run);
+  if (!runs_host_code(input) && !options.run.program_arguments.empty())
     throw UserError({options.inputs.front(), 0}, "arguments after -- go to a program, and this runs none");
   return input;
 }

@@ -4,12 +4,15 @@
 #include "app/ready_command.h"
 #include "app/report/reports.h"
 #include "gpu/debugger/debugger_pool.h"
+#include "gpu/debugger/included_main.h"
 
 namespace stridescope::app {
 namespace {
 
 SweepResult search(const Options& options) {
-  SweepPlan plan{.input = open_input(options.inputs), .options = options.run, .launch = options.launch};
+  SweepPlan plan{.input = as_program_if_run_so(open_input(options.inputs), options.run),
+                 .options = options.run,
+                 .launch = options.launch};
   for (const std::string& variation : options.variations) {
     const NamedFormula given = read_setting("--vary", variation);
     plan.axes.push_back(read_axis(given.name, given.value.text));

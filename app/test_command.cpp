@@ -71,7 +71,7 @@ TestResult run_test(Debugger& debugger, const TestResult& blank, size_t number, 
   const double start_seconds = steady_seconds();
   TestResult result = blank;
   try {
-    const Input input = open_test(blank.name, blank.submission);
+    const Input input = open_test(blank.name, blank.submission, run_options);
     const auto* scenario = std::get_if<Scenario>(&input);
     const Expectations expected = scenario != nullptr ? scenario->expect : Expectations{};
     RunControl control;
@@ -80,7 +80,10 @@ TestResult run_test(Debugger& debugger, const TestResult& blank, size_t number, 
     result.submission = blank.submission;
     if (result.verdict != Verdict::clean) artifacts.keep(debugger, run, number, result);
   } catch (const UserError& error) {
-    result.problem = error;
+    result.problem =
+        error.where().file.empty() ? UserError({blank.name, error.where().line}, error.what()) : error;
+  } catch (const std::bad_alloc&) {
+    result.problem = UserError({blank.name, 0}, "this machine ran out of memory; lower --memory or --jobs");
   } catch (const std::exception& error) {
     result.problem = UserError(std::string("internal error: ") + error.what());
   }
@@ -89,7 +92,7 @@ TestResult run_test(Debugger& debugger, const TestResult& blank, size_t number, 
 }
 
 std::vector<TestResult> run_tests(const Options& options) {
-  const std::vector<std::string> tests = find_tests(options.inputs);
+  const std::vector<std::string> tests = find_tests(options);
   std::vector<TestResult> results;
   for (const std::string& submission :
        options.submissions.empty() ? std::vector<std::string>(1) : options.submissions) {

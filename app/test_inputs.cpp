@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "gpu/debugger/included_main.h"
 #include "gpu/input/files.h"
 #include "gpu/input/paste/text_kind.h"
 #include "gpu/input/text.h"
@@ -30,14 +31,17 @@ std::vector<std::string> files_under(const std::string& folder) {
 }
 
 // A file that cannot be read counts, so that it is reported rather than passed over.
-bool is_test(const std::string& path) {
+bool is_test(const std::string& path, const Options& options) {
   const std::string extension = extension_of(path);
-  if (extension != ".toml" && extension != ".cu") return false;
+  if (extension != ".toml" && (extension != ".cu" || !options.submissions.empty())) return false;
   try {
     const std::string text = read_text(path);
-    if (extension == ".cu") return classify_text(text) == TextKind::program;
+    if (extension == ".cu") {
+      return classify_text(text) == TextKind::program ||
+             includes_a_main(text, path, options.run.scenario.compiler.include_dirs);
+    }
     return std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
-      const std::string key = replace_all(line, " ", "");
+      const std::string key = replace_all(replace_all(line, " ", ""), "\t", "");
       return key.starts_with("format=") || key.starts_with("[[launch]]") || key.starts_with("[program]");
     });
   } catch (const UserError&) {
@@ -54,9 +58,9 @@ std::vector<std::string> sources_used_by(const std::string& scenario_path) {
   }
 }
 
-std::vector<std::string> tests_under(const std::string& folder) {
+std::vector<std::string> tests_under(const std::string& folder, const Options& options) {
   std::vector<std::string> tests = files_under(folder);
-  std::erase_if(tests, [](const std::string& path) { return !is_test(path); });
+  std::erase_if(tests, [&](const std::string& path) { return !is_test(path, options); });
   std::set<std::string> used;
   for (const std::string& path : tests) {
     if (extension_of(path) != ".toml") continue;
@@ -68,6 +72,8 @@ std::vector<std::string> tests_under(const std::string& folder) {
 }
 
 void substitute_source(Scenario& scenario, const std::string& submission) {
+  if (file_exists(submission) && !is_regular_file(submission))
+    throw UserError({submission, 0}, "this is a pipe or a device, and a submission must be a plain file");
   const std::string relative = path_from(scenario.path, submission);
   if (scenario.program) {
     scenario.program->sources.at(0) = relative;
@@ -80,25 +86,29 @@ void substitute_source(Scenario& scenario, const std::string& submission) {
 
 }  // namespace
 
-std::vector<std::string> find_tests(const std::vector<std::string>& paths) {
+std::vector<std::string> find_tests(const Options& options) {
+  const std::vector<std::string>& paths = options.inputs;
   if (paths.empty()) throw UserError("name the scenarios, programs or folders to test");
   std::vector<std::string> tests;
   for (const std::string& path : paths) {
     std::error_code reported_when_opened;
-    const std::vector<std::string> found =
-        std::filesystem::is_directory(path, reported_when_opened) ? tests_under(path) : std::vector{path};
+    const std::vector<std::string> found = std::filesystem::is_directory(path, reported_when_opened)
+                                               ? tests_under(path, options)
+                                               : std::vector{path};
     tests.insert(tests.end(), found.begin(), found.end());
   }
   if (tests.empty())
-    throw UserError("there is no scenario and no program under " + list_in_words(paths, "or"));
+    throw UserError((options.submissions.empty() ? "there is no scenario and no program under "
+                                                 : "there is no scenario under ") +
+                    list_in_words(paths, "or"));
   return tests;
 }
 
-Input open_test(const std::string& path, const std::string& submission) {
+Input open_test(const std::string& path, const std::string& submission, const RunOptions& options) {
   const bool is_scenario = extension_of(path) == ".toml";
   if (!submission.empty() && !is_scenario)
     throw UserError({path, 0}, "--source stands in for a scenario's source, and this is no scenario");
-  Input input = open_input({path});
+  Input input = as_program_if_run_so(open_input({path}), options);
   auto* scenario = std::get_if<Scenario>(&input);
   if (scenario == nullptr) return input;
   if (!submission.empty()) substitute_source(*scenario, submission);

@@ -4,16 +4,17 @@
 #include <string>
 #include <vector>
 
-#include "gpu/debugger/debugger.h"
+#include "app/options.h"
 
 namespace stridescope::app {
 
 // A file stands for itself. A folder stands for the scenarios under it, and for the .cu files with a main
-// that none of those uses, in order of their paths. Throws UserError if that comes to nothing.
-std::vector<std::string> find_tests(const std::vector<std::string>& paths);
+// that none of those uses, in order of their paths; with submissions, for the scenarios alone. Throws
+// UserError if that comes to nothing.
+std::vector<std::string> find_tests(const Options& options);
 
 // With `submission`, if there is one, in place of the scenario's kernel file or its program's first source. A
 // bare program is expected to print what NAME.expected beside it holds. Throws UserError.
-Input open_test(const std::string& path, const std::string& submission);
+Input open_test(const std::string& path, const std::string& submission, const RunOptions& options);
 
 }  // namespace stridescope::app

@@ -1,13 +1,14 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian and Ubuntu packages that the project needs, and how to install the missing ones.
 
-core_packages=(g++ cmake ninja-build pkgconf libcli11-dev libdw-dev libfmt-dev libstb-dev libtbb-dev
+core_packages=(g++ cmake ninja-build pkgconf bubblewrap libcli11-dev libdw-dev libfmt-dev libstb-dev libtbb-dev
   libtomlplusplus-dev libzstd-dev nlohmann-json3-dev)
 gui_packages=(libimgui-dev libglfw3-dev libglm-dev libfreetype-dev libgl-dev libegl-dev libegl-mesa0
   libgl1-mesa-dri libgif-dev python3-glad fonts-inter fonts-jetbrains-mono)
 test_packages=(libgtest-dev libgmock-dev)
 gui_test_packages=(xvfb xauth)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck)
+fuzz_packages=(clang-19 libclang-rt-19-dev)
 
 has_apt() { has apt-get && has dpkg-query; }
 

@@ -86,8 +86,11 @@ std::string Palette::operator()(Ink ink, std::string_view text) const {
 }
 
 Output::Output(const Options& options) : palette_{wants_colour(options)} {
-  if (!options.output_path.empty() && options.output_path != "-")
-    file_ = std::make_unique<AtomicFile>(options.output_path);
+  if (options.output_path.empty() || options.output_path == "-") return;
+  path_ = options.output_path;
+  // A bad path shows before the run, and an interrupted run leaves no draft behind.
+  file_ = std::make_unique<AtomicFile>(path_);
+  if (!file_exists(path_) || is_regular_file(path_)) file_.reset();
 }
 
 Output::~Output() = default;
@@ -99,7 +102,8 @@ void Output::write(std::string_view text) {
 }
 
 void Output::flush() {
-  if (file_) {
+  if (!path_.empty()) {
+    if (!file_) file_ = std::make_unique<AtomicFile>(path_);
     file_->write(pending_);
   } else if (std::fwrite(pending_.data(), 1, pending_.size(), stdout) != pending_.size() ||
              std::fflush(stdout) != 0) {

@@ -40,6 +40,7 @@ class Output {
  private:
   void flush();
 
+  std::string path_;  // Empty is standard output.
   std::unique_ptr<AtomicFile> file_;
   std::string pending_;
   Palette palette_;

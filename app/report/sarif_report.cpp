@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
+#include "app/report/code_summary.h"
 #include "app/report/json_writer.h"
 #include "app/report/reports.h"
 #include "gpu/input/text.h"
@@ -20,21 +22,31 @@ std::string uri_of(const std::string& path) {
   return uri;
 }
 
-// In SARIF, braces mark arguments and square brackets mark links.
+// In SARIF, braces mark arguments and [text](target) is a link.
 Json sarif_message(std::string_view text) {
+  const bool has_link = contains(text, "](");
   std::string escaped;
   for (const char c : text) {
     if (c == '{' || c == '}') escaped += c;
-    if (c == '[' || c == ']' || c == '\\') escaped += '\\';
+    if (has_link && (c == '[' || c == ']' || c == '\\')) escaped += '\\';
     escaped += c;
   }
   return {{"text", escaped}};
 }
 
 Json sarif_location(const SourceLine& where, const TestResult& result) {
-  Json physical{{"artifactLocation", {{"uri", uri_of(where.file.empty() ? result.name : where.file)}}}};
-  if (where.line > 0) physical["region"] = {{"startLine", where.line}};
+  const std::string& input = result.submission.empty() ? result.name : result.submission;
+  Json physical{{"artifactLocation", {{"uri", uri_of(where.file.empty() ? input : where.file)}}}};
+  // Some readers drop a result that has no region.
+  physical["region"] = {{"startLine", std::max(where.line, 1)}};
   return {{"physicalLocation", physical}};
+}
+
+// Which run a result is from.
+Json sarif_properties(const TestResult& result) {
+  Json properties{{"input", result.name}};
+  if (!result.submission.empty()) properties["source"] = result.submission;
+  return properties;
 }
 
 Json sarif_result(const Finding& finding, const TestResult& result) {
@@ -49,7 +61,8 @@ Json sarif_result(const Finding& finding, const TestResult& result) {
     location["message"] = sarif_message(line.role);
     related.push_back(location);
   }
-  Json properties{{"input", result.name}, {"consequence", finding.follows.has_value()}};
+  Json properties = sarif_properties(result);
+  properties["consequence"] = finding.follows.has_value();
   if (finding.cause) properties["cause"] = name_of(*finding.cause);
   return {{"ruleId", name_of(finding.code)},
           {"level", name_of(finding.severity)},
@@ -62,7 +75,14 @@ Json sarif_result(const Finding& finding, const TestResult& result) {
 Json sarif_error(std::string_view text, const SourceLine& where, const TestResult& result) {
   return {{"level", "error"},
           {"message", sarif_message(text)},
-          {"locations", Json::array({sarif_location(where, result)})}};
+          {"locations", Json::array({sarif_location(where, result)})},
+          {"properties", sarif_properties(result)}};
+}
+
+Json sarif_rule(std::string_view id) {
+  const std::optional<Code> code = find_code(id);
+  const Json summary{{"text", code ? summary_of(*code) : "A test's expectation is not met."}};
+  return {{"id", id}, {"shortDescription", summary}, {"fullDescription", summary}};
 }
 
 }  // namespace
@@ -84,7 +104,7 @@ void write_sarif(Output& output, const std::vector<TestResult>& results) {
       problems.push_back(sarif_error(result.problem->what(), result.problem->where(), result));
   }
   Json rules = Json::array();
-  for (const std::string_view rule : used_rules) rules.push_back({{"id", rule}});
+  for (const std::string_view rule : used_rules) rules.push_back(sarif_rule(rule));
   const Json invocation{{"executionSuccessful", tally(results).undecided == 0},
                         {"toolExecutionNotifications", problems}};
   const Json run{

@@ -47,7 +47,8 @@ void compare_output(const Run& run, const Expectations& expected, std::vector<st
 int64_t bound_value(const Debugger& debugger, const Run& run, const Formula& bound, size_t launch) {
   if (const std::optional<int64_t> number = parse_whole_number(bound.text)) return *number;
   if (run.program)
-    throw UserError(fmt::format("a program's bounds must be whole numbers, not `{}`", bound.text));
+    throw UserError({"", bound.line},
+                    fmt::format("a program's bounds must be whole numbers, not `{}`", bound.text));
   return debugger.evaluate(bound, launch);
 }
 
@@ -96,7 +97,8 @@ std::optional<std::string> compare_writes(Debugger& debugger, const Run& run, co
       if (buffer.name != bound.name || touched.elements.written == 0) continue;
       const int64_t most = bound_value(debugger, run, bound.value, launch);
       if (most >= count_limit)
-        throw UserError(fmt::format("max_writes must be below {}, where counting stops", count_limit));
+        throw UserError({"", bound.value.line},
+                        fmt::format("max_writes must be below {}, where counting stops", count_limit));
       const int64_t writes = most_writes(debugger, buffer, run.launches[launch].step, control);
       if (writes <= most) continue;
       return fmt::format("launch {} writes an element of {} {}{}, where at most {} is expected", launch,

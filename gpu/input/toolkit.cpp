@@ -70,6 +70,10 @@ std::vector<std::string> nvcc_candidates() {
       candidates.push_back(root + "/bin/nvcc");
   }
   candidates.insert(candidates.end(), {"/usr/local/cuda/bin/nvcc", "/opt/cuda/bin/nvcc"});
+  // Where ./run puts a toolkit that it has fetched.
+  const std::string data_home = environment_value("XDG_DATA_HOME");
+  candidates.push_back((data_home.empty() ? environment_value("HOME") + "/.local/share" : data_home) +
+                       "/stridescope/cuda/bin/nvcc");
   return candidates;
 }
 

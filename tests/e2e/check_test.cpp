@@ -40,6 +40,22 @@ TEST_P(Check, OptionsChangeTheVerdict) {
               HasSubstr("--memory"));
 }
 
+TEST_P(Check, ACommentMutesOneCodeOnItsLine) {
+  const auto codes_with = [&](const std::string& first, const std::string& second) {
+    const std::string path = folder.write("k.cu", "__global__ void k(volatile int* out) {\n  out[-1] = 0;  " +
+                                                      first + "\n  out[-2] = 0;  " + second + "\n}\n");
+    const ProcessResult result = command({"check", path, "--format", "json", "--block", "1", "--grid", "1"});
+    Words places;
+    for (const Json& finding : Json(Json::parse(result.standard_output)["findings"])) {
+      if (finding["code"] == "out-of-bounds") places.push_back(finding["line"].dump());
+    }
+    return places;
+  };
+  EXPECT_THAT(codes_with("// stridescope: allow out-of-bounds", "// stridescope: allow race"),
+              ElementsAre("3"));
+  EXPECT_THAT(codes_with("", "/* stridescope: allow race, out-of-bounds */"), ElementsAre("2"));
+}
+
 TEST_P(Check, TextSuggestsATraceThatWorks) {
   const std::string text = command({"check", brighten_path, "--set", "width=10"}).standard_output;
   EXPECT_THAT(
@@ -117,6 +133,12 @@ TEST_P(Check, FilesOfFormatOneStillOpen) {
   EXPECT_EQ(got["program"]["stdout"], "sum 80\n");
   EXPECT_EQ(report({"check", "tests/e2e/fixtures/format1-scenario.capture"}, 0)["launches"].at(0)["kernel"],
             "twice");
+
+  constexpr const char* scenario = "tests/e2e/fixtures/format1.toml";
+  report({"test", scenario}, 0);
+  const Json buffers = report({"check", scenario}, 1)["buffers"];
+  expect_members(buffers.at(1), R"({"name": "in", "extent": [20, 5, 1], "pitch": 128})"_json);
+  expect_members(buffers.at(2), R"({"name": "out", "extent": [20, 5, 1], "pitch": 96})"_json);
 }
 
 TEST(BothEngines, GiveTheSameReports) {

@@ -79,6 +79,29 @@ TEST_P(Marking, AProgramIsHeldAgainstItsOutputAndStatus) {
             R"(line 1 of the output is "hello", where "bye" is expected)");
 }
 
+TEST_P(Marking, AMainInAHeaderMakesAProgram) {
+  folder.write("include/harness.h", "#include <cstdio>\nint main() { puts(\"hello\"); }\n");
+  folder.write("lab/lab.cu", "__global__ void k() {}\n#include <harness.h>\n");
+  folder.write("lab/lab.expected", "bye\n");
+  const Json tests = report({"test", folder.path() + "/lab", "-I", folder.path() + "/include"}, 1)["tests"];
+  EXPECT_THAT(tests.at(0)["failures"].dump(), HasSubstr("hello"));
+}
+
+TEST_P(Marking, SubmittedProgramsStandInForTheScenariosOwn) {
+  const auto program = [&](const std::string& name, const std::string& text) {
+    return folder.write(name, "#include <cstdio>\nint main() { puts(\"" + text + "\"); }\n");
+  };
+  program("task/unrelated.cu", "");
+  folder.write("task/a.toml", "format = 1\n[program]\nsources = ['lab.cu']\n[expect]\nstdout = 'right'\n");
+  const std::string wrong = program("wrong.cu", "wrong");
+  const ProcessResult result = command({"test", folder.path() + "/task", "--format", "sarif", "--source",
+                                        program("right.cu", "right"), wrong, wrong});
+  EXPECT_THAT(result.standard_error, ::testing::EndsWith("1 passed, 1 failed\n"));
+  const Json found = Json::parse(result.standard_output)["runs"].at(0)["results"];
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0]["locations"].at(0)["physicalLocation"]["artifactLocation"]["uri"], "file://" + wrong);
+}
+
 TEST_P(Marking, EachSubmissionGetsItsRow) {
   write_kernel("solution.cu", "");
   const Words files{write_kernel("good.cu", "if (i < n) out[i] = i;"),
@@ -138,6 +161,11 @@ TEST_P(Marking, ASweepNamesTheSmallestFailure) {
               ::testing::EndsWith("transpose.toml --set width=9 --set height=1 --block 16x8"));
   EXPECT_EQ(report({"sweep", volume_path, "--vary", "width=1..9", "--vary", "align=32,512"}, 0)["smallest"],
             nullptr);
+}
+
+TEST_P(Marking, ASweepsCommandKeepsWhatMadeItFail) {
+  const Json got = report({"sweep", transpose_path, "--vary", "width=32", "--deny", "bank-conflict"}, 1);
+  EXPECT_THAT(got["command"].get<std::string>(), ::testing::EndsWith("--set width=32 --deny bank-conflict"));
 }
 
 // As written, 64 elements fill the blocks exactly, so the missing guard does not show.

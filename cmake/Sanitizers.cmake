@@ -1,0 +1,31 @@
+# Builds with sanitizers, for the tests and for the fuzzers. Include it before any target is declared.
+
+set(STRIDESCOPE_SANITIZER "" CACHE STRING "`address` for ASan and UBSan, or `thread` for TSan")
+option(STRIDESCOPE_FUZZ "Build the libFuzzer programs, under ASan and UBSan; needs clang" OFF)
+
+if(STRIDESCOPE_FUZZ)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    message(FATAL_ERROR "STRIDESCOPE_FUZZ needs clang: set CMAKE_CXX_COMPILER")
+  endif()
+  set(sanitizers address,undefined,fuzzer-no-link)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
+elseif(STRIDESCOPE_SANITIZER STREQUAL address)
+  set(sanitizers address,undefined,float-cast-overflow)
+  # Optimising would add more to the build than it takes off the tests.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
+elseif(STRIDESCOPE_SANITIZER STREQUAL thread)
+  set(sanitizers thread)
+  include_directories(BEFORE SYSTEM tests/support/plain_threads)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
+elseif(STRIDESCOPE_SANITIZER)
+  message(FATAL_ERROR "STRIDESCOPE_SANITIZER is `address` or `thread`, not `${STRIDESCOPE_SANITIZER}`")
+else()
+  return()
+endif()
+
+add_compile_options(-fsanitize=${sanitizers} -fno-sanitize-recover=all)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_link_options(-fsanitize=${sanitizers})
+
+# The CPU engine asks for -O3, which takes many minutes with every access instrumented.
+cmake_language(DEFER CALL target_compile_options stridescope_cpu PRIVATE $<IF:$<CXX_COMPILER_ID:GNU>,-Og,-O1>)
