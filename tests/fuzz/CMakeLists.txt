@@ -1,37 +1,21 @@
-# libFuzzer programs, which need clang:
-#   cmake -B build-fuzz -DCMAKE_CXX_COMPILER=clang++-19 -DSTRIDESCOPE_FUZZ=ON
-#   cmake --build build-fuzz --target fuzz_scenario
-#   mkdir corpus && build-fuzz/fuzz_scenario corpus tests/fuzz/seeds/scenario assets/examples -max_total_time=600
-option(STRIDESCOPE_FUZZ "Build the fuzzers" OFF)
-if(NOT STRIDESCOPE_FUZZ)
-  return()
+# The targets are part of every build, where replay/ gives them their seeds and all that they ever found.
+file(GLOB sources CONFIGURE_DEPENDS targets/*.cpp)
+add_library(fuzz_targets STATIC ${sources})
+target_link_libraries(fuzz_targets PUBLIC stridescope_debugger PRIVATE stridescope_cpu fmt::fmt)
+target_compile_options(fuzz_targets PRIVATE -O0)
+# A fuzzer gains from giving up early on an input, where a test must see it through.
+target_compile_definitions(fuzz_targets PUBLIC STRIDESCOPE_FUZZ_SECONDS=$<IF:$<BOOL:${STRIDESCOPE_FUZZ}>,0.04,30>)
+
+function(stridescope_fuzzer target mutator)
+  add_executable(fuzz_${target} libfuzzer/entry.cpp libfuzzer/${mutator}.cpp)
+  target_compile_definitions(fuzz_${target} PRIVATE STRIDESCOPE_FUZZ_TARGET=${target})
+  target_link_libraries(fuzz_${target} PRIVATE fuzz_targets)
+  target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+if(STRIDESCOPE_FUZZ)
+  foreach(target IN ITEMS expression scenario pasted_text ptx)
+    stridescope_fuzzer(${target} mutate_text)
+  endforeach()
+  stridescope_fuzzer(capture mutate_capture)
 endif()
-
-find_package(tomlplusplus REQUIRED)
-pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
-
-# The readers once more, instrumented, so that the rest of the build needs no special flags.
-set(readers
-  model/element_type model/finding model/run_control
-  input/decode_text input/files input/text input/tokens input/compile/headers)
-foreach(name IN ITEMS mend outline porting text_edits text_kind typography)
-  list(APPEND readers input/paste/${name})
-endforeach()
-foreach(name IN ITEMS data_array data_cache decode_image decode_npy elements expression expression_parser
-    guess_scenario kernel_clues operations read_scenario resolver scenario_tables scenario_text toml_outline toml_value)
-  list(APPEND readers input/scenario/${name})
-endforeach()
-list(TRANSFORM readers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/gpu/\\1.cpp")
-add_library(fuzzed_readers STATIC ${readers})
-set_target_properties(fuzzed_readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_include_directories(fuzzed_readers PUBLIC ${PROJECT_SOURCE_DIR})
-target_compile_definitions(fuzzed_readers PUBLIC _GLIBCXX_ASSERTIONS)
-target_compile_options(fuzzed_readers PUBLIC
-  -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
-target_link_options(fuzzed_readers INTERFACE -fsanitize=fuzzer,address,undefined)
-target_link_libraries(fuzzed_readers PUBLIC fmt::fmt tomlplusplus::tomlplusplus PkgConfig::stb TBB::tbb)
-
-foreach(name IN ITEMS expression scenario pasted_text)
-  add_executable(fuzz_${name} fuzz_${name}.cpp)
-  target_link_libraries(fuzz_${name} PRIVATE fuzzed_readers)
-endforeach()

@@ -1,0 +1,1 @@
+stridescope_tests(fuzz_tests fuzz_targets)
