@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "gpu/cpu/vectorize.h"
 #include "gpu/engine/rules_for.h"
@@ -22,23 +23,18 @@ void copy_contents(const Contents& to, const Contents& from, ByteRange range) {
   std::ranges::copy(words_of(from.stored, range), words_of(to.stored, range).begin());
 }
 
-// Returns the flags of all the chunk's cells.
-uint64_t commit_chunk(const Storage& storage, int64_t chunk) {
+CellTotals commit_chunk(const Storage& storage, int64_t chunk) {
   const LaunchMap& map = *storage.map;
   const ByteRange range = chunk_range(storage, chunk);
   const int64_t cells_per_word = 64 >> map.cell_shift;
   const uint64_t cell_bytes_mask = (uint64_t{1} << (1 << map.cell_shift)) - 1;
   const Cell* cells = map.cells.at(range.offset_bytes >> map.cell_shift);
   const int64_t words = ceil_div(range.size_bytes, 64);
-  uint64_t flags = 0;
-  uint64_t common = ~uint64_t{0};
-  for (int64_t n = 0; n < words * cells_per_word; ++n) {
-    flags |= cells[n].bits;
-    common &= cells[n].bits;
-  }
-  if ((flags & Cell::write_bits) == 0) return flags;
+  CellTotals totals;
+  for (int64_t n = 0; n < words * cells_per_word; ++n) totals.add(cells[n]);
+  if (totals.written == 0) return totals;
   for (int64_t word = 0; word < words; ++word, cells += cells_per_word) {
-    uint64_t bits = (common & Cell::write_bits) != 0 ? ~uint64_t{0} : 0;
+    uint64_t bits = std::cmp_equal(totals.written, words * cells_per_word) ? ~uint64_t{0} : 0;
     if (bits == 0) {
       for (int64_t n = 0; n < cells_per_word; ++n)
         bits |= (cells[n].written() ? cell_bytes_mask : 0) << (n << map.cell_shift);
@@ -46,7 +42,7 @@ uint64_t commit_chunk(const Storage& storage, int64_t chunk) {
     storage.contents.written[range.offset_bytes / 64 + word] |= bits;
     storage.contents.stored[range.offset_bytes / 64 + word] |= bits;
   }
-  return flags;
+  return totals;
 }
 
 }  // namespace
@@ -106,7 +102,10 @@ OpenBuffer DeviceMemory::open(BufferId id) {
                                               Contents(origin_ != nullptr ? 0 : buffer.size_bytes)});
     mapped_.push_back(&opened);
   }
-  if (std::exchange(opened.map->launch, launch_) != launch_) opened.map->touched.clear();
+  if (std::exchange(opened.map->launch, launch_) != launch_) {
+    opened.map->touched.clear();
+    opened.map->totals = {};
+  }
   return {id, buffer_rule(buffer), &opened};
 }
 
@@ -138,11 +137,14 @@ std::vector<BufferUse> DeviceMemory::end_launch() {
     LaunchMap& map = *storage->map;
     if (map.launch != launch_) continue;
     std::ranges::sort(map.touched);
-    std::atomic<uint64_t> flags = 0;
     tbb::parallel_for(tbb::blocked_range<size_t>(0, map.touched.size(), 256), [&](const auto& range) {
-      for (size_t n = range.begin(); n < range.end(); ++n) flags |= commit(*storage, map.touched[n]);
+      CellTotals totals;
+      for (size_t n = range.begin(); n < range.end(); ++n) totals += commit(*storage, map.touched[n]);
+      const std::scoped_lock lock(mutex_);
+      map.totals += totals;
     });
-    if (flags != 0) uses.push_back(buffer_use(storage->id, Cell{flags}, map.cell_shift));
+    if (map.totals.flags != 0)
+      uses.push_back(buffer_use(storage->id, Cell{map.totals.flags}, map.cell_shift));
   }
   return uses;
 }

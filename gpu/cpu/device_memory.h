@@ -50,6 +50,7 @@ struct LaunchMap {
   Contents before;               // Of the saved chunks that were not blank.
   std::vector<int64_t> touched;  // Chunks; in rising order once the launch has ended.
   uint32_t launch = 0;
+  CellTotals totals;  // Once the launch has ended.
 };
 
 struct Storage {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "gpu/cpu/access/settled_cells.h"
 #include "gpu/cpu/device_memory.h"
 #include "gpu/cpu/program.h"
 #include "gpu/cpu/tally.h"
@@ -26,10 +27,11 @@ struct LaunchState {
   int64_t shared_bytes = 0;
   int shared_cell_shift = 2;
   Bytes arguments;
+  uint32_t block_threads = 0;
+  std::vector<std::array<Row<uint32_t>, 3>> thread_indices;  // By warp, then axis.
   bool parallel = false;
   bool is_rerun = false;
 
-  std::atomic<int64_t> next_block = 0;
   std::atomic<LaunchEnd> end = LaunchEnd::finished;  // Anything else ends all workers.
   std::atomic<bool> needs_finer_cells = false;
 };
@@ -92,6 +94,7 @@ struct Worker {
   LaunchState& state;
   Tally tally;
   std::vector<OpenBuffer> recent_buffers;  // By site.
+  SettledCells settled;
   Block* block = nullptr;
   Warp* warp = nullptr;
   std::vector<std::unique_ptr<Warp>> spare_warps;
@@ -109,6 +112,7 @@ struct Worker {
 };
 
 // start_warp.cpp
+std::vector<std::array<Row<uint32_t>, 3>> thread_indices(const LaunchShape& shape);
 std::unique_ptr<Warp> start_warp(Worker& worker, int number);
 
 // run_warp.cpp: runs the worker's warp until all its lanes have ended, wait or yield. True if any yielded.

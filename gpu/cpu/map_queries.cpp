@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpu/cpu/vectorize.h"
+#include "gpu/engine/rules_for.h"
 #include "gpu/engine/sample.h"
 
 namespace stridescope::cpu {
@@ -38,15 +39,10 @@ void sample_line(const LaunchMap& map, const SampleGrid& grid, int64_t line, Cel
   }
 }
 
-constexpr uint64_t reading_bits = Cell::read_bit | Cell::atomic_bit;
-
 ElementCounts count_cells(std::span<const Cell> cells) {
-  ElementCounts counts;
-  for (const Cell cell : cells) {
-    counts.read += (cell.bits & reading_bits) != 0 ? 1 : 0;
-    counts.written += cell.written() ? 1 : 0;
-  }
-  return counts;
+  CellTotals totals;
+  for (const Cell cell : cells) totals.add(cell);
+  return {static_cast<int64_t>(totals.read), static_cast<int64_t>(totals.written)};
 }
 
 // Takes runs of bytes in rising order. An element may lie across two of them, and counts once.
@@ -67,7 +63,8 @@ class ElementCounter {
       for (const Cell cell :
            cells_of(map_, std::max(start, begin_bytes), std::min(start + element_bytes_, end_bytes)))
         flags |= cell.bits;
-      if ((flags & reading_bits) != 0 && std::exchange(last_read_, start) != start) ++counts_.read;
+      if ((flags & (Cell::read_bit | Cell::atomic_bit)) != 0 && std::exchange(last_read_, start) != start)
+        ++counts_.read;
       if ((flags & Cell::write_bits) != 0 && std::exchange(last_written_, start) != start) ++counts_.written;
     }
   }
@@ -101,6 +98,9 @@ std::vector<Cell> sample_map(const DeviceMemory& memory, const TileRequest& requ
 ElementCounts count_touched(const DeviceMemory& memory, BufferId buffer, const Layout& view) {
   const LaunchMap* map = memory.current_map(buffer);
   if (map == nullptr || view.pitch_bytes() <= 0) return {};
+  if (const auto counts =
+          counts_from_totals(map->totals, buffer_rule(memory.addresses()[buffer]), map->cell_shift, view))
+    return *counts;
   ElementCounter counter(*map, view.element_bytes);
   for (const int64_t chunk : map->touched) {
     const ByteRange range = chunk_range(memory.storage(buffer), chunk);

@@ -92,6 +92,7 @@ struct Program {
   std::vector<Routine> routines;
   std::vector<Call> calls;
   std::vector<FixedRow> fixed_rows;
+  std::vector<FixedRow> special_rows;  // Those of the fixed rows that may differ from warp to warp.
   std::vector<SiteRule> sites;
   uint32_t lasting_bytes = 0;  // The routines' own rows come first, and start as zeros in each warp.
   uint32_t register_bytes = 0;

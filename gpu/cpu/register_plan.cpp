@@ -147,6 +147,7 @@ RowOffset RegisterPlan::row_of(FixedRow value) {
   if (is_new) {
     entry->second = value.row = new_row(value.wide);
     program_.fixed_rows.push_back(value);
+    if (value.source == FixedRow::Source::special) program_.special_rows.push_back(value);
   }
   return entry->second;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
 
 #include "gpu/cpu/execution.h"
 #include "gpu/engine/rules_for.h"
@@ -13,8 +14,35 @@ namespace {
 
 // As many as the largest GPUs hold at once. A kernel that needs more to be resident hangs there too.
 constexpr int64_t max_resident_warps = 8448;
-// Workers take long stretches of blocks, so that they seldom want the same chunk.
-constexpr int64_t stretches_per_worker = 16;
+
+// Deals out blocks in rising order. Stretches are long at first, so that workers seldom want the same chunk,
+// and short at the end, so that all finish together.
+class BlockDealer {
+ public:
+  BlockDealer(int64_t blocks, int workers, RunControl& control)
+      : total_(blocks), workers_(workers), control_(control) {}
+
+  // The next stretch, as its first block and its end. They are equal once none is left.
+  std::pair<int64_t, int64_t> deal(int64_t blocks_done) {
+    constexpr int64_t longest_stretch = 1 << 12;
+    const std::scoped_lock lock(mutex_);
+    done_ += blocks_done;
+    control_.report_progress(static_cast<double>(done_) / static_cast<double>(total_));
+    const int64_t share =
+        std::min({total_ / (4 * workers_), (total_ - next_) / (2 * workers_), longest_stretch});
+    const int64_t first = next_;
+    next_ = std::min(total_, next_ + std::max<int64_t>(share, 1));
+    return {first, next_};
+  }
+
+ private:
+  std::mutex mutex_;
+  int64_t total_;
+  int64_t workers_;
+  RunControl& control_;
+  int64_t next_ = 0;
+  int64_t done_ = 0;
+};
 
 LaunchState make_state(const Program& program, const Launch& launch, DeviceMemory& memory,
                        RunControl& control) {
@@ -26,7 +54,9 @@ LaunchState make_state(const Program& program, const Launch& launch, DeviceMemor
           shared_array_ranges(info, launch.shape),
           block_shared_bytes(info, launch.shape),
           shared_cell_shift(info),
-          launch.arguments};
+          launch.arguments,
+          static_cast<uint32_t>(launch.shape.block_threads()),
+          thread_indices(launch.shape)};
 }
 
 Worker make_worker(LaunchState& state) {
@@ -52,19 +82,17 @@ void run_blocks(Worker& worker, StartNext&& start_next) {
   }
 }
 
-void work(Worker& worker, int workers) {
+void work(Worker& worker, BlockDealer& dealer) {
   LaunchState& state = worker.state;
-  const int64_t total = state.launch.shape.block_count();
-  const int64_t stretch = std::clamp<int64_t>(total / (workers * stretches_per_worker), 1, 1 << 16);
+  int64_t first = 0;
   int64_t next = 0;
   int64_t end = 0;
   try {
     run_blocks(worker, [&](Block& block) {
       if (next == end) {
-        next = state.next_block.fetch_add(stretch);
-        if (next >= total) return false;
-        end = std::min(next + stretch, total);
-        state.control.report_progress(static_cast<double>(next) / static_cast<double>(total));
+        std::tie(first, end) = dealer.deal(end - first);
+        next = first;
+        if (next == end) return false;
       }
       start_block(worker, block, next++);
       return true;
@@ -84,10 +112,11 @@ LaunchRecord run_grid(const Program& program, const Launch& launch, DeviceMemory
     LaunchState state = make_state(program, launch, memory, control);
     state.parallel = workers > 1;
     Tally total(program.sites.size());
+    BlockDealer dealer(launch.shape.block_count(), workers, control);
     std::mutex mutex;
     const auto work_and_add = [&](int /*number*/) {
       Worker worker = make_worker(state);
-      work(worker, workers);
+      work(worker, dealer);
       const std::scoped_lock lock(mutex);
       total.add(worker.tally);
     };

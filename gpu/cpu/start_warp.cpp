@@ -21,21 +21,11 @@ int64_t axis_of(Index3 index, ptx::Special special) {
   return std::array{index.x, index.y, index.z}[static_cast<size_t>(special) % 3];
 }
 
-void fill_thread_index(Row<uint32_t>& row, ptx::Special special, Index3 block, int warp) {
-  Index3 at = unflatten(int64_t{warp} * warp_lanes, block);
-  for (uint32_t& value : row) {
-    value = static_cast<uint32_t>(axis_of(at, special));
-    if (++at.x < block.x) continue;
-    at.x = 0;
-    if (++at.y == block.y) at = {0, 0, at.z + 1};
-  }
-}
-
 // These differ from warp to warp.
 void fill_placed_special(Row<uint32_t>& row, ptx::Special special, const Worker& worker, int warp) {
   using enum ptx::Special;
   if (special <= tid_z) {
-    fill_thread_index(row, special, worker.state.launch.shape.block, warp);
+    row = worker.state.thread_indices[static_cast<size_t>(warp)][static_cast<size_t>(special)];
   } else if (special >= ctaid_x && special <= ctaid_z) {
     row.fill(static_cast<uint32_t>(axis_of(worker.block->index, special)));
   } else if (special == warpid || special == smid) {
@@ -90,6 +80,22 @@ std::unique_ptr<Warp> make_warp(const LaunchState& state) {
 
 }  // namespace
 
+std::vector<std::array<Row<uint32_t>, 3>> thread_indices(const LaunchShape& shape) {
+  std::vector<std::array<Row<uint32_t>, 3>> warps(static_cast<size_t>(shape.block_warps()));
+  Index3 at{0, 0, 0};
+  for (auto& [xs, ys, zs] : warps) {
+    for (size_t lane = 0; lane < warp_lanes; ++lane) {
+      xs[lane] = static_cast<uint32_t>(at.x);
+      ys[lane] = static_cast<uint32_t>(at.y);
+      zs[lane] = static_cast<uint32_t>(at.z);
+      if (++at.x < shape.block.x) continue;
+      at.x = 0;
+      if (++at.y == shape.block.y) at = {0, 0, at.z + 1};
+    }
+  }
+  return warps;
+}
+
 std::unique_ptr<Warp> start_warp(Worker& worker, int number) {
   const Program& program = worker.state.program;
   if (worker.spare_warps.empty()) worker.spare_warps.push_back(make_warp(worker.state));
@@ -97,7 +103,7 @@ std::unique_ptr<Warp> start_warp(Worker& worker, int number) {
   worker.spare_warps.pop_back();
 
   const int64_t lanes =
-      std::min<int64_t>(worker.state.launch.shape.block_threads() - int64_t{number} * warp_lanes, warp_lanes);
+      std::min<int64_t>(worker.state.block_threads - int64_t{number} * warp_lanes, warp_lanes);
   warp->number = number;
   warp->alive = all_lanes >> (warp_lanes - lanes);
   warp->busy = warp->accessed_in_phase = 0;
@@ -112,8 +118,7 @@ std::unique_ptr<Warp> start_warp(Worker& worker, int number) {
     for (auto& saved : warp->saved) saved.clear();
     warp->frame_bytes.fill(0);
   }
-  for (const FixedRow& fixed : program.fixed_rows) {
-    if (fixed.source != FixedRow::Source::special) continue;
+  for (const FixedRow& fixed : program.special_rows) {
     fill_placed_special(row_at<uint32_t>(warp->registers(), fixed.row),
                         static_cast<ptx::Special>(fixed.value), worker, number);
   }

@@ -6,20 +6,6 @@
 
 namespace stridescope::cpu {
 
-void Tally::add_fault(const FaultRecord& fault) {
-  const auto [entry, is_new] =
-      faults_.try_emplace({fault.site, fault.target.space, fault.target.index, fault.fault}, fault);
-  if (is_new) return;
-  FaultRecord& kept = entry->second;
-  kept.count += fault.count;
-  kept.lowest_offset_bytes = std::min(kept.lowest_offset_bytes, fault.lowest_offset_bytes);
-  kept.highest_offset_bytes = std::max(kept.highest_offset_bytes, fault.highest_offset_bytes);
-  if (fault.first_thread < kept.first_thread) {
-    kept.first_thread = fault.first_thread;
-    kept.first_offset_bytes = fault.first_offset_bytes;
-  }
-}
-
 void Tally::add_stop(const StopRecord& stop) {
   const auto [entry, is_new] = stops_.try_emplace(stop.stop, stop);
   if (is_new) return;
@@ -45,7 +31,7 @@ void Tally::add(const Tally& other) {
       counts.ideal_transactions += more.ideal_transactions;
     }
   }
-  for (const auto& [key, fault] : other.faults_) add_fault(fault);
+  for (const FaultRecord& fault : other.faults_.records()) add_fault(fault);
   for (const auto& [key, stop] : other.stops_) add_stop(stop);
   printed_.insert(other.printed_.begin(), other.printed_.end());
   busy_threads_ += other.busy_threads_;
@@ -64,7 +50,7 @@ LaunchRecord Tally::record() const {
       counts.space = static_cast<Space>(space);
     }
   }
-  for (const auto& [key, fault] : faults_) record.faults.push_back(fault);
+  record.faults = faults_.records();
   for (const auto& [key, stop] : stops_) record.stops.push_back(stop);
   for (const auto& [block, text] : printed_) record.printed += text;
   return record;

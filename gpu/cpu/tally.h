@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <tuple>
 #include <vector>
 
+#include "gpu/engine/fault_list.h"
 #include "gpu/model/launch_record.h"
 #include "gpu/model/request_cost.h"
 
@@ -24,7 +24,7 @@ class Tally {
     counts.transactions += cost.transactions;
     counts.ideal_transactions += cost.ideal;
   }
-  void add_fault(const FaultRecord& fault);
+  void add_fault(const FaultRecord& fault) { faults_.add(fault); }
   void add_stop(const StopRecord& stop);
   void add_print(int64_t block, const std::string& text);
   void add_busy_threads(int count) { busy_threads_ += count; }
@@ -38,7 +38,7 @@ class Tally {
   static constexpr size_t counted_spaces = 3;
 
   std::vector<std::array<SiteCounts, counted_spaces>> sites_;
-  std::map<std::tuple<SiteId, Space, int32_t, Fault>, FaultRecord> faults_;
+  FaultList faults_;
   std::map<int32_t, StopRecord> stops_;
   std::map<int64_t, std::string> printed_;  // By block.
   int64_t printed_bytes_ = 0;

@@ -120,7 +120,7 @@ void BufferTable::add_job(BufferId id) {
 int64_t BufferTable::largest_job_items() const {
   int64_t largest_bytes = 0;
   for (const MapJob& job : jobs_) largest_bytes = std::max(largest_bytes, job.buffer.rule.size_bytes);
-  return ceil_div(largest_bytes, 8);
+  return ceil_div(largest_bytes, 64);
 }
 
 void BufferTable::begin_launch(const std::vector<BufferId>& buffers, LaunchContext& context) {
@@ -137,6 +137,11 @@ void BufferTable::begin_launch(const std::vector<BufferId>& buffers, LaunchConte
   }
   upkeep_.run("prepare", largest_job_items(), std::ssize(jobs_), upload_into<MapJob>(device_jobs_, jobs_),
               int64_t{std::ssize(jobs_)}, table_.at<DeviceBuffer>());
+  for (const MapJob& job : jobs_) {
+    const NearBuffer near = NearBuffer::of(job.buffer, job.id);
+    NearBuffer& place = context.near_buffers[NearBuffer::place_of(job.buffer.rule.address)];
+    if (near.size_bytes > place.size_bytes) place = near;
+  }
   context.launch = launch_;
   context.buffers = table_.at<DeviceBuffer>();
   context.slot_owners = slot_owners_.at<int32_t>();

@@ -6,6 +6,7 @@
 #include "gpu/cpu/run_grid.h"
 #include "gpu/cuda/launcher.h"
 #include "gpu/engine/kernel_cache.h"
+#include "gpu/engine/rules_for.h"
 #include "gpu/engine/sample.h"
 
 namespace stridescope::cuda {
@@ -149,6 +150,11 @@ class CudaEngine final : public Engine {
   [[nodiscard]] ElementCounts count_elements(BufferId buffer, const Layout& view) const override {
     const MapJob* job = buffers_.job(buffer);
     if (job == nullptr) return {};
+    const std::optional<CellTotals> totals = launcher_.totals(*job);
+    if (const auto counts =
+            totals ? counts_from_totals(*totals, job->buffer.rule, buffers_.cell_shift(buffer), view)
+                   : std::nullopt)
+      return *counts;
     staging_.reserve(sizeof(ElementCounts));
     fill_bytes(staging_.at(), 0, sizeof(ElementCounts));
     upkeep_.run("count_elements", view.extent.product(), 1, job->buffer, view, staging_.at());

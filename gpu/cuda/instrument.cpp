@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <set>
 
 #include "gpu/cuda/device/device_state.h"
+#include "gpu/engine/rules_for.h"
 #include "gpu/model/launch_shape.h"
 #include "gpu/ptx/instruction_table.h"
 #include "gpu/ptx/joins.h"
@@ -59,6 +62,13 @@ std::string text_of(const Operand& operand) {
   }
 }
 
+std::string checker_of(const SiteRule& site) {
+  constexpr std::array by_space{"buffer", "shared", "buffer", "local", "any"};
+  constexpr std::array by_op{"load", "store", "atomic"};
+  return fmt::format("stridescope_{}_{}", by_space.at(static_cast<size_t>(site.space)),
+                     by_op.at(static_cast<size_t>(site.op)));
+}
+
 // The last input and the last output are the active lanes.
 std::string signature_of(const ptx::Function& function, size_t number) {
   Words inputs;
@@ -73,13 +83,16 @@ std::string signature_of(const ptx::Function& function, size_t number) {
 // reunites them. The helpers gather exactly those lanes, however the GPU has scheduled them.
 class FunctionWriter {
  public:
-  FunctionWriter(const ptx::Function& function, std::string& text)
-      : function_(function), text_(text), placed_labels_(static_cast<size_t>(function.label_count)) {}
+  FunctionWriter(const ptx::Function& function, const std::vector<SiteRule>& sites, std::string& text)
+      : function_(function),
+        sites_(sites),
+        text_(text),
+        placed_labels_(static_cast<size_t>(function.label_count)) {}
 
   void write_body(const ptx::Kernel& kernel) {
     line("{{");
     declare_registers();
-    line("mov.u32 %turns, 0;");
+    line("mov.u32 %turns, {};", function_.is_kernel ? 1 : 0);
     for (size_t n = 0; n < function_.inputs.size(); ++n)
       line("ld.param.b64 %v{}, [input{}];", function_.inputs[n], n);
     if (function_.is_kernel) {
@@ -88,8 +101,8 @@ class FunctionWriter {
     } else {
       line("ld.param.b64 %lanes, [input{}]; cvt.u32.u64 %active, %lanes;", function_.inputs.size());
       call("stridescope_check_stack", {}, {});
+      poll();
     }
-    poll();
     write_instructions(ptx::find_joins(function_, kernel));
     line("}}");
   }
@@ -289,7 +302,10 @@ class FunctionWriter {
     } else {
       line("add.u64 %word, {}, {};", text_of(address.items[0]), text_of(Operand::of_integer(address.value)));
     }
-    call("stridescope_access", {"%pointer"}, {"%word", std::to_string(access.index), active_lanes()});
+    const SiteRule& site = sites_[static_cast<size_t>(access.index)];
+    const PackedSite packed = PackedSite::of(static_cast<uint32_t>(access.index), site,
+                                             static_cast<uint32_t>(std::countr_zero(site.size_bytes)));
+    call(checker_of(site), {"%pointer"}, {"%word", std::to_string(packed.bits), active_lanes()});
     // The real address is generic, and these are allowed only with a named space.
     std::erase_if(access.modifiers, [](const std::string& modifier) {
       return modifier == "global" || modifier == "const" || modifier == "local" || modifier == "nc" ||
@@ -332,6 +348,7 @@ class FunctionWriter {
   }
 
   const ptx::Function& function_;
+  const std::vector<SiteRule>& sites_;
   std::string& text_;
   std::vector<bool> placed_labels_;
   int skips_ = 0;
@@ -366,12 +383,13 @@ int64_t argument_bytes(const KernelInfo& kernel) {
 
 std::string instrument(const ptx::Kernel& kernel) {
   std::string text = checks_for(kernel);
+  const std::vector<SiteRule> sites = site_rules(kernel);
   for (size_t n = 1; n < kernel.functions.size(); ++n) text += signature_of(kernel.functions[n], n) + ";\n";
   for (size_t n = 0; n < kernel.functions.size(); ++n) {
     text += n > 0 ? signature_of(kernel.functions[n], n)
                   : fmt::format(".visible .entry {}(.param .align 16 .b8 arguments[{}])",
                                 instrumented_kernel_name, argument_bytes(kernel.info));
-    FunctionWriter(kernel.functions[n], text).write_body(kernel);
+    FunctionWriter(kernel.functions[n], sites, text).write_body(kernel);
   }
   return text;
 }

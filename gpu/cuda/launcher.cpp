@@ -65,6 +65,7 @@ LaunchContext context_for(const ptx::Kernel& kernel, DeviceKernel& compiled, con
   const int64_t shared_bytes = block_shared_bytes(info, shape);
   const int cell_shift = shared_cell_shift(info);
   return {.grid = shape.grid,
+          .block_threads = static_cast<uint32_t>(shape.block_threads()),
           .dynamic_shared_bytes = static_cast<uint32_t>(shape.shared_bytes),
           .sites = compiled.sites.at<SiteRule>(),
           .frame_kinds = compiled.frame_kinds.at<address_map::FrameKind>(),

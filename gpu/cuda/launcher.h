@@ -38,6 +38,10 @@ class Launcher {
 
   LaunchRecord run(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
                    RunControl& control);
+  // Of a buffer that was mapped when the last launch began.
+  [[nodiscard]] std::optional<CellTotals> totals(const MapJob& job) const {
+    return results_.totals(job.buffer.job);
+  }
 
  private:
   // False if the run was ended from outside.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <tuple>
 
+#include "gpu/engine/fault_list.h"
 #include "gpu/engine/print_record.h"
 #include "gpu/engine/rules_for.h"
 #include "gpu/model/request_cost.h"
@@ -12,6 +13,7 @@ namespace stridescope::cuda {
 namespace {
 
 constexpr size_t max_counter_copies = 64;
+constexpr size_t max_fault_copies = 16;
 constexpr size_t max_counters = 1 << 15;
 constexpr int64_t blocks_per_copy = 16;
 
@@ -31,7 +33,7 @@ std::string text_at(DeviceAddress address, const BufferTable& buffers) {
 
 void ResultArea::prepare(const KernelInfo& kernel, const LaunchShape& shape, size_t job_count, bool prints,
                          LaunchContext& context) {
-  counters_per_copy_ = counter_index(kernel.sites.size(), Space::global);
+  counters_per_copy_ = counter_index(static_cast<uint32_t>(kernel.sites.size()), Space::global);
   const auto wanted_copies = static_cast<size_t>(shape.block_count() / blocks_per_copy);
   copies_ = std::bit_floor(
       std::clamp<size_t>(std::min(wanted_copies, max_counters / counters_per_copy_), 1, max_counter_copies));
@@ -43,7 +45,8 @@ void ResultArea::prepare(const KernelInfo& kernel, const LaunchShape& shape, siz
   area_.reserve(std::ssize(fetched_));
   fill_bytes(area_.at(), 0, std::ssize(fetched_));
 
-  const int64_t fault_bytes = fault_slots_ * int64_t{sizeof(FaultSlot)};
+  fault_copies_ = static_cast<int64_t>(std::min(copies_, max_fault_copies));
+  const int64_t fault_bytes = fault_copies_ * fault_slots_ * int64_t{sizeof(FaultSlot)};
   if (faults_.reserve(fault_bytes) || !faults_are_clear_) fill_bytes(faults_.at(), 0, faults_.size_bytes());
   faults_are_clear_ = false;
   if (prints) printed_.reserve(max_printed_bytes + int64_t{sizeof(PrintHeader)});
@@ -55,6 +58,7 @@ void ResultArea::prepare(const KernelInfo& kernel, const LaunchShape& shape, siz
   context.counters_per_copy = static_cast<uint32_t>(counters_per_copy_);
   context.copy_mask = static_cast<uint32_t>(copies_ - 1);
   context.faults = faults_.at<FaultSlot>();
+  context.fault_copy_mask = static_cast<uint32_t>(fault_copies_ - 1);
   context.fault_slot_mask = static_cast<uint32_t>(fault_slots_ - 1);
   context.printed = printed_.at();
 }
@@ -75,7 +79,7 @@ std::vector<SiteCounts> ResultArea::site_counts(const KernelInfo& kernel) const 
   std::vector<SiteCounts> all;
   for (size_t site = 0; site < kernel.sites.size(); ++site) {
     for (const Space space : {Space::global, Space::shared, Space::constant}) {
-      const uint64_t first = counter_index(site, space);
+      const uint64_t first = counter_index(static_cast<uint32_t>(site), space);
       if (counter(first) == 0) continue;
       all.push_back({static_cast<SiteId>(site), space, counter(first), counter(first + 1), counter(first + 2),
                      counter(first + 3)});
@@ -85,17 +89,17 @@ std::vector<SiteCounts> ResultArea::site_counts(const KernelInfo& kernel) const 
 }
 
 std::vector<FaultRecord> ResultArea::fault_records() const {
-  std::vector<FaultRecord> records;
-  if (faults_are_clear_) return records;
-  for (const FaultSlot& slot : download(faults_.at<FaultSlot>(), fault_slots_)) {
+  if (faults_are_clear_) return {};
+  FaultList faults;
+  for (const FaultSlot& slot : download(faults_.at<FaultSlot>(), fault_copies_ * fault_slots_)) {
     if (slot.key == 0) continue;
     const FaultKey key = FaultKey::unpack(slot.key);
-    records.push_back({static_cast<SiteId>(key.site), key.target, key.fault, static_cast<int64_t>(slot.count),
-                       static_cast<ThreadId>(~slot.not_first_thread), slot.first_offset_bytes,
-                       static_cast<int64_t>(ordered_bits(~slot.not_lowest)),
-                       static_cast<int64_t>(ordered_bits(slot.highest))});
+    faults.add({static_cast<SiteId>(key.site), key.target, key.fault, static_cast<int64_t>(slot.count),
+                static_cast<ThreadId>(~slot.not_first_thread), slot.first_offset_bytes,
+                static_cast<int64_t>(ordered_bits(~slot.not_lowest)),
+                static_cast<int64_t>(ordered_bits(slot.highest))});
   }
-  return records;
+  return faults.records();
 }
 
 std::string ResultArea::printed_text() const {
@@ -136,7 +140,7 @@ LaunchRecord ResultArea::record(const KernelInfo& kernel, const BufferTable& buf
                             static_cast<int64_t>(slot.count), static_cast<ThreadId>(~slot.not_first_thread)});
   }
   for (const MapJob& job : buffers.jobs()) {
-    const Cell all{job_result(job.buffer.job).flags};
+    const Cell all{job_result(job.buffer.job).totals.flags & Cell::flag_bits};
     if (all.bits != 0)
       record.buffers.push_back(buffer_use(job.id, all, static_cast<int>(job.buffer.cell_shift)));
   }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <vector>
 
 #include "gpu/cuda/buffer_table.h"
@@ -23,6 +24,10 @@ class ResultArea {
   [[nodiscard]] LaunchResults summary() const { return read<LaunchResults>(0); }
   [[nodiscard]] JobResult job_result(size_t job) const {
     return read<JobResult>(jobs_at_ + job * sizeof(JobResult));
+  }
+  [[nodiscard]] std::optional<CellTotals> totals(size_t job) const {
+    if (jobs_at_ + job * sizeof(JobResult) >= stops_at_) return std::nullopt;
+    return job_result(job).totals;
   }
   [[nodiscard]] LaunchRecord record(const KernelInfo& kernel, const BufferTable& buffers) const;
 
@@ -47,7 +52,8 @@ class ResultArea {
   size_t counters_at_ = 0;
   size_t counters_per_copy_ = 0;
   size_t copies_ = 1;
-  int64_t fault_slots_ = 1024;
+  int64_t fault_copies_ = 1;
+  int64_t fault_slots_ = 256;  // In each copy.
   bool faults_are_clear_ = false;
 };
 

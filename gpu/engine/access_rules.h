@@ -6,6 +6,7 @@
 #include "gpu/model/access_kind.h"
 #include "gpu/model/address_map.h"
 #include "gpu/model/cell.h"
+#include "gpu/model/layout.h"
 
 namespace stridescope {
 
@@ -113,6 +114,22 @@ STRIDESCOPE_PORTABLE bool reads_garbage(const SiteRule& site, uint32_t unwritten
   return true;
 }
 
+// What the cells of one buffer add up to.
+struct CellTotals {
+  uint64_t flags = 0;
+  uint64_t read = 0;  // An atomic counts as both.
+  uint64_t written = 0;
+
+  STRIDESCOPE_PORTABLE constexpr void add(Cell cell) {
+    flags |= cell.bits;
+    read += (cell.bits & (Cell::read_bit | Cell::atomic_bit)) != 0 ? 1U : 0U;
+    written += cell.written() ? 1U : 0U;
+  }
+  constexpr CellTotals& operator+=(const CellTotals& more) {
+    return *this = {flags | more.flags, read + more.read, written + more.written};
+  }
+};
+
 // The 32 bits kept for each piece of a block's shared memory while it runs.
 struct SharedCell {
   static constexpr uint32_t store_bit = 1U << PhaseState::bit_count;
@@ -138,6 +155,20 @@ struct SharedCell {
 // Which of a kernel's shared arrays a 32-bit address is blamed on; past their number, it is wild.
 STRIDESCOPE_PORTABLE constexpr uint32_t shared_array_at(uint32_t address) {
   return (address >> address_map::shared_slot_shift) - 1;
+}
+
+struct SharedPlace {
+  Target target{Space::shared, -1};
+  ByteRange array;  // In the block's shared memory.
+  int64_t offset_bytes = 0;
+};
+
+STRIDESCOPE_PORTABLE constexpr SharedPlace place_in_shared(uint32_t number, ByteRange array, uint64_t address,
+                                                           bool is_generic) {
+  const uint32_t start = address_map::shared_array_address(number, static_cast<uint32_t>(array.offset_bytes));
+  const uint64_t in_window =
+      is_generic ? address - address_map::shared_window : static_cast<uint32_t>(address);
+  return {{Space::shared, static_cast<int32_t>(number)}, array, static_cast<int64_t>(in_window - start)};
 }
 
 }  // namespace stridescope

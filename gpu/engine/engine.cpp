@@ -106,9 +106,6 @@ LaunchRecord Engine::launch(const Launch& launch, RunControl& control) {
   };
   if (std::erase_if(record.stops, is_heap_stop) > 0) record.end = LaunchEnd::heap_full;
   record.compile_milliseconds += 1000 * lowering_seconds;
-  std::ranges::sort(record.faults, {}, [](const FaultRecord& fault) {
-    return std::tuple(fault.site, fault.target.space, fault.target.index, fault.fault);
-  });
   std::ranges::sort(record.buffers, {}, &BufferUse::buffer);
   return record;
 }

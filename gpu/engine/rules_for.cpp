@@ -70,6 +70,21 @@ BufferUse buffer_use(BufferId buffer, Cell all, int cell_shift) {
           int64_t{1} << cell_shift};
 }
 
+std::optional<ElementCounts> counts_from_totals(const CellTotals& totals, const BufferRule& buffer,
+                                                int cell_shift, const Layout& view) {
+  if ((totals.flags & Cell::op_bits) == 0) return ElementCounts{};
+  const int64_t rows = view.extent.y * view.extent.z;
+  if (view.element_bytes != int64_t{1} << cell_shift || view.offset_bytes != 0 ||
+      view.pitch_bytes() % view.element_bytes != 0 || rows * view.pitch_bytes() != buffer.size_bytes)
+    return std::nullopt;
+  // Cells in padding are no elements, and an access to one is a fault.
+  const bool padding_untouched = view.pitch_bytes() == buffer.pitch_bytes &&
+                                 view.row_bytes() == buffer.row_bytes &&
+                                 (totals.flags & Cell::fault_bit) == 0;
+  if (view.row_bytes() != view.pitch_bytes() && !padding_untouched) return std::nullopt;
+  return ElementCounts{static_cast<int64_t>(totals.read), static_cast<int64_t>(totals.written)};
+}
+
 std::vector<ByteRange> shared_array_ranges(const KernelInfo& kernel, const LaunchShape& shape) {
   std::vector<ByteRange> ranges;
   ranges.reserve(kernel.shared_arrays.size());

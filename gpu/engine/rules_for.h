@@ -1,6 +1,7 @@
 // Works out the rules of access_rules.h, and the sizes of cells, for a kernel or a buffer.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "gpu/engine/access_rules.h"
@@ -27,6 +28,9 @@ int shared_cell_shift(const KernelInfo& kernel);
 
 // From the flags of all its cells.
 BufferUse buffer_use(BufferId buffer, Cell all, int cell_shift);
+// Nothing unless the touched cells are exactly the view's touched elements.
+std::optional<ElementCounts> counts_from_totals(const CellTotals& totals, const BufferRule& buffer,
+                                                int cell_shift, const Layout& view);
 
 // Where each shared array lies in a block's shared memory, in this launch.
 std::vector<ByteRange> shared_array_ranges(const KernelInfo& kernel, const LaunchShape& shape);

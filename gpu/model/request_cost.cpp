@@ -42,16 +42,25 @@ int busiest_bank(int size_bytes, LaneMask lanes, const LaneAddresses& addresses)
   const int unit_bytes = std::max(size_bytes, bank_bytes);
   const int unit_shift = std::countr_zero(static_cast<unsigned>(unit_bytes));
   const auto bank_mask = static_cast<uint64_t>(bank_count * bank_bytes / unit_bytes - 1);
-  uint32_t banks = 0;
+  // Each bank has a chain of its distinct words, linked by their places in `units` plus one.
+  std::array<uint8_t, bank_count> latest{};
+  std::array<uint8_t, warp_lanes> earlier{};
+  LaneAddresses units;
+  uint8_t count = 0;
+  int most = 0;
   for_each_lane(lanes, [&](int lane) {
-    banks |= 1U << ((addresses[static_cast<size_t>(lane)] >> unit_shift) & bank_mask);
+    const uint64_t unit = addresses[static_cast<size_t>(lane)] >> unit_shift;
+    uint8_t& head = latest[unit & bank_mask];
+    int words = 1;
+    for (size_t link = head; link != 0; link = earlier[link - 1], ++words) {
+      if (units[link - 1] == unit) return;
+    }
+    most = std::max(most, words);
+    units[count] = unit;
+    earlier[count] = head;
+    head = ++count;
   });
-  if (std::popcount(banks) == std::popcount(lanes)) return 1;
-
-  LaneAddresses room;
-  std::array<int, bank_count> words{};
-  for (const uint64_t unit : distinct_units(lanes, addresses, unit_shift, room)) ++words[unit & bank_mask];
-  return std::ranges::max(words);
+  return most;
 }
 
 bool lanes_pair_up(LaneMask lanes, const LaneAddresses& addresses, size_t distance) {

@@ -6,28 +6,91 @@
 namespace stridescope::cpu {
 namespace {
 
+void access_locals(Request& request, LaneMask lanes) {
+  for_each_lane(lanes, [&](int lane) {
+    const LocalPlace place =
+        find_local(request.worker, lane, request.address(lane), request.site.size_bytes, request.site.op);
+    request.transfer(request.alone(lane), place.memory);
+    if (place.fault != Fault::none)
+      request.conclude(request.alone(lane), place.target, place.offset_bytes, place.fault);
+  });
+}
+
+RequestCost access_shared_arrays(Request& request, LaneMask lanes) {
+  constexpr int most_runs_worth_taking = 4;
+  const int runs = request.run_count(lanes);
+  LaneMask rest = lanes;
+  if (runs > most_runs_worth_taking && !request.is_observed()) {
+    switch (request.site.op) {
+      case AccessOp::load: rest = access_shared_singly<AccessOp::load>(request, lanes); break;
+      case AccessOp::store: rest = access_shared_singly<AccessOp::store>(request, lanes); break;
+      case AccessOp::atomic: rest = access_shared_singly<AccessOp::atomic>(request, lanes); break;
+    }
+  }
+  request.for_each_run(rest, [&](LaneRun run) {
+    while (run.count > 0) run = run.after(access_shared(request, run));
+  });
+  if (request.worker.state.is_rerun || (runs == 1 && request.site.size_bytes <= bank_bytes)) return {1, 1};
+  return request_cost(Space::shared, request.site.size_bytes, lanes, request.addresses);
+}
+
+// Gives what request_cost gives, as long as each run lies past the one before or within it.
+class SectorCounter {
+ public:
+  explicit SectorCounter(int size_bytes) : unit_shift_(std::countr_zero(static_cast<unsigned>(size_bytes))) {}
+
+  void add(uint64_t address, LaneRun run) {
+    const uint64_t first = address >> unit_shift_;
+    const uint64_t last = first + static_cast<uint64_t>(run.reach_bytes() >> unit_shift_);
+    if (units_ == 0 || first > last_) {
+      sectors_ += units_ == 0 || sector_of(first) != sector_of(last_) ? 1 : 0;
+      units_ += 1;
+      first_ = last_ = first;
+    }
+    in_order_ &= first >= first_;
+    if (last <= last_) return;
+    sectors_ += static_cast<int>(sector_of(last) - sector_of(last_));
+    units_ += static_cast<int>(last - last_);
+    last_ = last;
+  }
+
+  [[nodiscard]] std::optional<RequestCost> cost() const {
+    if (!in_order_) return std::nullopt;
+    return RequestCost{sectors_, ((units_ << unit_shift_) + sector_bytes - 1) / sector_bytes};
+  }
+
+ private:
+  [[nodiscard]] uint64_t sector_of(uint64_t unit) const { return (unit << unit_shift_) / sector_bytes; }
+
+  int unit_shift_;
+  uint64_t first_ = 0;  // The units from here
+  uint64_t last_ = 0;   // to here are all counted.
+  int units_ = 0;
+  int sectors_ = 0;
+  bool in_order_ = true;
+};
+
+RequestCost access_buffers(Request& request, Space space, LaneMask lanes) {
+  SectorCounter sectors(request.site.size_bytes);
+  request.for_each_run(lanes, [&](LaneRun run) {
+    sectors.add(request.address(run.first), run);
+    while (run.count > 0) run = run.after(access_buffer(request, run, space));
+  });
+  if (space == Space::global) request.worker.warp->busy |= lanes;
+  const std::optional<RequestCost> cost = sectors.cost();
+  if (cost || request.worker.state.is_rerun) return cost.value_or(RequestCost{});
+  return request_cost(space, request.site.size_bytes, lanes, request.addresses);
+}
+
 void access_space(Request& request, Space space, LaneMask lanes) {
-  Worker& worker = request.worker;
   if (space == Space::local) {
-    for_each_lane(lanes, [&](int lane) {
-      const LocalPlace place =
-          find_local(worker, lane, request.address(lane), request.site.size_bytes, request.site.op);
-      request.transfer({lane, 1}, place.memory);
-      if (place.fault != Fault::none)
-        request.conclude({lane, 1}, place.target, place.offset_bytes, place.fault);
-    });
+    access_locals(request, lanes);
     return;
   }
-  request.for_each_run(lanes, [&](LaneRun run) {
-    while (run.count > 0)
-      run = run.after(space == Space::shared ? access_shared(request, run)
-                                             : access_buffer(request, run, space));
-  });
-  worker.warp->accessed_in_phase |= lanes;
-  if (space == Space::global) worker.warp->busy |= lanes;
-  if (worker.state.is_rerun) return;
-  worker.tally.count_request(request.operation.index, space, std::popcount(lanes),
-                             request_cost(space, request.site.size_bytes, lanes, request.addresses));
+  const RequestCost cost =
+      space == Space::shared ? access_shared_arrays(request, lanes) : access_buffers(request, space, lanes);
+  request.worker.warp->accessed_in_phase |= lanes;
+  request.worker.tally.count_request(request.operation.index, space, std::popcount(lanes), cost);
 }
 
 void access_memory(Worker& worker, const Operation& operation, LaneMask lanes) {

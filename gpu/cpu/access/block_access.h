@@ -2,26 +2,17 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "gpu/cpu/access/request.h"
 
 namespace stridescope::cpu {
 
-struct SharedPlace {
-  Target target{Space::shared, -1};
-  ByteRange array;
-  int64_t offset_bytes = 0;
-};
-
 inline SharedPlace find_shared(const LaunchState& state, uint64_t address, bool is_generic) {
   const auto low = static_cast<uint32_t>(address);
   const uint32_t number = shared_array_at(low);
   if (number >= state.shared_arrays.size()) return {.offset_bytes = low};
-  const ByteRange array = state.shared_arrays[number];
-  const uint32_t start = address_map::shared_array_address(number, static_cast<uint32_t>(array.offset_bytes));
-  return {{Space::shared, static_cast<int32_t>(number)},
-          array,
-          static_cast<int64_t>((is_generic ? address - address_map::shared_window : low) - start)};
+  return place_in_shared(number, state.shared_arrays[number], address, is_generic);
 }
 
 [[gnu::noinline]] inline bool reads_shared_garbage(const Request& request, const SharedPlace& place) {
@@ -34,6 +25,7 @@ inline SharedPlace find_shared(const LaunchState& state, uint64_t address, bool 
                        place.offset_bytes, place.array.size_bytes, 0, is_written);
 }
 
+// Deals with the first lanes of the run, and returns how many.
 inline int access_shared(Request& request, LaneRun run) {
   Worker& worker = request.worker;
   Block& block = *worker.block;
@@ -44,34 +36,77 @@ inline int access_shared(Request& request, LaneRun run) {
                                        : placement_fault(place.offset_bytes, place.array.size_bytes,
                                                          request.address(run.first), site.size_bytes);
   if (fault != Fault::none) {
-    request.drop({run.first, 1}, place.target, place.offset_bytes, fault);
+    request.drop(request.alone(run.first), place.target, place.offset_bytes, fault);
     return 1;
   }
   const int size_shift = std::countr_zero(site.size_bytes);
   const int spread = size_shift - worker.state.shared_cell_shift;
   const auto start = static_cast<size_t>(place.array.offset_bytes + place.offset_bytes);
   SharedCell* cells = &block.shared_cells[start >> worker.state.shared_cell_shift];
-  run.count = static_cast<int>(
-      std::min<int64_t>(run.count, (place.array.size_bytes - place.offset_bytes) >> size_shift));
+  if (!run.is_twins()) {
+    run.count = static_cast<int>(
+        std::min<int64_t>(run.count, (place.array.size_bytes - place.offset_bytes) >> size_shift));
+  }
+  int count = (run.is_twins() ? 1 : run.count) << spread;
   if (site.reads) {
     int valued = 0;
-    for (int n = 0; n < run.count << spread; ++n) valued += cells[n].gives_value(site) ? 1 : 0;
-    if (valued != run.count << spread) {
-      run.count = 1;
+    for (int n = 0; n < count; ++n) valued += cells[n].gives_value(site) ? 1 : 0;
+    if (valued == 0 && site.computed_bytes != 0) {
+      fault = Fault::unwritten;
+    } else if (valued != count) {
+      run = request.alone(run.first);
+      count = 1 << spread;
       if (reads_shared_garbage(request, place)) fault = Fault::unwritten;
     }
   }
   const uint32_t first_thread = worker.thread_in_block(run.first);
   const uint32_t phase = block.phase;
+  const uint32_t others = run.is_twins() && run.count > 1 ? PhaseState::many_threads : 0;
   uint32_t conflicts = 0;
-  for (int n = 0; n < run.count << spread; ++n) {
-    cells[n] = cells[n].after(first_thread + static_cast<uint32_t>(n >> spread), phase, site.op);
+  for (int n = 0; n < count; ++n) {
+    cells[n].bits =
+        cells[n].after(first_thread + static_cast<uint32_t>(n >> spread), phase, site.op).bits | others;
     conflicts |= cells[n].state().conflicts() ? 1U : 0U;
   }
   if (conflicts != 0) worker.tally.suspect_shared_conflict();
   request.transfer(run, &block.shared[start]);
   request.conclude(run, place.target, place.offset_bytes, fault);
   return run.count;
+}
+
+// For lanes that are scattered over one array. Stops at the first that has any fault, and returns those left.
+template <AccessOp Op>
+LaneMask access_shared_singly(Request& request, LaneMask lanes) {
+  Worker& worker = request.worker;
+  const SiteRule site = request.site;
+  const uint64_t first_address = request.address(std::countr_zero(lanes));
+  const SharedPlace place = find_shared(worker.state, first_address, site.space == Space::generic);
+  if (place.array.size_bytes < site.size_bytes) return lanes;
+  const uint64_t array_address = first_address - static_cast<uint64_t>(place.offset_bytes);
+  const auto last_offset = static_cast<uint64_t>(place.array.size_bytes - site.size_bytes);
+  const int shift = worker.state.shared_cell_shift;
+  const uint32_t phase = worker.block->phase;
+  const uint32_t first_thread = worker.thread_in_block(0);
+  std::byte* memory = worker.block->shared.data();
+  SharedCell* all_cells = worker.block->shared_cells.data();
+  bool conflicts = false;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const int lane = std::countr_zero(lanes);
+    const uint64_t offset = request.address(lane) - array_address;
+    if (offset > last_offset || (request.address(lane) & (site.size_bytes - 1U)) != 0) break;
+    const uint64_t start = static_cast<uint64_t>(place.array.offset_bytes) + offset;
+    const std::span cells(all_cells + (start >> shift), size_t{site.size_bytes} >> shift);
+    if (Op != AccessOp::store &&
+        !std::ranges::all_of(cells, [&](SharedCell cell) { return cell.gives_value(site); }))
+      break;
+    for (SharedCell& cell : cells) {
+      cell = cell.after(first_thread + static_cast<uint32_t>(lane), phase, Op);
+      conflicts |= cell.state().conflicts();
+    }
+    request.transfer_lane<Op>(lane, memory + start);
+  }
+  if (conflicts) worker.tally.suspect_shared_conflict();
+  return lanes;
 }
 
 struct LocalPlace {

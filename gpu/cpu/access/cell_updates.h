@@ -1,10 +1,11 @@
 // Cell::after for neighbouring cells, several at a time and without branches.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
-#include "gpu/model/cell.h"
+#include "gpu/engine/twins.h"
 
 namespace stridescope::cpu {
 
@@ -56,21 +57,64 @@ void update_cell_words(CellWords& bits, const CellWords& threads_in_block, const
   bits = reported | (conflict & as_word(Cell::conflict_bit)) | (one_block & (state | phase));
 }
 
+inline bool any_bit(const CellWords& words) { return (words[0] | words[1] | words[2] | words[3]) != 0; }
+
+// Most cells are met in one of two states, in which an access has little to work out.
+enum class CellsAre : uint8_t { untouched, only_counting_reads, mixed };
+
+// There must be at least cells_at_a_time. The reads in question are by `thread` and later ones.
+inline CellsAre state_of(const Cell* cells, int count, uint64_t thread) {
+  constexpr auto deciding_bits = static_cast<int64_t>(Cell::op_bits | Cell::many_blocks_bit);
+  constexpr auto counting_bits = static_cast<int64_t>(Cell::read_bit | Cell::many_blocks_bit);
+  CellWords all{};
+  CellWords deviations{};
+  for (int n = 0; n < count; n += cells_at_a_time) {
+    CellWords bits;
+    std::memcpy(&bits, cells + std::min(n, count - cells_at_a_time), sizeof bits);
+    all |= bits;
+    deviations |= ((bits & deciding_bits) ^ counting_bits) |
+                  ((bits & static_cast<int64_t>(Cell::thread_mask)) > static_cast<int64_t>(thread));
+  }
+  if (!any_bit(all)) return CellsAre::untouched;
+  return any_bit(deviations) ? CellsAre::mixed : CellsAre::only_counting_reads;
+}
+
 // Cell n is touched by the thread n >> cells_per_lane_shift after the one in `touch`. `marks` are or-ed in.
 template <AccessOp Op>
 void update_cells(Cell* cells, int count, int cells_per_lane_shift, Touch touch, uint64_t marks) {
   const uint32_t first_thread = touch.thread_in_block;
   touch.op = Op;
   int n = 0;
-  for (; n + cells_at_a_time <= count; n += cells_at_a_time) {
-    using Numbers = uint64_t __attribute__((vector_size(sizeof(CellWords))));
-    const Numbers threads =
-        ((Numbers{0, 1, 2, 3} + static_cast<uint64_t>(n)) >> cells_per_lane_shift) + first_thread;
-    CellWords bits;
-    std::memcpy(&bits, cells + n, sizeof bits);
-    update_cell_words<Op>(bits, __builtin_convertvector(threads, CellWords), touch);
-    bits |= static_cast<int64_t>(marks);
-    std::memcpy(static_cast<void*>(cells + n), &bits, sizeof bits);
+  // update(the cells' bits, how many threads after the first each one's is)
+  const auto update_words = [&](auto&& update) {
+    for (; n + cells_at_a_time <= count; n += cells_at_a_time) {
+      using Numbers = uint64_t __attribute__((vector_size(sizeof(CellWords))));
+      CellWords bits;
+      std::memcpy(&bits, cells + n, sizeof bits);
+      update(bits, __builtin_convertvector(
+                       (Numbers{0, 1, 2, 3} + static_cast<uint64_t>(n)) >> cells_per_lane_shift, CellWords));
+      bits |= static_cast<int64_t>(marks);
+      std::memcpy(static_cast<void*>(cells + n), &bits, sizeof bits);
+    }
+  };
+  if (count >= cells_at_a_time) {
+    const CellsAre state = state_of(cells, count, touch.block_start + first_thread);
+    if (state == CellsAre::untouched) {
+      const auto first = static_cast<int64_t>(Cell{}.after(touch).bits);
+      update_words([&](CellWords& bits, const CellWords& later) {
+        bits = first + later + (later << Cell::state_shift);
+      });
+    } else if (Op == AccessOp::load && state == CellsAre::only_counting_reads) {
+      constexpr auto one_count = int64_t{1} << Cell::count_shift;
+      constexpr auto count_field = static_cast<int64_t>(Cell::count_limit) * one_count;
+      update_words([&](CellWords& bits, const CellWords&) {
+        bits += ((bits & count_field) != count_field) & one_count;
+      });
+    } else {
+      update_words([&](CellWords& bits, const CellWords& later) {
+        update_cell_words<Op>(bits, later + first_thread, touch);
+      });
+    }
   }
   for (; n < count; ++n) {
     touch.thread_in_block = first_thread + static_cast<uint32_t>(n >> cells_per_lane_shift);

@@ -27,7 +27,7 @@ void Request::note_values(LaneRun run, const std::byte* memory, AccessValue Acce
 
 void Request::report(LaneRun run, Target target, int64_t offset_bytes, Fault fault) {
   if (observed_ == nullptr) {
-    const int64_t last_offset_bytes = offset_bytes + int64_t{run.count - 1} * site.size_bytes;
+    const int64_t last_offset_bytes = offset_bytes + run.reach_bytes();
     worker.tally.add_fault({operation.index, target, fault, run.count, worker.thread(run.first), offset_bytes,
                             offset_bytes, last_offset_bytes});
     return;

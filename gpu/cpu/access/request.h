@@ -1,6 +1,8 @@
-// One warp's access on its way to memory. Lanes whose addresses are adjacent travel together, as a run.
+// One warp's access on its way to memory. Lanes whose addresses are adjacent, or the same, travel together
+// as a run.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -12,9 +14,26 @@ namespace stridescope::cpu {
 struct LaneRun {
   int first = 0;
   int count = 0;
+  int step_bytes = 0;  // From one lane to the next: the size of the access, or 0 between twins.
 
-  [[nodiscard]] LaneRun after(int lanes) const { return {first + lanes, count - lanes}; }
+  [[nodiscard]] LaneRun after(int lanes) const { return {first + lanes, count - lanes, step_bytes}; }
+  [[nodiscard]] bool is_twins() const { return step_bytes == 0; }
+  // From the first lane's address to the last one's.
+  [[nodiscard]] int64_t reach_bytes() const { return int64_t{count - 1} * step_bytes; }
 };
+
+// Most runs are one lane or a few dozen bytes, for which a call to memcpy costs more than the copy.
+inline void copy_bytes(std::byte* to, const std::byte* from, size_t size_bytes) {
+  if (size_bytes == 4) {
+    std::memcpy(to, from, 4);
+  } else if (size_bytes == 64) {
+    std::memcpy(to, from, 64);
+  } else if (size_bytes == 128) {
+    std::memcpy(to, from, 128);
+  } else {
+    std::memcpy(to, from, size_bytes);
+  }
+}
 
 class Request {
  public:
@@ -25,17 +44,31 @@ class Request {
   template <class Visit>
   void for_each_run(LaneMask among, Visit&& visit) const {
     const uint64_t follows = adjacent_ & among & (among << 1);
+    const uint64_t repeats = repeating_ & among & (among << 1);
     while (among != 0) {
       const int first = std::countr_zero(among);
-      const int count = 1 + std::countr_one(follows >> (first + 1));
-      visit(LaneRun{first, count});
+      const int twins = std::countr_one(repeats >> (first + 1));
+      const int count = 1 + twins + std::countr_one(follows >> (first + 1));
+      visit(LaneRun{first, count, twins > 0 ? 0 : site.size_bytes});
       among &= static_cast<LaneMask>(~uint64_t{0} << (first + count));
     }
   }
 
+  [[nodiscard]] LaneRun alone(int lane) const { return {lane, 1, site.size_bytes}; }
+  [[nodiscard]] int run_count(LaneMask among) const {
+    return std::popcount(among & ~((adjacent_ | repeating_) & (among << 1)));
+  }
+  [[nodiscard]] bool is_observed() const { return observed_ != nullptr; }
   [[nodiscard]] uint64_t address(int lane) const { return addresses[static_cast<size_t>(lane)]; }
   // Moves the run's bytes. With no memory, loads give zero and stores are dropped.
   void transfer(LaneRun run, std::byte* memory);
+  // The same for one lane that nobody observes.
+  template <AccessOp Op>
+  void transfer_lane(int lane, std::byte* memory) {
+    copy_bytes(Op == AccessOp::store ? memory : values(lane), Op == AccessOp::store ? values(lane) : memory,
+               site.size_bytes);
+    if (Op == AccessOp::atomic) update_atomically(lane, memory);
+  }
   // Every lane passes through here once, after its transfer.
   void conclude(LaneRun run, Target target, int64_t offset_bytes, Fault fault) {
     if (fault != Fault::none || observed_ != nullptr) report(run, target, offset_bytes, fault);
@@ -52,12 +85,16 @@ class Request {
 
  private:
   [[nodiscard]] std::byte* values(int lane) { return &values_[static_cast<size_t>(lane) * site.size_bytes]; }
+  [[nodiscard]] int scalar_bytes() const { return site.size_bytes >> std::countr_zero(operation.variant); }
+  void find_runs();
+  void transfer_twins(LaneRun run, std::byte* memory);
   void update_atomically(int lane, std::byte* memory);
   [[gnu::noinline]] void note_poll();
   [[gnu::noinline]] void note_values(LaneRun run, const std::byte* memory, AccessValue Access::* which);
   [[gnu::noinline]] void report(LaneRun run, Target target, int64_t offset_bytes, Fault fault);
 
-  LaneMask adjacent_ = 0;  // Lanes whose bytes follow those of the lane before.
+  LaneMask adjacent_ = 0;   // Lanes whose bytes follow those of the lane before.
+  LaneMask repeating_ = 0;  // Lanes with the address of the lane before.
   LaneMask reported_ = 0;
   std::array<Access, warp_lanes>* observed_ = nullptr;
   alignas(64) std::array<std::byte, sizeof(AccessValue) * warp_lanes> values_;  // Packed, lane after lane.
@@ -72,17 +109,6 @@ void with_scalar_type(ptx::Type type, int size_bytes, Act&& act) {
     case 2: return is_signed ? act(int16_t{}, uint32_t{}) : act(uint16_t{}, uint32_t{});
     case 4: return act(uint32_t{}, uint32_t{});
     default: return act(uint64_t{}, uint64_t{});
-  }
-}
-
-// Most runs are one lane or a few dozen bytes, for which a call to memcpy costs more than the copy.
-inline void copy_bytes(std::byte* to, const std::byte* from, size_t size_bytes) {
-  if (size_bytes == 4) {
-    std::memcpy(to, from, 4);
-  } else if (size_bytes == 64) {
-    std::memcpy(to, from, 64);
-  } else {
-    std::memcpy(to, from, size_bytes);
   }
 }
 
@@ -103,21 +129,59 @@ inline Request::Request(Worker& running, const Operation& access, LaneMask activ
     const Row<uint64_t>& bases = row_at<uint64_t>(registers, rows[0]);
     for (size_t lane = 0; lane < warp_lanes; ++lane) addresses[lane] = bases[lane] + offset;
   }
-  const uint64_t size_bytes = site.size_bytes;
-  for (size_t lane = 1; lane < warp_lanes; ++lane) {
-    adjacent_ |= static_cast<LaneMask>(addresses[lane] - addresses[lane - 1] == size_bytes) << lane;
-  }
+  find_runs();
   if (site.op != AccessOp::store) return;
   const size_t components = operation.variant;
-  with_scalar_type(operation.type, site.size_bytes / operation.variant,
-                   [&]<class Stored, class Held>(Stored, Held) {
-                     auto* packed = reinterpret_cast<Stored*>(values_.data());
-                     for (size_t n = 0; n < components; ++n) {
-                       const Row<Held>& row = row_at<Held>(registers, rows[1 + n]);
-                       for (size_t lane = 0; lane < warp_lanes; ++lane)
-                         packed[lane * components + n] = static_cast<Stored>(row[lane]);
-                     }
-                   });
+  with_scalar_type(operation.type, scalar_bytes(), [&]<class Stored, class Held>(Stored, Held) {
+    auto* packed = reinterpret_cast<Stored*>(values_.data());
+    if (components == 1) {
+      const Row<Held>& row = row_at<Held>(registers, rows[1]);
+      for (size_t lane = 0; lane < warp_lanes; ++lane) packed[lane] = static_cast<Stored>(row[lane]);
+      return;
+    }
+    for (size_t n = 0; n < components; ++n) {
+      const Row<Held>& row = row_at<Held>(registers, rows[1 + n]);
+      for (size_t lane = 0; lane < warp_lanes; ++lane)
+        packed[lane * components + n] = static_cast<Stored>(row[lane]);
+    }
+  });
+}
+
+inline void Request::find_runs() {
+  // A bit in the low half for an adjacent lane, and in the high half for a twin.
+  constexpr size_t lanes_at_a_time = 4;
+  using Words = uint64_t __attribute__((vector_size(lanes_at_a_time * sizeof(uint64_t))));
+  const uint64_t size_bytes = site.size_bytes;
+  Words found{};
+  Words before{};
+  for (size_t lane = 0; lane < warp_lanes; lane += lanes_at_a_time) {
+    Words own;
+    std::memcpy(&own, &addresses[lane], sizeof own);
+    const Words distances = own - __builtin_shufflevector(before, own, 3, 4, 5, 6);
+    const Words bits = Words{1, 2, 4, 8} << lane;
+    found |= (distances == size_bytes ? bits : Words{}) | (distances == 0 ? bits << warp_lanes : Words{});
+    before = own;
+  }
+  const uint64_t both = found[0] | found[1] | found[2] | found[3];
+  adjacent_ = static_cast<LaneMask>(both);
+  // An observer sees each lane's values, and an exchange may give the next lane's bytes their first one.
+  if (observed_ == nullptr && (site.op != AccessOp::atomic || !site.trusts_atomics))
+    repeating_ = static_cast<LaneMask>(both >> warp_lanes);
+}
+
+inline void Request::transfer_twins(LaneRun run, std::byte* memory) {
+  if (site.op == AccessOp::store) {
+    copy_bytes(memory, values(run.first + run.count - 1), site.size_bytes);
+  } else if (site.op == AccessOp::load && site.size_bytes == sizeof(uint32_t)) {
+    uint32_t value = 0;
+    std::memcpy(&value, memory, sizeof value);
+    std::fill_n(reinterpret_cast<uint32_t*>(values(run.first)), run.count, value);
+  } else {
+    for (int lane = run.first; lane < run.first + run.count; ++lane) {
+      copy_bytes(values(lane), memory, site.size_bytes);
+      if (site.op == AccessOp::atomic) update_atomically(lane, memory);
+    }
+  }
 }
 
 inline void Request::transfer(LaneRun run, std::byte* memory) {
@@ -125,6 +189,8 @@ inline void Request::transfer(LaneRun run, std::byte* memory) {
   if (observed_ != nullptr) note_values(run, memory, &Access::before);
   if (memory == nullptr) {
     std::memset(values(run.first), 0, size_bytes);
+  } else if (run.is_twins()) {
+    transfer_twins(run, memory);
   } else if (site.op == AccessOp::store) {
     copy_bytes(memory, values(run.first), size_bytes);
   } else {
@@ -153,19 +219,17 @@ inline void Request::finish() {
   if (site.op == AccessOp::store) return;
   if (site.polls) note_poll();
   const size_t components = operation.variant;
-  with_scalar_type(
-      operation.type, site.size_bytes / operation.variant, [&]<class Stored, class Held>(Stored, Held) {
-        const auto* packed = reinterpret_cast<const Stored*>(values_.data());
-        for (size_t n = 0; n < components; ++n) {
-          Row<Held>& row = row_at<Held>(worker.warp->registers(), operation.operands.rows[1 + n]);
-          if (lanes == all_lanes && components == 1) {
-            for (size_t lane = 0; lane < warp_lanes; ++lane) row[lane] = static_cast<Held>(packed[lane]);
-          } else {
-            for_lanes(lanes,
-                      [&](size_t lane) { row[lane] = static_cast<Held>(packed[lane * components + n]); });
-          }
-        }
-      });
+  with_scalar_type(operation.type, scalar_bytes(), [&]<class Stored, class Held>(Stored, Held) {
+    const auto* packed = reinterpret_cast<const Stored*>(values_.data());
+    for (size_t n = 0; n < components; ++n) {
+      Row<Held>& row = row_at<Held>(worker.warp->registers(), operation.operands.rows[1 + n]);
+      if (lanes == all_lanes && components == 1) {
+        for (size_t lane = 0; lane < warp_lanes; ++lane) row[lane] = static_cast<Held>(packed[lane]);
+      } else {
+        for_lanes(lanes, [&](size_t lane) { row[lane] = static_cast<Held>(packed[lane * components + n]); });
+      }
+    }
+  });
 }
 
 }  // namespace stridescope::cpu

@@ -4,9 +4,45 @@
 #include <cstdint>
 
 #include "gpu/engine/access_rules.h"
+#include "gpu/engine/twins.h"
 #include "gpu/model/layout.h"
 
 namespace stridescope::cuda {
+
+// What each access needs to know of its site, as one constant in the kernel's code.
+struct PackedSite {
+  uint64_t bits = 0;
+
+  // A generic access that reaches a buffer counts as a global one.
+  static constexpr PackedSite of(uint32_t number, const SiteRule& rule, uint32_t size_shift) {
+    const uint32_t flags = size_shift | (rule.space == Space::constant ? 8U : 0U) | (rule.reads ? 16U : 0U) |
+                           (rule.trusts_atomics ? 32U : 0U);
+    return {uint64_t{flags} << 32 | number};
+  }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr uint32_t number() const { return static_cast<uint32_t>(bits); }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr uint32_t flags() const {
+    return static_cast<uint32_t>(bits >> 32);
+  }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr uint32_t size_shift() const { return flags() & 7; }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr uint8_t size_bytes() const {
+    return static_cast<uint8_t>(1U << size_shift());
+  }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr Space space() const {
+    return (flags() & 8) != 0 ? Space::constant : Space::global;
+  }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr bool reads() const { return (flags() & 16) != 0; }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr bool trusts_atomics() const { return (flags() & 32) != 0; }
+};
+
+// A cell that many blocks share has no use for its scratch bits. While a kernel runs, they take reads that
+// are still to be added to its count.
+inline constexpr int late_reads_shift = Cell::state_shift;
+
+STRIDESCOPE_PORTABLE constexpr Cell with_late_reads(Cell cell) {
+  if (!cell.many_blocks()) return cell;
+  const Cell reported{cell.bits & ((uint64_t{1} << late_reads_shift) - 1)};
+  return cell.written() ? reported : counted_more(reported, cell.bits >> late_reads_shift);
+}
 
 // A buffer's bytes, and its two planes of one bit a byte.
 struct DeviceContents {
@@ -25,6 +61,61 @@ struct DeviceBuffer {
   uint32_t job = 0;
 };
 
+// A mapped buffer that lies alone in its slot and is small enough for 32 bits, as the short cut for faultless
+// requests needs it. The low half of an address is then the offset.
+struct NearBuffer {
+  uint32_t high_address = ~0U;
+  uint32_t size_bytes = 0;
+  uint32_t cell_shift = 2;
+  int32_t id = 0;
+  // An offset times the first wraps round to its place in its row, as a fraction of 2^64. The second is where
+  // padding begins on that scale.
+  uint64_t per_byte = 0;
+  uint64_t padding_start = 1;
+  uint8_t* data = nullptr;
+  const uint32_t* written = nullptr;
+  uint64_t* cells = nullptr;
+  uint32_t writable_bytes = 0;
+
+  static constexpr uint32_t count = 32;
+
+  STRIDESCOPE_PORTABLE static constexpr uint32_t place_of(uint64_t address) {
+    return static_cast<uint32_t>(address >> address_map::slot_shift) % count;
+  }
+
+  // An empty one, unless the buffer is of that kind. Rows must not be shorter than an access can be.
+  static constexpr NearBuffer of(const DeviceBuffer& buffer, int32_t id) {
+    constexpr int64_t widest_access_bytes = 16;
+    const BufferRule& rule = buffer.rule;
+    const bool padded = rule.pitch_bytes != 0;
+    if (static_cast<uint32_t>(rule.address) != 0 || rule.size_bytes > INT32_MAX ||
+        (padded && rule.row_bytes < widest_access_bytes))
+      return {};
+    const uint64_t per_byte = padded ? UINT64_MAX / static_cast<uint64_t>(rule.pitch_bytes) + 1 : 0;
+    const auto size_bytes = static_cast<uint32_t>(rule.size_bytes);
+    return {static_cast<uint32_t>(rule.address >> 32),
+            size_bytes,
+            buffer.cell_shift,
+            id,
+            per_byte,
+            padded ? per_byte * static_cast<uint64_t>(rule.row_bytes) : 1,
+            buffer.contents.data,
+            buffer.contents.written,
+            buffer.cells,
+            rule.read_only ? 0 : size_bytes};
+  }
+
+  // Whether buffer_fault would find nothing.
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr bool admits(uint64_t address, uint32_t access_bytes,
+                                                           AccessOp op) const {
+    const auto offset = static_cast<uint32_t>(address);
+    const uint32_t last = access_bytes - 1;
+    return address >> 32 == high_address && (offset & last) == 0 &&
+           (offset | last) < (op == AccessOp::load ? size_bytes : writable_bytes) &&
+           offset * per_byte < padding_start - last * per_byte;
+  }
+};
+
 // One buffer that is made ready before a launch and summed up after it.
 struct MapJob {
   DeviceBuffer buffer;
@@ -33,7 +124,7 @@ struct MapJob {
 };
 
 struct JobResult {
-  uint64_t flags;         // Of all its cells.
+  CellTotals totals;
   uint32_t narrow_bytes;  // The sizes of the accesses that were narrower than a cell, or-ed together.
 };
 
@@ -59,8 +150,6 @@ struct LaunchResults {
   uint64_t started_block;
   uint64_t printed_bytes;
   uint64_t print_calls;
-  WidestAccess zeros;  // What dropped loads read.
-  WidestAccess sink;   // Where dropped stores go.
 };
 
 // Counters come in several copies, so that blocks do not all queue at one address. A copy starts with the
@@ -68,8 +157,8 @@ struct LaunchResults {
 inline constexpr int counters_per_space = 4;  // Accesses, requests, transactions, ideal transactions.
 inline constexpr int counted_spaces = 3;
 
-STRIDESCOPE_PORTABLE constexpr uint64_t counter_index(uint64_t site, Space space) {
-  return counters_per_space * (1 + site * counted_spaces + static_cast<uint64_t>(space));
+STRIDESCOPE_PORTABLE constexpr uint32_t counter_index(uint32_t site, Space space) {
+  return counters_per_space * (1 + site * counted_spaces + static_cast<uint32_t>(space));
 }
 
 struct StopSlot {
@@ -122,15 +211,20 @@ struct PrintHeader {
 // What a block keeps at the start of the real shared memory. One word for each thread follows, and then, if
 // they fit, the kernel's own shared memory and its cells.
 struct BlockHeader {
-  uint32_t last_arrival;   // A phase and a barrier.
-  uint32_t leaving_phase;  // The first in which a thread ended after an access.
-  uint64_t kernel_stack;
+  uint64_t first_thread = 0;
+  uint32_t copy = 0;           // Of the counters.
+  uint32_t last_arrival = 0;   // A phase and a barrier.
+  uint32_t leaving_phase = 0;  // The first in which a thread ended after an access.
+  uint64_t kernel_stack = 0;
+  WidestAccess zeros{};  // What dropped loads read.
+  WidestAccess sink{};   // Where dropped stores go.
 };
 
 // In constant memory.
 struct LaunchContext {
   Index3 grid;
   Index3 first_block;  // Of the part of the grid that is running.
+  uint32_t block_threads = 0;
   uint32_t dynamic_shared_bytes = 0;
   uint32_t launch = 0;
 
@@ -145,6 +239,8 @@ struct LaunchContext {
   const int32_t* slot_owners = nullptr;
   const int32_t* packed = nullptr;
   uint32_t packed_count = 0;
+  NearBuffer
+      near_buffers[NearBuffer::count];  // NOLINT(*-avoid-c-arrays): device code cannot index a std::array.
 
   uint32_t shared_cell_shift = 2;
   uint32_t shared_bytes = 0;
@@ -160,7 +256,8 @@ struct LaunchContext {
   uint64_t* counters = nullptr;
   uint32_t counters_per_copy = 0;
   uint32_t copy_mask = 0;
-  FaultSlot* faults = nullptr;
+  FaultSlot* faults = nullptr;  // A table for each of several copies.
+  uint32_t fault_copy_mask = 0;
   uint32_t fault_slot_mask = 0;
   uint8_t* printed = nullptr;
 };

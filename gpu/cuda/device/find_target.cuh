@@ -12,13 +12,8 @@ struct Found {
   uint8_t* start = nullptr;  // Of the target.
 };
 
-// As AddressSpace::blame.
-__device__ inline int32_t blame(uint64_t address) {
+__device__ __noinline__ inline int32_t blame_packed(uint64_t address) {
   const LaunchContext& launch = context();
-  if (address < address_map::packed_start || address >= address_map::heap_end) {
-    const uint64_t slot = address >> address_map::slot_shift;
-    return slot < address_map::slot_count ? __ldg(&launch.slot_owners[slot]) : -1;
-  }
   if (launch.packed_count == 0) return -1;
   const auto rule = [&](uint32_t n) -> const BufferRule& { return launch.buffers[launch.packed[n]].rule; };
   uint32_t below = 0;
@@ -32,6 +27,13 @@ __device__ inline int32_t blame(uint64_t address) {
   return launch.packed[below + (next_is_nearer ? 1 : 0)];
 }
 
+// As AddressSpace::blame.
+__device__ inline int32_t blame(uint64_t address) {
+  if (address >= address_map::packed_start && address < address_map::heap_end) return blame_packed(address);
+  const auto slot = static_cast<uint32_t>(address >> address_map::slot_shift);
+  return slot < address_map::slot_count ? __ldg(&context().slot_owners[slot]) : -1;
+}
+
 __device__ inline Found find_buffer(uint64_t address, Space space) {
   const int32_t id = blame(address);
   if (id < 0) return {{space, -1}, static_cast<int64_t>(address)};
@@ -42,16 +44,10 @@ __device__ inline Found find_buffer(uint64_t address, Space space) {
           buffer.contents.data};
 }
 
-__device__ inline Found find_shared(uint64_t address, bool is_generic) {
-  const auto low = static_cast<uint32_t>(address);
-  const uint32_t number = shared_array_at(low);
-  if (number >= context().shared_array_count) return {{Space::shared, -1}, low};
-  const ByteRange array = context().shared_arrays[number];
-  const uint32_t start = address_map::shared_array_address(number, static_cast<uint32_t>(array.offset_bytes));
-  return {{Space::shared, static_cast<int32_t>(number)},
-          static_cast<int64_t>((is_generic ? address - address_map::shared_window : low) - start),
-          array.size_bytes,
-          arena() + array.offset_bytes};
+__device__ inline SharedPlace find_shared(uint64_t address, bool is_generic) {
+  const uint32_t number = shared_array_at(static_cast<uint32_t>(address));
+  if (number >= context().shared_array_count) return {.offset_bytes = static_cast<uint32_t>(address)};
+  return place_in_shared(number, load_constant(context().shared_arrays[number]), address, is_generic);
 }
 
 __device__ inline Found find_local(uint64_t address, AccessOp op) {
@@ -74,9 +70,13 @@ __device__ inline Found find_local(uint64_t address, AccessOp op) {
 // A byte at a generic address, unchecked and unmapped; 0 where there is none.
 __device__ __noinline__ inline uint8_t peek_byte(uint64_t address) {
   const Space space = space_reached(Space::generic, address);
-  const Found found = space == Space::local ? find_local(address, AccessOp::load)
-                                            : (space == Space::shared ? find_shared(address, true)
-                                                                      : find_buffer(address, space));
+  Found found;
+  if (space == Space::shared) {
+    const SharedPlace place = find_shared(address, true);
+    found = {place.target, place.offset_bytes, place.array.size_bytes, arena() + place.array.offset_bytes};
+  } else {
+    found = space == Space::local ? find_local(address, AccessOp::load) : find_buffer(address, space);
+  }
   return placement_fault(found.offset_bytes, found.target_bytes, 0, 1) == Fault::none
              ? found.start[found.offset_bytes]
              : 0;

@@ -65,6 +65,33 @@ __device__ void for_each_cell(const DeviceBuffer& buffer, int64_t begin_bytes, i
     visit(Cell{buffer.cells[n]});
 }
 
+// For the 32 bytes of one word of a plane.
+__device__ void commit_word(const DeviceBuffer& buffer, int64_t word, CellTotals& totals) {
+  constexpr int pairs_at_once = 4;
+  const uint32_t shift = buffer.cell_shift;
+  const uint32_t cell_bits = (1U << (1 << shift)) - 1;
+  auto* pairs = reinterpret_cast<ulonglong2*>(buffer.cells + (word * 32 >> shift));
+  uint32_t written = 0;
+  const auto take = [&](uint64_t bits, uint32_t number) {
+    totals.add(Cell{bits});
+    written |= Cell{bits}.written() ? cell_bits << (number << shift) : 0;
+    return with_late_reads(Cell{bits}).bits;
+  };
+  for (uint32_t first = 0; first < 16 >> shift; first += pairs_at_once) {
+    ulonglong2 seen[pairs_at_once];
+#pragma unroll
+    for (int n = 0; n < pairs_at_once; ++n) seen[n] = pairs[first + n];
+#pragma unroll
+    for (int n = 0; n < pairs_at_once; ++n) {
+      const ulonglong2 next{take(seen[n].x, 2 * (first + n)), take(seen[n].y, 2 * (first + n) + 1)};
+      if (next.x != seen[n].x || next.y != seen[n].y) pairs[first + n] = next;
+    }
+  }
+  if (written == 0) return;
+  buffer.contents.written[word] = written == ~0U ? written : written | buffer.contents.written[word];
+  buffer.contents.stored[word] = written == ~0U ? written : written | buffer.contents.stored[word];
+}
+
 }  // namespace
 
 extern "C" {
@@ -104,27 +131,22 @@ __global__ void undo(const MapJob* jobs, int64_t count) {
   });
 }
 
-// Moves what the cells say was written into the bit planes.
+// Adds the late reads to the counts, and moves what the cells say was written into the bit planes.
 __global__ void commit(const MapJob* jobs, int64_t count, JobResult* results) {
   for_each_job(jobs, count, [&](const MapJob& job, int64_t number) {
-    const DeviceBuffer& buffer = job.buffer;
-    const int64_t cells = plane_words(job) * 32 >> buffer.cell_shift;
-    const uint32_t cells_per_word = 32 >> buffer.cell_shift;
-    uint64_t flags = 0;
-    for_each_index(round_up(cells, 32), [&](int64_t n) {
-      const Cell cell{n < cells ? buffer.cells[n] : 0};
-      flags |= cell.bits;
-      const uint32_t own_bits = (1U << (1 << buffer.cell_shift)) - 1;
-      uint32_t bits = cell.written() ? own_bits << ((n << buffer.cell_shift) % 32) : 0;
-      for (uint32_t distance = 1; distance < cells_per_word; distance *= 2)
-        bits |= __shfl_xor_sync(~0U, bits, distance);
-      if (bits == 0 || (n & (cells_per_word - 1)) != 0) return;
-      buffer.contents.written[(n << buffer.cell_shift) / 32] |= bits;
-      buffer.contents.stored[(n << buffer.cell_shift) / 32] |= bits;
-    });
-    flags = across_warp(flags, [](uint64_t a, uint64_t b) { return a | b; }) & Cell::flag_bits;
-    if (threadIdx.x % 32 == 0 && (flags & ~results[number].flags) != 0)
-      atomicOr(reinterpret_cast<unsigned long long*>(&results[number].flags), flags);
+    const DeviceBuffer buffer = job.buffer;
+    CellTotals totals;
+    for_each_index(plane_words(job), [&](int64_t word) { commit_word(buffer, word, totals); });
+    const auto add = [](uint64_t a, uint64_t b) { return a + b; };
+    const uint64_t flags =
+        across_warp(totals.flags, [](uint64_t a, uint64_t b) { return a | b; }) & Cell::flag_bits;
+    const uint64_t read = across_warp(totals.read, add);
+    const uint64_t written = across_warp(totals.written, add);
+    if (threadIdx.x % 32 != 0) return;
+    CellTotals& result = results[number].totals;
+    if ((flags & ~result.flags) != 0) atomicOr(reinterpret_cast<unsigned long long*>(&result.flags), flags);
+    if (read != 0) atomicAdd(reinterpret_cast<unsigned long long*>(&result.read), read);
+    if (written != 0) atomicAdd(reinterpret_cast<unsigned long long*>(&result.written), written);
   });
 }
 

@@ -35,5 +35,22 @@ TEST(CellUpdates, EqualThoseOfOneCellAtATime) {
   }
 }
 
+TEST(CellUpdates, OfTwinsEqualThoseOfOneLaneAtATime) {
+  std::mt19937 random(5);
+  const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
+  for (uint32_t trial = 0; trial < 3000; ++trial) {
+    Cell together;
+    Cell alone;
+    for (uint32_t turn = 0; turn < 8; ++turn) {
+      Touch touch{uint64_t{64} * below(1 + trial % 2), 64, below(32), turn / 2,
+                  static_cast<AccessOp>(below(1 + trial % 3))};
+      const uint32_t twins = below(2) == 0 ? 1 : 1 + below(32);
+      together = after_twins(together, touch, twins);
+      for (uint32_t n = 0; n < twins; ++n, ++touch.thread_in_block) alone = alone.after(touch);
+      ASSERT_EQ(together, alone) << trial << ' ' << turn;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace stridescope::cpu

@@ -97,6 +97,21 @@ KERNEL swap_across_branches(int* out) {
 
 KERNEL histogram(int* bins) { atomicAdd(&bins[global_index() % 7], 1); }
 
+// Thread t reads `reads` elements, at (t / share * stride + n * 7) % size.
+KERNEL read_widely(int* out, const int* in, int size, int share, int stride, int reads) {
+  int sum = 0;
+#pragma unroll 1
+  for (int n = 0; n < reads; ++n) sum += in[(global_index() / share * stride + n * 7) % size];
+  out[global_index()] = sum;
+}
+
+KERNEL permute_in_shared(int* out, int stride, int modulus) {
+  __shared__ int values[1024];
+  for (int n = threadIdx.x; n < 1024; n += blockDim.x) values[n] = 3 * n;
+  __syncthreads();
+  out[threadIdx.x] = values[threadIdx.x * stride % modulus];
+}
+
 KERNEL racy_count(int* total) { *total += 1; }
 
 KERNEL locked_count(int* lock, volatile int* total) {
