@@ -93,8 +93,8 @@ void main() {
     if (faulty && size >= 11.0 * scale) colour = mix(colour, panel_colour, 0.7 * clamp(edge + 2.6 * scale + 0.5, 0.0, 1.0));
     if (faulty) colour = mix(colour, fault_colour, clamp(edge + 1.6 * scale + 0.5, 0.0, 1.0));
   } else if (faulty || (size < 2.0 && fault_nearby(sample_at))) {
-    // In an image, red all over would hide the very picture that shows the mistake.
-    colour = mix(colour, fault_colour, colouring == by_value && !padding ? 0.25 : 1.0);
+    // In an image, or among banks, red all over would hide the very pattern that shows the mistake.
+    colour = mix(colour, fault_colour, (colouring == by_value || colouring == by_bank) && !padding && shape == square ? 0.25 : 1.0);
   }
   result = vec4(mix(panel_colour, colour, light * clamp(0.5 - edge, 0.0, 1.0)), 1.0);
 }

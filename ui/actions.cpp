@@ -4,6 +4,7 @@
 #include <cctype>
 #include <utility>
 
+#include "gpu/input/text.h"
 #include "ui/panels/editor_keys.h"
 
 namespace stridescope::ui {
@@ -22,9 +23,17 @@ void cycle(Enum& value, size_t count, size_t by = 1) {
 void open_clipboard(Workbench& bench) {
   const std::string text = clipboard_text();
   if (text.empty()) throw UserError("the clipboard holds no text");
+  std::string_view path = trimmed(text);
+  if (constexpr std::string_view scheme = "file://"; path.starts_with(scheme))
+    path.remove_prefix(scheme.size());
   const bool names_file =
-      text.starts_with('/') && !text.starts_with("//") && text.find_first_of("\n*") == std::string::npos;
-  bench.open(names_file ? Origin{{text}} : Origin{.pasted = text});
+      path.starts_with('/') && !path.starts_with("//") && path.find_first_of("\n*") == std::string::npos;
+  bench.open(names_file ? Origin{{std::string(path)}} : Origin{.pasted = text});
+}
+
+UserAction new_group(UserAction action) {
+  action.starts_group = true;
+  return action;
 }
 
 void choose_next_buffer(Inspection& inspection) {
@@ -39,7 +48,7 @@ void choose_next_buffer(Inspection& inspection) {
 // A clicker has just these two keys: they turn a lesson's pages, and else step through the launch.
 void page(Workbench& bench, int direction) {
   if (bench.lesson) {
-    bench.lesson->turn_page(direction);
+    bench.turn_lesson_page(direction);
   } else if (can_rerun(bench.inspection().launch())) {
     bench.inspection().playback().step(direction);
   } else {
@@ -48,8 +57,10 @@ void page(Workbench& bench, int direction) {
 }
 
 void escape(Workbench& bench) {
-  if (bench.session.running()) {
+  if (bench.session.running() || bench.session.slow_activity()) {
     bench.session.cancel();
+  } else if (bench.sweep && bench.sweep->running()) {
+    bench.sweep->cancel();
   } else if (bench.presenting) {
     bench.presenting = false;
   } else {
@@ -68,15 +79,16 @@ std::vector<UserAction> file_actions(Workbench& bench) {
        "A scenario, a capture, a lesson, a file of kernels or a program", show(Dialog::open)},
       {"File", "Open the clipboard", control_key(GLFW_KEY_V),
        "Opens copied code, or a copied path. In the editor, add Shift", [&bench] { open_clipboard(bench); }},
-      {"File", "Save", control_key(GLFW_KEY_S), "Writes the scenario and the code",
-       [&bench] { bench.save(); }, can_save},
+      new_group({"File", "Save", control_key(GLFW_KEY_S), "Writes the scenario and the code",
+                 [&bench] { bench.save(); }, can_save}),
       {"File", "Save as…", control_shift_key(GLFW_KEY_S), "Writes the scenario and the code to another place",
        show(Dialog::save_as), can_save},
-      {"File", "Save a capture…", control_key(GLFW_KEY_K),
-       "One file that opens on any machine, with no compiler", show(Dialog::save_capture), has_map},
+      new_group({"File", "Save a capture…", control_key(GLFW_KEY_K),
+                 "One file that opens on any machine, with no compiler", show(Dialog::save_capture),
+                 has_map}),
       {"File", "Export a picture…", control_key(GLFW_KEY_P),
        "The maps as PNG or SVG, or the playback as a GIF", show(Dialog::export_picture), has_map},
-      {"File", "Quit", control_key(GLFW_KEY_Q), "Closes the window", [&bench] { bench.quit(); }}};
+      new_group({"File", "Quit", control_key(GLFW_KEY_Q), "Closes the window", [&bench] { bench.quit(); }})};
 }
 
 std::vector<UserAction> view_actions(Workbench& bench) {
@@ -100,8 +112,8 @@ std::vector<UserAction> view_actions(Workbench& bench) {
   }
   actions.insert(
       actions.end(),
-      {{"View", "Next colouring", typed_key('c'), "Changes what the colours stand for",
-        [&view] { cycle(view.colouring, colouring_choices.size()); }},
+      {new_group({"View", "Next colouring", typed_key('c'), "Changes what the colours stand for",
+                  [&view] { cycle(view.colouring, colouring_choices.size()); }}),
        {"View", "Next text in cells", typed_key('i'),
         "Large cells show their value, their index, their thread or nothing",
         [&view] { cycle(view.cell_text, cell_text_choices.size()); }},
@@ -111,9 +123,11 @@ std::vector<UserAction> view_actions(Workbench& bench) {
               view.true_scale),
        toggle("Buffers side by side", typed_key('s'),
               "Shows all that the step touched, not only the chosen buffer", view.side_by_side),
-       {"View", "Fit", typed_key('f'), "Shows the whole of each map", request(Request::fit)},
+       new_group({"View", "Fit", typed_key('f'), "Shows the whole of each map", request(Request::fit)}),
        {"View", "Zoom in", typed_key('+'), "About the selection", request(Request::zoom_in)},
        {"View", "Zoom out", typed_key('-'), "About the selection", request(Request::zoom_out)},
+       new_group(toggle("Code beside the maps", typed_key('v'), "Gives the editor the window's whole height",
+                        bench.settings.code_beside_maps)),
        toggle("Light theme", typed_key('l'), "For projectors and slides", bench.settings.light),
        toggle("Present", plain_key(GLFW_KEY_F11),
               "Full screen and large type, with only the map, the code and the lesson", bench.presenting),
@@ -140,12 +154,16 @@ std::vector<UserAction> run_actions(Workbench& bench) {
        [&session] { session.set_as_written(!session.as_written()); },
        [&session] { return session.document() != nullptr && session.document()->can_save(); },
        [&session] { return session.as_written(); }},
-      {"Run", "Pin to compare", typed_key('p'), "Keeps this run beside the next ones",
-       [&bench] { bench.toggle_pin(); },
-       [&bench] { return bench.pinned || bench.inspection().chosen_buffer() != nullptr; },
-       [&bench] { return bench.pinned.has_value(); }},
-      {"Run", "Play or pause", typed_key(' '), "Plays the launch in one of the orders that a GPU may take",
-       [&playback] { playback.toggle_playing(); }, playable},
+      new_group({"Run", "Pin to compare", typed_key('p'), "Keeps this run beside the next ones",
+                 [&bench] { bench.toggle_pin(); },
+                 [&bench] { return bench.pinned || bench.inspection().chosen_buffer() != nullptr; },
+                 [&bench] { return bench.pinned.has_value(); }}),
+      {"Run", "Sweep sizes", typed_key('x'), "Tries a scenario at many sizes, and shows which fail",
+       [&bench] { bench.toggle_sweep(); }, [&bench] { return bench.can_sweep() && !bench.presenting; },
+       [&bench] { return bench.sweep.has_value(); }},
+      new_group({"Run", "Play or pause", typed_key(' '),
+                 "Plays the launch in one of the orders that a GPU may take",
+                 [&playback] { playback.toggle_playing(); }, playable}),
       {"Run", "Step back", typed_key(','), "By one block, warp or access", [&playback] { playback.step(-1); },
        playable},
       {"Run", "Step forward", typed_key('.'), "By one block, warp or access",
@@ -153,7 +171,7 @@ std::vector<UserAction> run_actions(Workbench& bench) {
       {"Run", "Back to the start", plain_key(GLFW_KEY_HOME), "Of the launch",
        [&playback] { playback.seek(0); }, playable},
       {"Run", "On to the end", plain_key(GLFW_KEY_END), "Of the launch",
-       [&playback] { playback.seek(SIZE_MAX); }, playable},
+       [&playback] { playback.seek(INT64_MAX); }, playable},
       {"Run", "Next size of step", typed_key('u'), "A block, a warp or an access", next_unit, playable}};
 }
 
@@ -165,35 +183,41 @@ std::vector<UserAction> go_actions(Workbench& bench) {
     const std::optional<size_t> current = bench.inspection().selected_finding();
     bench.show_finding(current ? (*current + 1) % bench.session.report()->findings.size() : 0);
   };
-  return {
-      {"Go", "Element, offset or thread…", typed_key('g'), "Selects it and zooms to it",
-       [&bench] { bench.dialog = Dialog::go_to; }, has_map},
-      {"Go", "Next finding", typed_key('n'), "Selects its line, and its first thread and element",
-       next_finding,
-       [&bench] { return bench.session.report() != nullptr && !bench.session.report()->findings.empty(); }},
-      {"Go", "Next buffer", typed_key('m'), "In the list of buffers",
-       [&inspection] { choose_next_buffer(inspection); }, has_map},
-      {"Go", "Earlier in the timeline", typed_key('['), "To the allocation, copy or launch before",
-       [&inspection] { inspection.move_step(-1); }, has_map},
-      {"Go", "Later in the timeline", typed_key(']'), "To the next allocation, copy or launch",
-       [&inspection] { inspection.move_step(1); }, has_map},
-      {"Go", "Block and grid", control_key(GLFW_KEY_B), "Tab goes from field to field",
-       request(Request::edit_block), [&bench] { return !bench.presenting; }},
-      {"Go", "Buffer's shape", control_key(GLFW_KEY_U), "Tab goes from field to field",
-       request(Request::edit_extent), [&bench] { return !bench.presenting; }},
-      {"Go", "Editor", control_key(GLFW_KEY_E), "Esc leaves it again", request(Request::edit_source)},
-      {"Go", "Next tab of the editor", control_key(GLFW_KEY_T), "The code, the scenario and the output",
-       request(Request::next_text)},
-      {"Go", "Next panel", plain_key(GLFW_KEY_F6),
-       "There the arrow keys go from control to control, Space presses one, and Esc leaves",
-       request(Request::next_panel)},
-      {"Lessons", "All lessons…", control_key(GLFW_KEY_L), "Short lessons, each with a question and a task",
-       [&bench] { bench.dialog = Dialog::gallery; }},
-      {"Lessons", "Next page", plain_key(GLFW_KEY_PAGE_DOWN), "Without a lesson, a step of the playback",
-       [&bench] { page(bench, 1); }},
-      {"Lessons", "Page before", plain_key(GLFW_KEY_PAGE_UP), "Without a lesson, a step of the playback",
-       [&bench] { page(bench, -1); }},
-      {"Help", "Keys…", typed_key('?'), "Lists every key", [&bench] { bench.dialog = Dialog::keys; }}};
+  return {{"Go", "Element, offset or thread…", typed_key('g'), "Selects it and zooms to it",
+           [&bench] { bench.dialog = Dialog::go_to; }, has_map},
+          {"Go", "Next finding", typed_key('n'), "Selects its line, and its first thread and element",
+           next_finding,
+           [&bench] {
+             return bench.session.report() != nullptr && !bench.session.report()->findings.empty() &&
+                    !bench.hides_findings();
+           }},
+          {"Go", "Next buffer", typed_key('m'), "In the list of buffers",
+           [&inspection] { choose_next_buffer(inspection); }, has_map},
+          {"Go", "Earlier in the timeline", typed_key('['), "To the allocation, copy or launch before",
+           [&inspection] { inspection.move_step(-1); }, has_map},
+          {"Go", "Later in the timeline", typed_key(']'), "To the next allocation, copy or launch",
+           [&inspection] { inspection.move_step(1); }, has_map},
+          new_group({"Go", "Block and grid", control_key(GLFW_KEY_B), "Tab goes from field to field",
+                     request(Request::edit_block), [&bench] { return !bench.presenting; }}),
+          {"Go", "Buffer's shape", control_key(GLFW_KEY_U), "Tab goes from field to field",
+           request(Request::edit_extent), [&bench] { return !bench.presenting; }},
+          {"Go", "Editor", control_key(GLFW_KEY_E), "Esc leaves it again", request(Request::edit_source)},
+          {"Go", "Find in the editor", control_key(GLFW_KEY_F), "Enter finds the next one",
+           request(Request::find)},
+          {"Go", "Next tab of the editor", control_key(GLFW_KEY_T), "The code, the scenario and the output",
+           request(Request::next_text)},
+          {"Go", "Next panel", plain_key(GLFW_KEY_F6),
+           "There the arrow keys go from control to control, Space presses one, and Esc leaves",
+           request(Request::next_panel)},
+          {"Go", "Menus", plain_key(GLFW_KEY_F10), "The arrow keys go through them",
+           request(Request::open_menu), [&bench] { return !bench.presenting; }},
+          {"Lessons", "All lessons…", control_key(GLFW_KEY_L),
+           "Short lessons, each with a question and a task", [&bench] { bench.dialog = Dialog::gallery; }},
+          new_group({"Lessons", "Next page", plain_key(GLFW_KEY_PAGE_DOWN),
+                     "Without a lesson, a step of the playback", [&bench] { page(bench, 1); }}),
+          {"Lessons", "Page before", plain_key(GLFW_KEY_PAGE_UP), "Without a lesson, a step of the playback",
+           [&bench] { page(bench, -1); }},
+          {"Help", "Keys…", typed_key('?'), "Lists every key", [&bench] { bench.dialog = Dialog::keys; }}};
 }
 
 }  // namespace
@@ -231,6 +255,10 @@ void run_by_keys(const std::vector<UserAction>& actions, Gui& gui, Workbench& be
     });
   };
   for (const char letter : std::exchange(gui.input().typed, "")) {
+    if (bench.hides_results() && is_digit(letter)) {
+      bench.lesson->answer(static_cast<size_t>(letter - '1'));
+      continue;
+    }
     const char wanted =
         letter == '=' ? '+' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
     run_if([&](const Shortcut& shortcut) { return shortcut.character == wanted; });

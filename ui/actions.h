@@ -27,6 +27,7 @@ struct UserAction {
   std::function<void()> run;
   std::function<bool()> enabled = [] { return true; };
   std::function<bool()> checked = [] { return false; };
+  bool starts_group = false;
 };
 
 // In the order of the menus.

@@ -40,15 +40,17 @@ std::optional<double> Application::frame(Vec2 size, float monitor_scale, std::de
   if (changed || !events.empty() || bench_.inspection().pointing_changed()) gui_.settle();
   if (export_ || bench_.picture_to_export) gui_.redraw_in(0.01);
   complete_ = bench_.inspection().asker().misses() == misses && !bench_.session.running() &&
-              !bench_.session.awaits_run() && !export_ && gui_.next_frame_in_seconds() != 0.0;
+              !bench_.session.awaits_run() && !export_ && !(bench_.sweep && bench_.sweep->running()) &&
+              gui_.next_frame_in_seconds() != 0.0;
   return gui_.next_frame_in_seconds();
 }
 
 void Application::advance_export() {
   try {
     if (const std::optional<std::string> path = std::exchange(bench_.picture_to_export, std::nullopt)) {
-      export_ =
-          std::make_unique<PictureJob>(bench_.inspection(), *path, Vec2(1600, 900), bench_.settings.light);
+      const PictureScene scene{&bench_.inspection(), bench_.pinned ? &*bench_.pinned : nullptr,
+                               desk_.maps().board().viewpoint()};
+      export_ = std::make_unique<PictureJob>(scene, *path, Vec2(1600, 900), bench_.settings.light);
       bench_.tell("Drawing " + *path + "…");
     }
     if (!export_ || !export_->advance()) return;

@@ -9,7 +9,9 @@ namespace stridescope::ui {
 namespace {
 
 constexpr float panel_gap = 8;
-constexpr std::array walkable_panels{"Controls", "Map", "Source", "Lesson", "Findings", "Selected"};
+// With less room than this, the controls and the threads get a column of their own.
+constexpr Vec2 room_for_bottom_row{1400, 800};
+constexpr std::array walkable_panels{"Controls", "Sweep", "Map", "Source", "Lesson", "Findings", "Selected"};
 
 }  // namespace
 
@@ -31,6 +33,7 @@ void Desk::draw(Vec2 size) {
     threads_.fit();
   }
   if (bench_.presenting) {
+    if (status_.has_news()) status_.draw(area.cut_bottom(gui_.px(24)).inset(style.px(18, 0)));
     draw_presenting(area.inset(gui_.px(panel_gap)));
   } else {
     status_.draw(area.cut_bottom(gui_.px(32)).inset(style.px(18, 0)));
@@ -49,42 +52,102 @@ void Desk::draw(Vec2 size) {
 
 void Desk::draw_working(Rect area) {
   PanelSizes& sizes = bench_.settings.panels;
+  const bool has_bottom_row = !bench_.settings.code_beside_maps &&
+                              area.width() >= gui_.px(room_for_bottom_row.x) &&
+                              area.height() >= gui_.px(room_for_bottom_row.y);
   // On a small screen the side columns give way to the map.
   const float unit = gui_.style().scale() * std::min(1.F, 0.3F + 0.7F * area.width() / gui_.px(1560));
+  const auto left_column = [&] {
+    return split(area, Side::left, "Left splitter", bench_.sweep ? sizes.sweep_width : sizes.left_width, unit,
+                 bench_.sweep ? 300 : 220, 380);
+  };
   draw_right_column(split(area, Side::right, "Right splitter", sizes.right_width, unit, 260, 620));
-  Rect bottom = split(area, Side::bottom, "Bottom splitter", sizes.bottom_share, area.height(), 110, 260);
-  source_.draw(split(bottom, Side::left, "Source splitter", sizes.source_share, bottom.width(), 300, 160));
-  threads_.draw(bottom);
-  {
-    const Panel panel(gui_, "Controls",
-                      split(area, Side::left, "Left splitter", sizes.left_width, unit, 220, 380),
-                      Scrolling::vertical);
-    launch_.draw();
-    add_space(gui_, 4);
-    buffers_.draw();
+  if (has_bottom_row) {
+    Rect bottom = split_off_code(area, 0.32F);
+    source_.draw(split(bottom, Side::left, "Source splitter", sizes.source_share, bottom.width(), 300, 160));
+    threads_.draw(bottom);
+    draw_controls(left_column());
+    maps_.draw(area);
+    return;
   }
+  Rect left = left_column();
+  draw_controls(split_to_fit(left, Side::top, "Controls splitter", sizes.controls_share,
+                             bench_.sweep ? left.width() + gui_.px(140) : gui_.content_height("Controls"),
+                             90));
+  threads_.draw(left);
+  draw_source_and_maps(area);
+}
+
+void Desk::draw_controls(const Rect& area) {
+  if (bench_.sweep && bench_.can_sweep()) {
+    sweep_.draw(area);
+    return;
+  }
+  const Panel panel(gui_, "Controls", area, Scrolling::vertical);
+
+  launch_.draw();
+  add_space(gui_, 0);
+  buffers_.draw();
+}
+
+void Desk::draw_source_and_maps(Rect area) {
+  PanelSizes& sizes = bench_.settings.panels;
+  source_.draw(bench_.settings.code_beside_maps
+                   ? split(area, Side::left, "Beside splitter", sizes.beside_share, area.width(), 260, 400)
+                   : split_off_code(area, 0.22F));
   maps_.draw(area);
 }
 
 void Desk::draw_right_column(Rect area) {
-  const Rect top =
-      split(area, Side::top, "Findings splitter",
-            bench_.lesson ? bench_.settings.panels.lesson_share : bench_.settings.panels.findings_share,
-            area.height(), 120, 120);
-  if (bench_.lesson) lesson_.draw(top);
-  const bool selection_first = !bench_.inspection().selection().empty() && !bench_.session.picture_is_stale();
-  if (!bench_.lesson || !selection_first) findings_.draw(bench_.lesson ? area : top);
-  if (!bench_.lesson || selection_first) selected_.draw(area);
+  PanelSizes& sizes = bench_.settings.panels;
+  const bool selects = !bench_.inspection().selection().empty() && !bench_.session.picture_is_stale() &&
+                       !bench_.hides_results();
+  if (bench_.lesson) {
+    lesson_.draw(split_to_fit(area, Side::top, "Lesson splitter", sizes.lesson_share,
+                              std::max(gui_.content_height("Lesson"), gui_.px(280)), 120));
+    if (area.height() < gui_.px(600)) {
+      selects ? selected_.draw(area) : findings_.draw(area);
+      return;
+    }
+  }
+  findings_.draw(split_to_fit(area, Side::top, "Findings splitter", sizes.findings_share,
+                              std::max(gui_.content_height("Findings"), gui_.px(bench_.lesson ? 0 : 160)),
+                              std::min(280.F, gui_.content_height("Selected") / gui_.style().scale())));
+  selected_.draw(area);
 }
 
 void Desk::draw_presenting(Rect area) {
   if (bench_.lesson) {
-    lesson_.draw(area.cut_right(std::round(area.width() * 0.29F)));
+    Rect column = area.cut_right(std::round(area.width() * 0.29F));
     area.cut_right(gui_.px(panel_gap));
+    const LessonStep* step = bench_.lesson->step();
+    if (step != nullptr && step->aside) {
+      lesson_.draw(split_to_fit(column, Side::top, "Lesson splitter", bench_.settings.panels.lesson_share,
+                                std::max(gui_.content_height("Lesson"), gui_.px(280)), 120));
+      step->aside == Aside::threads ? threads_.draw(column) : selected_.draw(column);
+    } else {
+      lesson_.draw(column);
+    }
   }
-  source_.draw(split(area, Side::bottom, "Bottom splitter", bench_.settings.panels.bottom_share,
-                     area.height(), 110, 260));
-  maps_.draw(area);
+  draw_source_and_maps(area);
+}
+
+Rect Desk::split_off_code(Rect& area, float least_share) {
+  const float liked_height =
+      std::clamp(source_.liked_height(), least_share * area.height(), 0.38F * area.height());
+  return split_to_fit(area, Side::bottom, "Bottom splitter", bench_.settings.panels.bottom_share,
+                      liked_height, 260);
+}
+
+Rect Desk::split_to_fit(Rect& area, Side side, const char* name, float& share, float liked_height,
+                        float least_rest) {
+  const float room = area.height();
+  const float given = share > 0 ? share : std::ceil(liked_height) / room;
+  float dragged = given;
+  const Rect panel = split(area, side, name, dragged, room, 70, least_rest);
+  if (dragged != given) share = dragged;
+  if (ImGui::IsItemHovered() && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) share = 0;
+  return panel;
 }
 
 Rect Desk::split(Rect& area, Side side, const char* name, float& size, float unit, float least,
@@ -138,6 +201,7 @@ void Desk::take_keys(bool was_typing, bool had_popup) {
     if (!command) input.key.reset();
   }
   maps_.take_keys();
+  sweep_.take_keys();
   run_by_keys(actions_, gui_, bench_);
 }
 

@@ -11,6 +11,7 @@
 #include "ui/panels/selected_panel.h"
 #include "ui/panels/source_panel.h"
 #include "ui/panels/status_bar.h"
+#include "ui/panels/sweep_panel.h"
 #include "ui/panels/threads_panel.h"
 
 namespace stridescope::ui {
@@ -23,6 +24,7 @@ class Desk {
 
   [[nodiscard]] MapPanel& maps() { return maps_; }
   [[nodiscard]] const ThreadsPanel& threads() const { return threads_; }
+  [[nodiscard]] const SweepPanel& sweep() const { return sweep_; }
   [[nodiscard]] const std::vector<UserAction>& actions() const { return actions_; }
 
  private:
@@ -31,6 +33,12 @@ class Desk {
   void draw_working(Rect area);
   void draw_presenting(Rect area);
   void draw_right_column(Rect area);
+  void draw_controls(const Rect& area);
+  void draw_source_and_maps(Rect area);
+  Rect split_off_code(Rect& area, float least_share);
+  // At the top or the bottom. Unless the user has given it a share, it is as high as it would like to be.
+  Rect split_to_fit(Rect& area, Side side, const char* name, float& share, float liked_height,
+                    float least_rest);
   // Takes a panel off one side, with a splitter after it. `size` times `unit` is its extent in pixels.
   Rect split(Rect& area, Side side, const char* name, float& size, float unit, float least, float least_rest);
   void take_keys(bool was_typing, bool had_popup);
@@ -43,6 +51,7 @@ class Desk {
   StatusBar status_{gui_, bench_};
   LaunchControls launch_{gui_, bench_};
   BufferControls buffers_{gui_, bench_};
+  SweepPanel sweep_{gui_, bench_};
   MapPanel maps_{gui_, bench_};
   SourcePanel source_{gui_, bench_};
   ThreadsPanel threads_{gui_, bench_};

@@ -52,7 +52,8 @@ void render_picture(Debugger& debugger, const std::shared_ptr<const Run>& run,
   if (!options.buffer.empty()) inspection.choose_buffer(buffer_named(*run, options.buffer));
 
   const OffscreenContext context;
-  PictureJob job(inspection, options.path, Vec2(options.width_pixels, options.height_pixels), options.light);
+  PictureJob job({&inspection}, options.path, Vec2(options.width_pixels, options.height_pixels),
+                 options.light);
   while (!job.advance()) {
   }
 }

@@ -144,12 +144,31 @@ int main() {
   EXPECT_EQ(read_text(witness), "x");
 }
 
+TEST_F(Files, AChangedHeaderRunsAgain) {
+  write("value.h", "#define VALUE 1\n");
+  User user(
+      {.paths = {write("k.cu", "#include \"value.h\"\n__global__ void k(int* out) { out[0] = VALUE; }\n")}});
+  write("value.h", "#define VALUE 222\n");
+  EXPECT_TRUE(user.bench().watch_files());
+  user.settle();
+  user.press(GLFW_KEY_RIGHT);
+  EXPECT_EQ(user.inspection().selected()->detail.value->at(0), std::byte{222});
+}
+
+TEST_F(Files, AMainThatAnIncludeFolderLeadsToMakesAProgram) {
+  write("harness/main.h", "int main() {}\n");
+  const Origin origin{{write("k.cu", "__global__ void k(int* out) {}\n#include <main.h>\n")}};
+  EXPECT_TRUE(Document(origin, {.scenario = {.compiler = {.include_dirs = {path("harness")}}}}).is_program());
+}
+
 TEST_F(Files, ExportsThePicture) {
   User user;
+  user.type("p");
   user.press(GLFW_KEY_P, GLFW_MOD_CONTROL);
   choose_file(user, path("slide.svg"));
   user.draw_until([&] { return file_exists(path("slide.svg")); });
-  EXPECT_THAT(read_text(path("slide.svg")), ::testing::HasSubstr("padding, 48 B"));
+  EXPECT_THAT(read_text(path("slide.svg")),
+              ::testing::AllOf(::testing::HasSubstr("padding, 48 B"), ::testing::HasSubstr("Pinned: ")));
   user.settle();
   EXPECT_TRUE(looks_like(user.screen().at(user.cell("out", {0, 0, 0})), dark_theme().series[0]));
 }

@@ -1,4 +1,6 @@
 // Every panel is drawn empty, loaded and failed, and nothing is clipped or overlaps on any usual screen.
+#include <gmock/gmock.h>
+
 #include "tests/ui/user.h"
 
 namespace stridescope::ui::testing {
@@ -6,43 +8,22 @@ namespace {
 
 using Panels = WithDisplay;
 
-bool is_panel(const std::string& name) { return name.starts_with("panel "); }
-
 void expect_tidy(User& user, const std::string& state) {
-  const auto& landmarks = user.gui().landmarks();
-  const Image screen = user.screen();
-  const Rect whole{Vec2(0), Vec2(screen.width, screen.height)};
-  for (const auto& [name, rect] : landmarks) {
-    SCOPED_TRACE(state + ": " + name);
-    if (is_panel(name)) {
-      EXPECT_EQ(rect.within(whole).size(), rect.size());
-      const Rect top =
-          Rect::sized(rect.min + user.gui().style().px(8, 8),
-                      {rect.width() / 2 + 40,
-                       std::min(rect.height() - 16,
-                                user.gui().px(state == "empty" || state == "not compiled" ? 400 : 30))});
-      EXPECT_LT(count_pixels(screen, top, user.gui().theme().panel), top.width() * top.height() - 100)
-          << "it is blank";
-      EXPECT_GT(count_pixels(screen, top, user.gui().theme().panel), 100) << "it is not drawn";
-    }
-    for (const auto& [other_name, other] : landmarks) {
-      if (other_name == name || rect.inset(1).within(other).empty() || name.starts_with("Note") ||
-          other_name.starts_with("Note"))
-        continue;
-      // A control may be scrolled partly out of its panel, but never stick out at the side.
-      if (is_panel(other_name) && !is_panel(name) && other.contains(rect.min + Vec2(1))) {
-        EXPECT_LE(rect.max.x, other.max.x) << other_name;
-      }
-      if (is_panel(name) == is_panel(other_name)) ADD_FAILURE() << "it overlaps " << other_name;
-    }
+  EXPECT_THAT(layout_flaws(user), ::testing::IsEmpty()) << state;
+  for (const auto& [name, rect] : user.gui().landmarks()) {
+    if (!name.starts_with("panel ") || name == "panel Dialog") continue;
+    EXPECT_GT(std::ranges::count(user.texts(), name.substr(name.find(' ') + 1), &DrawnText::panel),
+              name == "panel Map" ? 0 : 1)
+        << state << ": " << name << " has no more than a heading";
   }
+  user.keep_screenshot(state);
 }
 
 TEST_F(Panels, AreTidyWhenEmptyAndWhenFailed) {
   User user({.paths = {"no such file.toml"}});
   EXPECT_TRUE(user.bench().session.problem());
   expect_tidy(user, "empty");
-  user.keep_screenshot("empty");
+
   user.bench().open({.pasted = "__global__ void broken(float* out) { out[0] = missing; }"});
   user.settle();
   EXPECT_EQ(user.bench().session.report()->findings.at(0).code, Code::compile_error);
@@ -51,11 +32,10 @@ TEST_F(Panels, AreTidyWhenEmptyAndWhenFailed) {
   user.fill_in("Block x", "999");
   EXPECT_EQ(user.run().findings.at(0).code, Code::invalid_launch);
   expect_tidy(user, "refused");
-  user.keep_screenshot("refused");
+
   user.fill_in("Type", "flaot");
   EXPECT_TRUE(user.bench().session.problem());
   expect_tidy(user, "bad scenario");
-  user.keep_screenshot("bad-scenario");
 }
 
 TEST_F(Panels, AreTidyOnEachScreenInBothThemes) {
@@ -65,15 +45,47 @@ TEST_F(Panels, AreTidyOnEachScreenInBothThemes) {
   for (const auto& [size, scale] :
        {std::pair{Vec2(1280, 720), 1.F}, {Vec2(1920, 1080), 1.F}, {Vec2(3840, 2160), 2.F}}) {
     user.resize(size, scale);
-    for (const char* theme : {"dark", "light"}) {
-      const std::string state = std::to_string(static_cast<int>(size.x)) + "-" + theme;
+    for (const Theme* theme : {&dark_theme(), &light_theme()}) {
+      const std::string state =
+          std::to_string(static_cast<int>(size.x)) + (theme == &dark_theme() ? "-dark" : "-light");
       expect_tidy(user, state);
       EXPECT_EQ(user.place_of("Block x").height(), 26 * scale);
-      user.keep_screenshot(state);
-      user.bench().settings.light = !user.bench().settings.light;
-      user.settle();
+      EXPECT_TRUE(looks_like(
+          user.screen().at(user.cell("out", {0, 0, 0}) - 12 * scale * Vec2(0, size.x > 1280 ? 1 : 0)),
+          theme->series[0]));
+      for (const char* key : {"2", "3", "1p", "pv", "v?"}) {
+        user.type(key);
+        expect_tidy(user, state + " after " + key);
+      }
+      user.press(GLFW_KEY_ESCAPE);
+      user.press(GLFW_KEY_L, GLFW_MOD_CONTROL);
+      expect_tidy(user, state + " gallery");
+      user.press(GLFW_KEY_ESCAPE);
+      user.type("l");
     }
   }
+}
+
+TEST_F(Panels, AreTidyInEachExampleOnASmallScreen) {
+  User user;
+  for (const char* name : {"flat-copy", "saxpy", "transpose", "volume"}) {
+    user.open_example(name);
+    user.point({-1, -1});
+    user.press(GLFW_KEY_RIGHT);
+    for (const char* view : {"3", "1"}) {
+      user.type(view);
+      expect_tidy(user, std::string(name) + " in view " + view);
+    }
+  }
+}
+
+TEST_F(Panels, ThatAreSqueezedShowAsFlawed) {
+  User user({.size = {960, 400}});
+  user.bench().settings.panels.controls_share = 0.3F;
+  user.bench().tell(std::string(400, 'x'));
+  user.settle();
+  EXPECT_THAT(layout_flaws(user), ::testing::IsSupersetOf({::testing::HasSubstr("Controls scrolls"),
+                                                           ::testing::HasSubstr("shortened: xxx")}));
 }
 
 TEST_F(Panels, ResizeBySplitters) {

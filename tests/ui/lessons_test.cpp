@@ -26,12 +26,14 @@ TEST(Lessons, EachTaskFailsAsShippedAndPassesWithItsSolution) {
               lesson.name == "15-coalescing" || lesson.name == "09-grid-stride");
     EXPECT_NE(inspection.run()->verdict, Verdict::none);
     EXPECT_FALSE(is_done(lesson.task, *inspection.run()));
+    EXPECT_GE(lesson.steps.size(), 3);
     for (const LessonStep& step : lesson.steps) EXPECT_TRUE(set_scene(step.scene, inspection)) << step.text;
     EXPECT_TRUE(
         std::ranges::any_of(lesson.steps, [](const LessonStep& step) { return !step.answers.empty(); }));
 
     ASSERT_TRUE(apply_solution(lesson.task, document));
     const auto solved = run_document(debugger, document);
+    EXPECT_EQ(changed_fixture(lesson.task, *inspection.run(), *solved), std::nullopt);
     EXPECT_TRUE(is_done(lesson.task, *solved))
         << (solved->findings.empty() ? "" : solved->findings[0].message);
   }
@@ -55,27 +57,70 @@ using Learner = WithDisplay;
 TEST_F(Learner, GoesFromAFindingToItsLessonAndFinishesIt) {
   User user({.size = {1440, 900}});
   user.click("Open the lesson");
-  ASSERT_EQ(user.bench().lesson->lesson.name, "03-pitch");
+  ASSERT_EQ(user.bench().lesson->lesson().name, "03-pitch");
+  EXPECT_FALSE(user.reads("land in the padding")) << "that would answer the question to come";
   user.click("Next");
   EXPECT_EQ(user.inspection().view().view, View::addresses);
   user.press(GLFW_KEY_PAGE_DOWN);
-  EXPECT_FALSE(user.sees("Maps")) << "the map would give the answer away";
+  EXPECT_TRUE(looks_like(user.screen().at(user.cell("out", {0, 0, 0})), dark_theme().untouched))
+      << "the map would give the answer away";
   user.keep_screenshot("question");
-  user.click("Answer 0");
+  user.type("1");
+  EXPECT_EQ(user.bench().lesson->chosen_answer(), 0);
   EXPECT_EQ(user.inspection().selected_piece()->bytes.offset_bytes, 48);
   EXPECT_TRUE(user.sees("Maps"));
+
+  user.click("Next");
+  EXPECT_EQ(user.run().verdict, Verdict::clean) << "this step tries a width that needs no padding";
+  EXPECT_FALSE(user.bench().lesson_is_done());
+  user.click("Next");
+  EXPECT_EQ(user.buffer("out").layout.extent.x, 12);
+  EXPECT_FALSE(user.bench().session.document()->modified());
+  user.fill_in("Extent x", "16");
+  EXPECT_TRUE(user.reads("That only hides it"));
+  user.fill_in("Extent x", "12");
 
   user.press(GLFW_KEY_F11);
   EXPECT_FALSE(user.sees("panel Threads"));
   EXPECT_GT(user.gui().style().scale(), 1);
-  user.press(GLFW_KEY_PAGE_DOWN);
-  EXPECT_FALSE(user.bench().lesson_is_done());
+  EXPECT_THAT(user.bench().settings.finished_lessons, ::testing::IsEmpty());
   user.retype("out[y * width + x]", "out[y * pitch / 4 + x]");
   user.settle();
   EXPECT_THAT(user.bench().settings.finished_lessons, ::testing::ElementsAre("03-pitch"));
   EXPECT_GT(count_pixels(user.screen(), user.place_of("panel Lesson"), dark_theme().good), 20);
   user.click("Next lesson");
-  EXPECT_EQ(user.bench().lesson->lesson.name, "04-pitch-in-bytes");
+  EXPECT_EQ(user.bench().lesson->lesson().name, "04-pitch-in-bytes");
+}
+
+void expect_tidy_page(User& user) {
+  const LessonProgress& progress = *user.bench().lesson;
+  const std::string name =
+      progress.lesson().name + "-" + std::to_string(progress.page()) + (progress.awaits_answer() ? "q" : "");
+  for (const bool presenting : {false, true}) {
+    user.bench().presenting = presenting;
+    user.gui().settle();
+    user.settle();
+    EXPECT_THAT(layout_flaws(user), ::testing::IsEmpty()) << name << (presenting ? ", presenting" : "");
+    user.keep_screenshot(name + (presenting ? "-presenting" : ""));
+  }
+}
+
+TEST_F(Learner, WatchesAClickerGoThroughEveryLessonOnASmallScreen) {
+  User user;
+  user.bench().open_lesson(user.bench().lessons().front());
+  user.settle();
+  for (const Lesson& lesson : user.bench().lessons()) {
+    ASSERT_EQ(user.bench().lesson->lesson().name, lesson.name);
+    const bool is_program = user.bench().session.document()->is_program();
+    if (is_program) user.press(GLFW_KEY_F5);
+    for (; user.bench().lesson->step() != nullptr; user.press(GLFW_KEY_PAGE_DOWN)) expect_tidy_page(user);
+    expect_tidy_page(user);
+    EXPECT_FALSE(user.bench().lesson_is_done()) << lesson.name;
+    user.press(GLFW_KEY_PAGE_DOWN);
+    if (is_program) user.press(GLFW_KEY_F5);
+    ASSERT_TRUE(user.bench().lesson_is_done()) << lesson.name;
+    user.press(GLFW_KEY_PAGE_DOWN);
+  }
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "ui/map/block_plan.h"
 #include "ui/map/camera.h"
 #include "ui/map/patch.h"
+#include "ui/map/share_room.h"
 #include "ui/state/address_sums.h"
 #include "ui/state/scenario_edits.h"
 #include "ui/state/syntax.h"
@@ -111,6 +112,23 @@ TEST(Blocks, EachHasOnePlaceInThePicture) {
       if (block && plan.place_of(*block) == place) ++found;
     }
     EXPECT_EQ(found, grid.product());
+  }
+}
+
+TEST(Maps, ShareTheirRoomWithoutOverlap) {
+  std::mt19937 random(3);
+  const Rect area{{10, 20}, {710, 340}};
+  for (size_t trial = 0; trial < 60; ++trial) {
+    std::vector<WorldPoint> sizes(trial % 6 + 1);
+    for (WorldPoint& size : sizes) size = WorldPoint(1 << random() % 13, 1 << random() % 13);
+    const std::vector<Rect> places = share_room(area, sizes, {{18, 8}, {48, 42}, 130, 44});
+    ASSERT_EQ(places.size(), sizes.size());
+    for (const Rect& place : places) {
+      EXPECT_TRUE(area.contains(place.min + Vec2(1)) && area.contains(place.max - Vec2(1)));
+      EXPECT_GT(std::min(place.width(), place.height()), 45);
+      EXPECT_EQ(
+          std::ranges::count_if(places, [&](const Rect& other) { return !place.within(other).empty(); }), 1);
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 #include "tests/ui/user.h"
+#include "gpu/input/text.h"
 
 #include <unistd.h>
 
@@ -18,6 +19,7 @@ WindowOptions once_the_display_answers(const Start& start) {
 }  // namespace
 
 User::User(const Start& start) : window_(once_the_display_answers(start), StateStore(start.state_folder)) {
+  gui().list_texts_in(&texts_);
   if (start.state_folder.empty()) bench().close_dialog();
   resize(start.size, start.scale);
 }
@@ -38,7 +40,7 @@ void User::settle() {
 }
 
 void User::draw_until(const std::function<bool()>& reached) {
-  constexpr double patience_seconds = 120;
+  constexpr double patience_seconds = 90;
   const double deadline = steady_seconds() + patience_seconds;
   for (frame(); !events_.empty() || !reached(); frame()) {
     if (steady_seconds() > deadline) throw std::runtime_error("the window never got there");
@@ -121,6 +123,10 @@ void User::open_example(const std::string& name) {
 Rect User::place_of(const std::string& control) {
   if (!sees(control)) throw std::runtime_error("the window shows no " + control);
   return gui().landmarks().at(control);
+}
+
+bool User::reads(std::string_view text) const {
+  return std::ranges::any_of(texts_, [&](const DrawnText& drawn) { return contains(drawn.text, text); });
 }
 
 const Buffer& User::buffer(const std::string& name) {

@@ -10,6 +10,7 @@
 #include "gpu/input/files.h"
 #include "ui/gl/image.h"
 #include "ui/main_window.h"
+#include "ui/platform/screen_canvas.h"
 
 namespace stridescope::ui::testing {
 
@@ -49,6 +50,9 @@ class User {
 
   [[nodiscard]] bool sees(const std::string& control) { return gui().landmarks().contains(control); }
   [[nodiscard]] Rect place_of(const std::string& control);
+  [[nodiscard]] const std::vector<DrawnText>& texts() const { return texts_; }
+  // Whether some line on the screen has that in it.
+  [[nodiscard]] bool reads(std::string_view text) const;
   [[nodiscard]] const Buffer& buffer(const std::string& name);
   [[nodiscard]] MapView& map_of(const std::string& buffer_name);
   // Its centre on the screen.
@@ -68,6 +72,7 @@ class User {
  private:
   void frame();
 
+  std::vector<DrawnText> texts_;
   MainWindow window_;
   std::deque<InputEvent> events_;
   std::unique_ptr<OffscreenTarget> target_;
@@ -76,6 +81,10 @@ class User {
   std::optional<double> due_;
   Image screen_;
 };
+
+// What is cut off, shortened, overlapping or out of its panel. Long lists may scroll, and so may code other
+// than a lesson's.
+std::vector<std::string> layout_flaws(User& user);
 
 // Pixels of nearly that colour.
 int count_pixels(const Image& image, const Rect& area, Colour colour);

@@ -227,6 +227,21 @@ TEST_F(Window, SharedArraysAreDrawnByBlockAndPhase) {
   EXPECT_TRUE(first_cell().read() && !first_cell().written());
 }
 
+TEST_F(Window, ARaceInASharedArrayShowsOnItsCells) {
+  User user;
+  user.bench().open({.asset = "lessons/tiled-product.toml"});
+  user.settle();
+  const auto faulty_cells = [&] {
+    const Target tile = user.inspection().subjects().back().target;
+    return std::ranges::count_if(
+        user.application().desk().maps().board().view_of(tile)->tile()->cells.on_host, &Cell::faulty);
+  };
+  EXPECT_EQ(faulty_cells(), 64) << "each element is stored again while its column's threads read it";
+  user.retype("// The next round overwrites the tiles.", "__syncthreads();");
+  user.settle();
+  EXPECT_EQ(faulty_cells(), 0);
+}
+
 TEST_F(Window, APinnedRunStaysBesideTheNext) {
   User user;
   user.type("p");
@@ -236,7 +251,37 @@ TEST_F(Window, APinnedRunStaysBesideTheNext) {
   EXPECT_EQ(user.run().verdict, Verdict::clean);
   EXPECT_GT(count_pixels(user.screen(), user.place_of("Pinned maps").inset(30), dark_theme().fault), 100);
   EXPECT_EQ(count_pixels(user.screen(), user.map_of("out").area(), dark_theme().fault), 0);
+  EXPECT_TRUE(user.reads("156 → 240") && user.reads("84 → 0") && user.reads("0 in both"));
   user.keep_screenshot("compare");
+
+  user.click(user.cell("out", {0, 1, 0}));
+  EXPECT_EQ(user.inspection().selected()->thread, 8);
+  EXPECT_EQ(user.bench().pinned->selected()->thread, shape_in(user).id_of({{1, 0, 0}, {4, 1, 0}}))
+      << "float 32 is x = 12, y = 1";
+}
+
+TEST_F(Window, TheEditorFindsAndComments) {
+  User user;
+  user.press(GLFW_KEY_F, GLFW_MOD_CONTROL);
+  user.type("WIDTH");
+  user.press(GLFW_KEY_ENTER, GLFW_MOD_SHIFT);
+  user.press(GLFW_KEY_ENTER);
+  user.press(GLFW_KEY_ESCAPE);
+  user.press(GLFW_KEY_SLASH, GLFW_MOD_CONTROL);
+  EXPECT_THAT(user.code(), HasSubstr("    // out[y * width + x]"));
+  user.press(GLFW_KEY_SLASH, GLFW_MOD_CONTROL);
+  EXPECT_FALSE(user.bench().session.document()->modified());
+}
+
+TEST_F(Window, AnElementsHistoryRunsOverCopiesAndLaunches) {
+  User user({.size = {1600, 1200}});
+  user.bench().open({.asset = "lessons/races.toml"});
+  user.settle();
+  user.click(user.cell("bins", {3, 0, 0}));
+  EXPECT_TRUE(user.reads("unwritten → 0") && user.reads("0 → 1"));
+  EXPECT_TRUE(user.reads("All 33")) << "an upload, and a load and a store by each of 16 threads";
+  user.click("History 0");
+  EXPECT_EQ(user.run().steps.at(user.inspection().moment().step).kind, StepKind::upload);
 }
 
 TEST_F(Window, ControlsCanBeReachedWithoutTheMouse) {
@@ -256,6 +301,9 @@ TEST_F(Window, ControlsCanBeReachedWithoutTheMouse) {
   EXPECT_EQ(shape_in(user).block, (Index3{9, 2, 1}));
   EXPECT_EQ(user.inspection().view().view, View::rows) << "a digit typed into a field is no shortcut";
 
+  user.press(GLFW_KEY_F10);
+  EXPECT_TRUE(user.sees("Examples##menu"));
+  user.press(GLFW_KEY_ESCAPE);
   user.press(GLFW_KEY_F6);
   // To the kernel, the block, the grid, and then the box that covers the buffer.
   for (int row = 0; row < 4; ++row) user.press(GLFW_KEY_DOWN);

@@ -21,12 +21,16 @@ constexpr std::array<DialogFrame, 10> dialog_frames{{{"", 0},
                                                      {"Open", 560},
                                                      {"Save as", 560},
                                                      {"Save a capture", 560},
-                                                     {"Export as .png, .svg or .gif", 560},
+                                                     {"Export a picture", 560},
                                                      {"Save your changes?", 460},
                                                      {"Unsaved work was found", 460},
-                                                     {"Keys", 960},
+                                                     {"Keys", 1180},
                                                      {"Lessons", 1220},
                                                      {"Go to", 460}}};
+
+constexpr std::array<Choice, 3> picture_formats{{{".png", "PNG", "The maps as they are now"},
+                                                 {".svg", "SVG", "The same, sharp at any size, for slides"},
+                                                 {".gif", "Animated GIF", "The launch's playback"}}};
 
 }  // namespace
 
@@ -89,11 +93,18 @@ void DialogHost::draw_content(const std::vector<UserAction>& actions) {
   }
 }
 
+// Enter presses it, unless the arrow keys have chosen a button.
+bool DialogHost::default_button(const std::string& label, std::string_view tooltip) {
+  return button(gui_, label, tooltip, true) ||
+         (!ImGui::GetIO().NavVisible && gui_.take_key({GLFW_KEY_ENTER}));
+}
+
 void DialogHost::draw_closer(const std::string& label) {
   if (button(gui_, label + "##dialog", "Esc")) bench_.close_dialog();
 }
 
 void DialogHost::draw_file_choice() {
+  if (shown_ == Dialog::export_picture) files_.offer_formats(picture_formats);
   if (const std::optional<std::string> path = files_.draw()) {
     bench_.dialog = Dialog::none;
     if (shown_ == Dialog::open) bench_.open({{*path}});
@@ -109,7 +120,7 @@ void DialogHost::draw_unsaved() {
   paragraph(gui_, Font::text, gui_.theme().dim,
             bench_.session.document()->title() + " has changes that are in no file yet.");
   add_space(gui_, 4);
-  if (button(gui_, "Save##dialog", "Saves, then goes on", true)) {
+  if (default_button("Save##dialog", "Saves, then goes on (Enter)")) {
     bench_.dialog = Dialog::none;
     bench_.save();
   }
@@ -124,7 +135,7 @@ void DialogHost::draw_recovery() {
   paragraph(gui_, Font::text, gui_.theme().dim,
             "The window ended while " + work.title + " had changes that were in no file.");
   add_space(gui_, 4);
-  if (button(gui_, "Restore", "Opens it with those changes", true)) bench_.restore(work);
+  if (default_button("Restore", "Opens it with those changes (Enter)")) bench_.restore(work);
   same_line(gui_, 8);
   if (button(gui_, "Discard", "Deletes those changes for good")) {
     StateStore::discard(work);

@@ -19,6 +19,7 @@ class DialogHost {
   void draw_recovery();
   void draw_go_to();
   void draw_closer(const std::string& label);
+  bool default_button(const std::string& label, std::string_view tooltip);
 
   Gui& gui_;
   Workbench& bench_;

@@ -37,6 +37,17 @@ void FileDialog::enter(const std::string& folder) {
   focus_name_ = true;
 }
 
+void FileDialog::offer_formats(std::span<const Choice> formats) {
+  const std::string extension = extension_of(name_);
+  const auto active =
+      static_cast<size_t>(std::ranges::find(formats, extension, &Choice::name) - formats.begin());
+  const std::optional<size_t> chosen = tabs(gui_, formats, active, "format");
+  if (!chosen) return;
+  if (active < formats.size()) name_.resize(name_.size() - extension.size());
+  name_ += formats[*chosen].name;
+  focus_name_ = true;
+}
+
 std::optional<std::string> FileDialog::draw() {
   paragraph(gui_, Font::small, gui_.theme().dim,
             gui_.style().fitted(Font::small, folder_, free_area().width()));
@@ -44,7 +55,9 @@ std::optional<std::string> FileDialog::draw() {
   begin_region(folder_.c_str(), {0, std::min(gui_.px(290), ImGui::GetIO().DisplaySize.y - gui_.px(260))});
   ImGui::Indent(gui_.px(6));
   for (const std::string& entry : std::vector(entries_)) {
-    if (!list_row(gui_, entry + "##file", "", entry == name_, "")) continue;
+    if (!list_row(gui_, entry + "##file", "", entry == name_,
+                  entry.ends_with('/') ? "Opens this folder" : "Chooses this file"))
+      continue;
     if (entry.ends_with('/')) {
       enter(folder_ + entry);
     } else {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ui/platform/gui.h"
+#include "ui/state/view_settings.h"
 
 namespace stridescope::ui {
 
@@ -16,6 +17,8 @@ class FileDialog {
   // Only folders and files with these extensions are listed. A name to write that has none gets the first.
   void start(const std::string& folder, const std::string& name, std::vector<std::string> extensions,
              bool writes);
+  // A line of tabs that set the name's extension. Each is named by its extension.
+  void offer_formats(std::span<const Choice> formats);
   // Into the current dialog. Returns the path once it is chosen.
   std::optional<std::string> draw();
 

@@ -12,11 +12,30 @@ Rect begin_grid(Gui& gui, float height) {
   return take_line(height);
 }
 
+// Keys and what they do. An entry with no key is a heading.
+using KeyColumn = std::vector<std::pair<std::string, std::string>>;
+
+void draw_key_column(Gui& gui, Rect area, const KeyColumn& column) {
+  float indent = 0;
+  for (const auto& [key, label] : column)
+    indent = std::max(indent, gui.style().width_of(Font::mono_small, key) + gui.px(10));
+  for (const auto& [key, label] : column) {
+    const Vec2 point{area.min.x, area.cut_top(gui.px(23)).centre().y};
+    if (key.empty()) {
+      gui.canvas().text(point, anchor::left, Font::heading, gui.theme().dim, label);
+      continue;
+    }
+    gui.canvas().text(point, anchor::left, Font::mono_small, gui.theme().accent, key);
+    gui.canvas().text(point + Vec2(indent, 0), anchor::left, Font::small, gui.theme().text,
+                      gui.style().fitted(Font::small, label, area.width() - indent));
+  }
+}
+
 void draw_lesson_card(Gui& gui, Workbench& bench, const Rect& card, size_t index) {
   const Theme& theme = gui.theme();
   const Style& style = gui.style();
   const Lesson& lesson = bench.lessons()[index];
-  const Press press = pressable(gui, lesson.name + "##lesson", card, "");
+  const Press press = pressable(gui, lesson.name + "##lesson", card, "Starts this lesson");
   const bool done = std::ranges::find(bench.settings.finished_lessons, lesson.name) !=
                     bench.settings.finished_lessons.end();
   gui.canvas().fill(card, press.hovered ? theme.chosen : theme.field, gui.px(6));
@@ -38,26 +57,38 @@ void draw_lesson_card(Gui& gui, Workbench& bench, const Rect& card, size_t index
 }  // namespace
 
 void draw_key_list(Gui& gui, const std::vector<UserAction>& actions) {
-  std::vector<std::pair<std::string, std::string>> keys;
-  keys.reserve(actions.size());
-  for (const UserAction& action : actions) keys.emplace_back(action.shortcut.name(), action.label);
-  keys.insert(keys.end(), {{"Arrows", "Move the selection"},
-                           {"Shift+Up, Down", "Change the slice"},
-                           {"Ctrl+Arrows", "Turn the volume"},
-                           {"Shift+Drag", "Pan the volume"},
-                           {"Ctrl+Z, Y", "Undo, redo"},
-                           {"Tab, Shift+Tab", "Indent, outdent"}});
-  constexpr int64_t columns = 3;
-  const int64_t rows = ceil_div(std::ssize(keys), columns);
-  const Rect area = begin_grid(gui, gui.px(23) * to_float(rows));
-  const Vec2 size{area.width() / columns, gui.px(23)};
-  for (int64_t index = 0; index < std::ssize(keys); ++index) {
-    const auto& [key, label] = keys[static_cast<size_t>(index)];
-    const Vec2 point = area.min + size * Vec2(index / rows, index % rows) + Vec2(gui.px(104), size.y / 2);
-    gui.canvas().text(point, anchor::right, Font::mono_small, gui.theme().accent, key);
-    gui.canvas().text(point + gui.style().px(12, 0), anchor::left, Font::small, gui.theme().text,
-                      gui.style().fitted(Font::small, label, size.x - gui.px(116)));
-  }
+  const auto of_menus = [&](std::initializer_list<std::string_view> menus) {
+    KeyColumn column;
+    for (const std::string_view menu : menus) {
+      column.emplace_back("", menu);
+      for (const UserAction& action : actions) {
+        if (action.menu == menu) column.emplace_back(action.shortcut.name(), action.label);
+      }
+    }
+    return column;
+  };
+  std::array columns{of_menus({"File", "Run"}), of_menus({"View", "Help"}), of_menus({"Go", "Lessons"}),
+                     KeyColumn{{"", "On the maps"},
+                               {"Arrows", "Move the selection"},
+                               {"Shift+↑ ↓", "Change the slice"},
+                               {"Ctrl+Arrows", "Turn the volume"},
+                               {"Shift+Drag", "Pan the volume"},
+                               {"", "In a sweep"},
+                               {"Ctrl+Shift+Arrows", "Open the next cell"},
+                               {"", "In the editor"},
+                               {"Ctrl+Z, Y", "Undo, redo"},
+                               {"Tab, Shift+Tab", "Indent, outdent"},
+                               {"Ctrl+/", "Comment"},
+                               {"Esc", "Leave it"},
+                               {"", "In a field"},
+                               {"↑ ↓", "Step a number"},
+                               {"Tab", "Next field"},
+                               {"", "At a question"},
+                               {"1, 2, 3", "Answer"}}};
+  Rect area =
+      begin_grid(gui, gui.px(23) * to_float(std::ranges::max_element(columns, {}, &KeyColumn::size)->size()));
+  const float width = area.width() / to_float(columns.size());
+  for (const KeyColumn& column : columns) draw_key_column(gui, area.cut_left(width), column);
   ImGui::EndChild();
 }
 

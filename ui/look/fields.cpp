@@ -1,6 +1,7 @@
 #include "ui/look/fields.h"
 
 #include <charconv>
+#include <utility>
 
 #include "ui/look/widgets.h"
 #include "ui/platform/imgui_compat.h"
@@ -58,6 +59,11 @@ std::optional<int64_t> number_box(Gui& gui, const std::string& name, int64_t val
 
 }  // namespace
 
+void focus_next_field() {
+  ImGui::SetWindowFocus();
+  ImGui::SetKeyboardFocusHere();
+}
+
 void field_label(Gui& gui, std::string_view label) {
   const Rect area = free_area();
   const float width = gui.px(58);
@@ -90,16 +96,33 @@ std::optional<Index3> triple_field(Gui& gui, const std::string& label, Index3 va
 std::optional<std::string> text_field(Gui& gui, const std::string& label, const std::string& text,
                                       std::string_view tooltip) {
   if (!label.starts_with("##")) field_label(gui, label.substr(0, label.find("##")));
+  const Style& style = gui.style();
   std::optional<std::string>& draft = gui.draft(label);
   std::string shown = draft.value_or(text);
-  ImGui::PushFont(gui.style().font(Font::mono));
+  // ImGui's field has a single line, so at rest the text is drawn over it, wrapped.
+  const Rect inside = free_area().inset(style.px(8, 4));
+  const Font font = style.width_of(Font::mono, text) <= inside.width() ? Font::mono : Font::mono_small;
+  const std::vector<std::string_view> lines = style.wrapped(font, text, inside.width());
+  const float leading = style.line_height(Font::mono);
+  ImGui::PushFont(style.font(font));
+  ImGui::PushStyleVar(
+      ImGuiStyleVar_FramePadding,
+      style.px(8, 4) + Vec2(0, (leading * to_float(lines.size()) - style.line_height(font)) / 2));
+  ImGui::PushStyleColor(ImGuiCol_Text, draft ? packed(gui.theme().text) : 0);
   ImGui::SetNextItemWidth(free_area().width());
-  if (ImGui::InputText(("##" + label).c_str(), &shown)) draft = shown;
+  ImGui::InputText(("##" + label).c_str(), &shown);
+  ImGui::PopStyleColor();
+  ImGui::PopStyleVar();
   ImGui::PopFont();
   explain(gui, label, tooltip);
-  if (ImGui::IsItemActive() || !draft) return std::nullopt;
-  draft.reset();
-  return shown != text ? std::optional(shown) : std::nullopt;
+  for (size_t line = 0; !draft && line < lines.size(); ++line)
+    gui.canvas().text(inside.min + Vec2(0, leading * (to_float(line) + 0.5F)), anchor::left, font,
+                      gui.theme().text, lines[line]);
+  if (ImGui::IsItemActive()) {
+    draft = shown;
+    return std::nullopt;
+  }
+  return std::exchange(draft, std::nullopt) && shown != text ? std::optional(shown) : std::nullopt;
 }
 
 }  // namespace stridescope::ui

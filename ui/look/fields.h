@@ -22,5 +22,7 @@ std::optional<std::string> text_field(Gui& gui, const std::string& label, const 
                                       std::string_view tooltip);
 // Starts a line with a label, for a control of the caller's own.
 void field_label(Gui& gui, std::string_view label);
+// Gives the keys to the next field of the current panel.
+void focus_next_field();
 
 }  // namespace stridescope::ui

@@ -56,6 +56,9 @@ std::vector<std::string_view> Style::wrapped(Font font, std::string_view text, f
   std::vector<std::string_view> lines;
   for (std::string_view rest : split(text, '\n')) {
     for (size_t fitting = 0; (fitting = bytes_that_fit(font, rest, width)) < rest.size();) {
+      // A list with no spaces in it breaks after a comma.
+      const size_t comma = rest.substr(0, fitting).rfind(',');
+      if (comma != std::string_view::npos && !contains(rest, " ")) fitting = comma + 1;
       const size_t space = rest.rfind(' ', fitting);
       const bool at_space = space != std::string_view::npos && space > rest.find_first_not_of(' ');
       lines.push_back(rest.substr(0, at_space ? space : std::max(fitting, next_character(rest, 0))));
@@ -96,7 +99,7 @@ void Style::set_metrics() const {
   style.FrameRounding = style.GrabRounding = px(4);
   style.WindowBorderSize = 0;
   style.FrameBorderSize = style.PopupBorderSize = 1;
-  style.ScrollbarSize = px(10);
+  style.ScrollbarSize = px(6);
   style.GrabMinSize = px(12);
 }
 

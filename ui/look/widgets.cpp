@@ -27,7 +27,8 @@ void paragraph_with_code(Gui& gui, Font font, Colour colour, std::string_view te
     bool spaced = false;
     for (const std::string_view word : kept_whole ? std::vector{part} : split(part, ' ')) {
       if (std::exchange(spaced, true)) pen.x += style.width_of(font, " ");
-      const bool may_break = pen.x > area.min.x && word.size() > 1;
+      const bool may_break =
+          pen.x > area.min.x && word.find_first_not_of(".,:;?!)") != std::string_view::npos;
       if (may_break && pen.x + style.width_of(used, word) > area.max.x)
         pen = {area.min.x, pen.y + height + style.px(3)};
       pen.x = gui.canvas().text(pen, anchor::left, used, in_code ? gui.theme().type : colour, word).max.x;
@@ -39,20 +40,31 @@ void paragraph_with_code(Gui& gui, Font font, Colour colour, std::string_view te
 
 }  // namespace
 
-Panel::Panel(Gui& gui, const char* name, const Rect& rect, Scrolling scrolling) {
+Panel::Panel(Gui& gui, const char* name, const Rect& rect, Scrolling scrolling, float margin)
+    : gui_(&gui), name_(name), scrolling_(scrolling) {
   ImGui::SetNextWindowPos(rect.min);
   ImGui::SetNextWindowSize(rect.size());
   ImGuiWindowFlags flags = ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove |
                            ImGuiWindowFlags_NoFocusOnAppearing;
   if (scrolling == Scrolling::none)
     flags |= ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
+  // A scroll bar lies in the margin, so that the content's height does not depend on having one.
+  ImGui::SetNextWindowContentSize(
+      {scrolling == Scrolling::vertical ? rect.width() - 2 * gui.px(margin) : 0, 0});
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, gui.style().px(margin, 10));
   ImGui::Begin(name, nullptr, flags);
+  ImGui::PopStyleVar();
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing,
+                      gui.style().px(6, ImGui::GetIO().DisplaySize.y < gui.px(860) ? 4 : 6));
   gui.mark(std::string("panel ") + name, rect);
 }
 
 Panel::~Panel() {
+  if (scrolling_ == Scrolling::vertical)
+    gui_->note_content_height(name_, ImGui::GetCursorPosY() + gui_->px(10));
   // ImGui wants an item after a jump of the cursor.
   ImGui::Dummy(Vec2(0));
+  ImGui::PopStyleVar();
   ImGui::End();
 }
 
@@ -75,6 +87,15 @@ void heading(Gui& gui, std::string_view text) {
   gui.canvas().text({line.min.x, line.centre().y}, anchor::left, Font::heading, gui.theme().dim, text);
 }
 
+bool heading_with_link(Gui& gui, std::string_view text, const std::string& label, std::string_view tooltip) {
+  const Rect area = free_area();
+  place_at({area.max.x - gui.style().width_of(Font::small, shown_part(label)), area.min.y});
+  const bool clicked = link(gui, label, tooltip);
+  place_at(area.min);
+  heading(gui, text);
+  return clicked;
+}
+
 void paragraph(Gui& gui, Font font, Colour colour, std::string_view text) {
   const auto backticks = std::ranges::count(text, '`');
   if (!is_monospaced(font) && backticks > 0 && backticks % 2 == 0 && !contains(text, "\n")) {
@@ -93,12 +114,15 @@ void paragraph(Gui& gui, Font font, Colour colour, std::string_view text) {
 }
 
 void fact(Gui& gui, std::string_view label, std::string_view value, std::optional<Colour> colour) {
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, gui.style().px(0, 3));
   const Rect line = take_line(gui.px(17));
+  ImGui::PopStyleVar();
   const Rect taken =
       gui.canvas().text({line.min.x, line.centre().y}, anchor::left, Font::small, gui.theme().dim, label);
-  gui.canvas().text({line.max.x, line.centre().y}, anchor::right, Font::mono,
-                    colour.value_or(gui.theme().text),
-                    gui.style().fitted(Font::mono, value, line.max.x - taken.max.x - gui.px(8)));
+  const float room = line.max.x - taken.max.x - gui.px(8);
+  const Font font = gui.style().width_of(Font::mono, value) <= room ? Font::mono : Font::mono_small;
+  gui.canvas().text({line.max.x, line.centre().y}, anchor::right, font, colour.value_or(gui.theme().text),
+                    gui.style().fitted(font, value, room));
 }
 
 void placeholder(Gui& gui, const Rect& area, std::string_view text) {
@@ -109,6 +133,15 @@ void placeholder(Gui& gui, const Rect& area, std::string_view text) {
     gui.canvas().text(point, anchor::centre, Font::text, gui.theme().dim, line);
     point.y += gui.px(22);
   }
+}
+
+void progress_bar(Gui& gui, const Rect& area, double end, double start) {
+  const Rect track = Rect::around(area.centre(), {area.width(), gui.px(4)});
+  const auto x = [&](double share) {
+    return track.min.x + track.width() * to_float(std::clamp(share, 0.0, 1.0));
+  };
+  gui.canvas().fill(track, gui.theme().border, gui.px(2));
+  gui.canvas().fill({{x(start), track.min.y}, {x(end), track.max.y}}, gui.theme().accent, gui.px(2));
 }
 
 void explain(Gui& gui, const std::string& name, std::string_view tooltip) {
@@ -160,7 +193,8 @@ Press pressable(Gui& gui, const std::string& name, const Rect& rect, std::string
       ImGui::Button(("##" + name).c_str(), {std::max(rect.width(), 1.F), std::max(rect.height(), 1.F)});
   ImGui::PopStyleColor(4);
   explain(gui, name, tooltip);
-  return {clicked, ImGui::IsItemHovered(), ImGui::IsItemActive()};
+  const bool entered = ImGui::IsItemFocused() && ImGui::GetIO().NavVisible && gui.take_key({GLFW_KEY_ENTER});
+  return {clicked || entered, ImGui::IsItemHovered(), ImGui::IsItemActive()};
 }
 
 bool button(Gui& gui, const std::string& label, std::string_view tooltip, bool primary) {

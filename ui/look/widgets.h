@@ -18,10 +18,15 @@ enum class Scrolling : uint8_t { none, vertical };
 // While it lives, controls go into a rounded panel at that place.
 class Panel {
  public:
-  Panel(Gui& gui, const char* name, const Rect& rect, Scrolling scrolling);
+  Panel(Gui& gui, const char* name, const Rect& rect, Scrolling scrolling, float margin = 14);
   Panel(const Panel&) = delete;
   Panel& operator=(const Panel&) = delete;
   ~Panel();
+
+ private:
+  Gui* gui_;
+  const char* name_;
+  Scrolling scrolling_;
 };
 
 // What is left of the current panel, from where the next control would go.
@@ -33,12 +38,16 @@ void same_line(Gui& gui, float gap);
 void add_space(Gui& gui, float height);
 
 void heading(Gui& gui, std::string_view text);
+// With a link at its right end. Returns true when that is clicked.
+bool heading_with_link(Gui& gui, std::string_view text, const std::string& label, std::string_view tooltip);
 // What stands between backticks is set as code.
 void paragraph(Gui& gui, Font font, Colour colour, std::string_view text);
 // A dim label at the left and a bright value at the right.
 void fact(Gui& gui, std::string_view label, std::string_view value, std::optional<Colour> colour = {});
 // A sentence in the middle of an area that has nothing to show.
 void placeholder(Gui& gui, const Rect& area, std::string_view text);
+// Across the area, filled from `start` to `end`, both from 0 to 1.
+void progress_bar(Gui& gui, const Rect& area, double end, double start = 0);
 
 // Names the last control, and gives it its tooltip.
 void explain(Gui& gui, const std::string& name, std::string_view tooltip);

@@ -2,9 +2,14 @@
 
 #include <cmath>
 
+#include <glm/geometric.hpp>
+
 namespace stridescope::ui {
 
 void Camera::frame(const Rect& stage, WorldPoint world_size, float roomy_cell_pixels, bool whole_pixels) {
+  const Vec2 size_before = stage_.size();
+  const WorldPoint middle = to_world(stage_.centre());
+  const double magnification = cell_pixels_ / fitted_cell_pixels_;
   stage_ = {{std::round(stage.min.x), std::round(stage.min.y)}, stage.max};
   stage_.max = {std::max(stage_.max.x, stage_.min.x + 1), std::max(stage_.max.y, stage_.min.y + 1)};
   world_size_ = world_size;
@@ -12,6 +17,12 @@ void Camera::frame(const Rect& stage, WorldPoint world_size, float roomy_cell_pi
   fitted_cell_pixels_ =
       std::min({stage_.width() / world_size.x, stage_.height() / world_size.y, to_double(roomy_cell_pixels)});
   if (whole_pixels && fitted_cell_pixels_ >= 4) fitted_cell_pixels_ = std::floor(fitted_cell_pixels_);
+  // A stage of another size shows the same part.
+  if (!fitted_ && glm::distance(stage_.size(), size_before) > 1) {
+    cell_pixels_ = std::min(fitted_cell_pixels_ * magnification, largest_cell_pixels_);
+    if (whole_pixels && cell_pixels_ >= 4) cell_pixels_ = std::round(cell_pixels_);
+    corner_ = middle - WorldPoint(stage_.size()) / cell_pixels_ / 2.0;
+  }
   if (cell_pixels_ < fitted_cell_pixels_) fitted_ = true;
   if (fitted_) {
     cell_pixels_ = fitted_cell_pixels_;

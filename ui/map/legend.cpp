@@ -79,7 +79,9 @@ void draw_legend(Canvas& canvas, const Rect& area, const Inspection& inspection,
   const Theme& theme = canvas.theme();
   std::vector<LegendEntry> entries = colouring_entries(theme, inspection, tile);
   const Colouring colouring = inspection.view().colouring;
+  const bool in_mid_launch = inspection.playback().accesses_done().has_value();
   const char* blank = colouring == Colouring::value ? "never written" : "not touched";
+  if (in_mid_launch) blank = "not yet";
   entries.push_back({{theme.untouched}, colouring == Colouring::difference ? "nothing to compare" : blank});
   if (std::ranges::any_of(inspection.subjects(),
                           [](const MapSubject& subject) { return subject.view.padding_bytes() > 0; })) {

@@ -3,6 +3,7 @@
 #include <glm/geometric.hpp>
 
 #include "ui/map/legend.h"
+#include "ui/map/share_room.h"
 
 namespace stridescope::ui {
 namespace {
@@ -12,11 +13,11 @@ constexpr size_t most_links = 64;
 
 Vec2 centre_of(const Quad& quad) { return (quad[0] + quad[2]) / 2.F; }
 
-// An arc with an arrowhead at its end.
-void draw_link(Canvas& canvas, Vec2 from, Vec2 to) {
+// An arc with an arrowhead at its end. The more there are, the fainter, so that the cells stay in sight.
+void draw_link(Canvas& canvas, Vec2 from, Vec2 to, size_t link_count) {
   constexpr int segments = 20;
   const Style& style = canvas.style();
-  const Vec2 bend = (from + to) / 2.F + Vec2(0, -0.18F * glm::distance(from, to));
+  const Vec2 bend = (from + to) / 2.F + Vec2(0, 0.12F * glm::distance(from, to));
   std::array<Vec2, segments + 1> arc{};
   for (size_t index = 0; index < arc.size(); ++index) {
     const float along = to_float(index) / segments;
@@ -24,8 +25,9 @@ void draw_link(Canvas& canvas, Vec2 from, Vec2 to) {
   }
   const Vec2 back = glm::normalize(bend - to) * style.px(9);
   const Vec2 side = Vec2(-back.y, back.x) * 0.4F;
-  canvas.stroke(arc, canvas.theme().panel.faded(0.6F), style.px(3.5F), false);
-  canvas.stroke(arc, canvas.theme().text, style.scale() * 1.2F, false);
+  const float strength = std::clamp(2 / std::sqrt(to_float(link_count)), 0.35F, 1.F);
+  if (strength == 1) canvas.stroke(arc, canvas.theme().panel.faded(0.6F), style.px(3.5F), false);
+  canvas.stroke(arc, canvas.theme().text.faded(strength), style.scale() * (strength == 1 ? 1.2F : 1), false);
   canvas.fill_shape(std::array{to, to + back - side, to + back + side}, canvas.theme().text);
 }
 
@@ -55,35 +57,32 @@ void MapBoard::explain(Canvas& canvas, const Rect& line, const Inspection& inspe
   draw_legend(canvas, line, inspection, main != nullptr ? main->tile() : nullptr);
 }
 
-// Of all grids of equal places, the one in which the maps cover most.
 std::vector<Rect> MapBoard::share_out(const Rect& area, const Inspection& inspection,
                                       const Style& style) const {
-  const auto count = static_cast<int64_t>(shown_.size());
+  const View view = inspection.view().view;
   const Vec2 gap = style.px(18, 8);
-  const auto place_size = [&](int64_t across) {
-    return (area.size() + gap) / Vec2(across, ceil_div(count, across)) - gap;
-  };
-  const auto coverage = [&](int64_t across) {
-    const WorldPoint room = place_size(across) - style.px(48, 42);
-    double sum = 0;
-    for (size_t index = 0; index < shown_.size(); ++index) {
-      const WorldPoint size = shown_[index]->natural_size(inspection.subjects()[index]);
-      sum +=
-          std::min({room.x / size.x, room.y / size.y, to_double(style.px(44))}) * std::sqrt(size.x * size.y);
-    }
-    return sum;
-  };
-  int64_t best = inspection.view().view == View::addresses ? ceil_div(count, 3) : 1;
-  for (int64_t across = 2; across <= count && inspection.view().view != View::addresses; ++across) {
-    if (coverage(across) >= coverage(best)) best = across;
+  if (view == View::addresses) {
+    const auto down = std::max<int64_t>(1, static_cast<int64_t>(area.height() / style.px(110)));
+    return grid_of_places(area, shown_.size(), static_cast<size_t>(ceil_div(std::ssize(shown_), down)), gap);
   }
-  std::vector<Rect> areas;
-  areas.reserve(static_cast<size_t>(count));
-  for (int64_t index = 0; index < count; ++index) {
-    areas.push_back(Rect::sized(area.min + (place_size(best) + gap) * Vec2(index % best, index / best),
-                                place_size(best)));
+  std::vector<WorldPoint> sizes(shown_.size());
+  for (size_t index = 0; index < sizes.size(); ++index)
+    sizes[index] = shown_[index]->natural_size(inspection.subjects()[index], view);
+  return share_room(area, sizes, {gap, style.px(48, 42), style.px(130), style.px(44)});
+}
+
+Viewpoint MapBoard::viewpoint() const {
+  Viewpoint viewpoint{orbit_};
+  for (const auto& [key, view] : views_) viewpoint.cameras[key] = view.cameras();
+  return viewpoint;
+}
+
+void MapBoard::take(const Viewpoint& viewpoint) {
+  orbit_ = viewpoint.orbit;
+  for (auto& [key, view] : views_) {
+    if (const auto cameras = viewpoint.cameras.find(key); cameras != viewpoint.cameras.end())
+      view.take(cameras->second);
   }
-  return areas;
 }
 
 MapView* MapBoard::view_of(Target target) {
@@ -126,7 +125,7 @@ void MapBoard::mark_thread(Canvas& canvas, const Probe& probe, Colour colour) {
 // What a thread reads leads to what it writes next.
 void MapBoard::link_thread(Canvas& canvas, const Probe& probe) {
   std::vector<Vec2> reads;
-  size_t links = 0;
+  std::vector<std::pair<Vec2, Vec2>> links;
   for (const TracedAccess& traced : probe.trace.accesses) {
     const MapView* view = view_of(traced.access.target);
     const std::optional<Quad> quad =
@@ -134,16 +133,24 @@ void MapBoard::link_thread(Canvas& canvas, const Probe& probe) {
     if (quad && traced.op == AccessOp::load) reads.push_back(centre_of(*quad));
     if (traced.op == AccessOp::load) continue;
     for (const Vec2 read : std::exchange(reads, {})) {
-      if (quad && glm::distance(read, centre_of(*quad)) > 1 && links++ < most_links)
-        draw_link(canvas, read, centre_of(*quad));
+      if (quad && glm::distance(read, centre_of(*quad)) > 1 && links.size() < most_links)
+        links.emplace_back(read, centre_of(*quad));
     }
   }
+  for (const auto& [from, to] : links) draw_link(canvas, from, to, links.size());
 }
 
 void MapBoard::draw_marks(Canvas& canvas, const Inspection& inspection) {
   const Theme& theme = canvas.theme();
+  if (inspection.veiled()) {
+    if (const auto& piece = inspection.selection().piece)
+      mark(canvas, piece->target, piece->bytes.offset_bytes, theme.text, 2.5F);
+    return;
+  }
   if (const std::span playing = inspection.playback().current_accesses(); playing.size() <= most_marks) {
-    for (const Access& access : playing) mark(canvas, access.target, access.offset_bytes, theme.text, 1);
+    for (const Access& access : playing)
+      mark(canvas, access.target, access.offset_bytes, access.fault == Fault::none ? theme.text : theme.fault,
+           1.5F);
   }
   if (const Probe* hovered = inspection.hovered()) mark_thread(canvas, *hovered, theme.accent);
   if (const auto& piece = inspection.pointing().pick.piece)

@@ -9,6 +9,14 @@
 
 namespace stridescope::ui {
 
+using MapKey = std::pair<Space, int32_t>;
+
+// From where a board's maps are seen.
+struct Viewpoint {
+  Orbit orbit;
+  std::map<MapKey, MapCameras> cameras;
+};
+
 class MapBoard {
  public:
   // `unfolded` is as for MapView::draw.
@@ -22,10 +30,11 @@ class MapBoard {
   [[nodiscard]] const std::vector<MapView*>& shown() const { return shown_; }
   [[nodiscard]] Orbit& orbit() { return orbit_; }
   void fit();
+  [[nodiscard]] Viewpoint viewpoint() const;
+  // For those maps that have the same layout here.
+  void take(const Viewpoint& viewpoint);
 
  private:
-  using Key = std::pair<Space, int32_t>;
-
   [[nodiscard]] std::vector<Rect> share_out(const Rect& area, const Inspection& inspection,
                                             const Style& style) const;
   void mark(Canvas& canvas, Target target, int64_t offset_bytes, Colour colour, float thickness);
@@ -33,7 +42,7 @@ class MapBoard {
   void link_thread(Canvas& canvas, const Probe& probe);
   void draw_marks(Canvas& canvas, const Inspection& inspection);
 
-  std::map<Key, MapView> views_;
+  std::map<MapKey, MapView> views_;
   std::vector<MapView*> shown_;
   Orbit orbit_;
 };

@@ -8,7 +8,7 @@ namespace stridescope::ui {
 void MapView::draw(Canvas& canvas, const Rect& area, const Inspection& inspection, const MapSubject& subject,
                    const Orbit& orbit, float unfolded) {
   const ViewSettings& settings = inspection.view();
-  if (subject_ && subject_->view != subject.view) cameras_ = {};
+  if (cameras_.layout != subject.view) cameras_ = {subject.view};
   subject_ = subject;
   area_ = area;
   view_ = settings.view;
@@ -18,9 +18,8 @@ void MapView::draw(Canvas& canvas, const Rect& area, const Inspection& inspectio
   const Sheet& detail = projection_->detail();
   const Sheet& overview = projection_->overview();
   const bool labelled = settings.cell_text != CellText::none && has_room_for_labels(detail, canvas.style());
-  if (!detail.patches.empty()) tile_ = ask_for(detail_query_, inspection, detail, labelled);
-  const auto whole =
-      overview.patches.empty() ? nullptr : ask_for(overview_query_, inspection, overview, false);
+  if (!detail.patches.empty()) tile_ = ask_for(detail_, inspection, detail, labelled);
+  const auto whole = overview.patches.empty() ? nullptr : ask_for(overview_, inspection, overview, false);
 
   // Until a tile for the new place has come, the coarse one fills in round the last.
   if (!tile_ || !covers(tile_->cells.request, detail.patches))
@@ -35,13 +34,18 @@ void MapView::draw(Canvas& canvas, const Rect& area, const Inspection& inspectio
   projection_->annotate_overview(canvas);
 }
 
-WorldPoint MapView::natural_size(const MapSubject& subject) const {
+WorldPoint MapView::natural_size(const MapSubject& subject, View view) const {
+  if (view == View::volume) return VolumeProjection::natural_size(subject);
   return RowsProjection::natural_size(subject, shown_padding_columns_);
 }
 
+void MapView::take(const MapCameras& cameras) {
+  if (cameras.layout == cameras_.layout) cameras_ = cameras;
+}
+
 void MapView::project(const ProjectionInput& input, const Orbit& orbit, float unfolded) {
-  Camera& rows_camera = cameras_.at(static_cast<size_t>(View::rows));
-  Camera& address_camera = cameras_.at(static_cast<size_t>(View::addresses));
+  Camera& rows_camera = cameras_.by_view.at(static_cast<size_t>(View::rows));
+  Camera& address_camera = cameras_.by_view.at(static_cast<size_t>(View::addresses));
   if (view_ == View::volume) {
     projection_ = std::make_unique<VolumeProjection>(input, camera(), orbit);
   } else if (unfolded <= 0) {
@@ -69,29 +73,28 @@ void MapView::ask_about_padding(const Inspection& inspection) {
   shown_padding_columns_ = touched ? std::min(*touched, padding_columns) : 0;
 }
 
-std::shared_ptr<const MapTile> MapView::ask_for(Query<TileOrder, MapTile>& query,
-                                                const Inspection& inspection, const Sheet& sheet,
-                                                bool labelled) const {
-  const Playback& playback = inspection.playback();
-  TileOrder order{.request = request_covering(sheet.patches, projection_->cut(), sheet.step),
-                  .target = subject_->target,
+std::shared_ptr<const MapTile> MapView::ask_for(TileSource& source, const Inspection& inspection,
+                                                const Sheet& sheet, bool labelled) const {
+  TileOrder order{.filter = {request_covering(sheet.patches, projection_->cut(), sheet.step),
+                             subject_->target, inspection.singled_out_line()},
                   .shared = subject_->shared,
+                  .blank = inspection.veiled(),
                   .labelled = labelled};
-  order.request.buffer = subject_->buffer.id;
+  order.filter.request.buffer = subject_->buffer.id;
   if (inspection.view().colouring >= Colouring::value) order.painting = inspection.view().colouring;
-  if (playback.log() && (playback.accesses_done() || inspection.pointing().line)) {
-    order.log = playback.log();
-    order.filter = {playback.accesses_done().value_or(SIZE_MAX), inspection.pointing().line};
+  if (const std::optional<int64_t> done = inspection.playback().accesses_done()) {
+    order.log = inspection.playback().log();
+    order.accesses_done = *done;
   }
   if (subject_->shared) {
     order.filter.block = subject_->block;
     order.filter.phase = subject_->phase;
   }
-  return query.latest(
-      inspection.asker(), inspection.moment(), order,
-      [moment = inspection.moment(), subject = *subject_, order](Debugger& debugger, RunControl& control) {
-        return load_tile(debugger, moment, subject, order, control);
-      });
+  return source.query.latest(inspection.asker(), inspection.moment(), order,
+                             [loader = source.loader, moment = inspection.moment(), subject = *subject_,
+                              order](Debugger& debugger, RunControl& control) {
+                               return loader->load(debugger, moment, subject, order, control);
+                             });
 }
 
 void MapView::draw_sheet(Canvas& canvas, const Sheet& sheet, const std::shared_ptr<const MapTile>& tile,

@@ -12,18 +12,27 @@
 
 namespace stridescope::ui {
 
+// How a map of that layout is looked at in each view.
+struct MapCameras {
+  Layout layout;
+  std::array<Camera, view_choices.size()> by_view;
+};
+
 class MapView {
  public:
   // `unfolded` is how far the rows have turned into the ribbon of addresses, from 0 to 1.
   void draw(Canvas& canvas, const Rect& area, const Inspection& inspection, const MapSubject& subject,
             const Orbit& orbit, float unfolded);
-  [[nodiscard]] WorldPoint natural_size(const MapSubject& subject) const;
+  [[nodiscard]] WorldPoint natural_size(const MapSubject& subject, View view) const;
+  [[nodiscard]] const MapCameras& cameras() const { return cameras_; }
+  // Does nothing if they are for another layout.
+  void take(const MapCameras& cameras);
 
   // The rest is about the last drawing.
   [[nodiscard]] const Rect& area() const { return area_; }
   [[nodiscard]] const Rect& stage() const { return projection_->detail().clip; }
   [[nodiscard]] const MapTile* tile() const { return tile_.get(); }
-  [[nodiscard]] Camera& camera() { return cameras_.at(static_cast<size_t>(view_)); }
+  [[nodiscard]] Camera& camera() { return cameras_.by_view.at(static_cast<size_t>(view_)); }
   [[nodiscard]] std::optional<Piece> piece_at(Vec2 point) const;
   [[nodiscard]] std::optional<Quad> quad_at(int64_t offset_bytes) const;
   void reveal(int64_t offset_bytes, float least_cell_pixels);
@@ -32,23 +41,28 @@ class MapView {
   bool jump_by_overview(Vec2 point);
 
  private:
+  struct TileSource {
+    Query<TileOrder, MapTile> query;
+    std::shared_ptr<TileLoader> loader = std::make_shared<TileLoader>();  // Used on the worker alone.
+  };
+
   void project(const ProjectionInput& input, const Orbit& orbit, float unfolded);
   void ask_about_padding(const Inspection& inspection);
-  std::shared_ptr<const MapTile> ask_for(Query<TileOrder, MapTile>& query, const Inspection& inspection,
-                                         const Sheet& sheet, bool labelled) const;
+  std::shared_ptr<const MapTile> ask_for(TileSource& source, const Inspection& inspection, const Sheet& sheet,
+                                         bool labelled) const;
   void draw_sheet(Canvas& canvas, const Sheet& sheet, const std::shared_ptr<const MapTile>& tile,
                   Colouring colouring) const;
 
   std::optional<MapSubject> subject_;
   Rect area_;
   View view_ = View::rows;
-  std::array<Camera, view_choices.size()> cameras_;
+  MapCameras cameras_;
   std::unique_ptr<Projection> projection_;
   int64_t shown_padding_columns_ = 0;
   std::shared_ptr<const MapTile> tile_;
   Query<Layout, int64_t> padding_query_;
-  Query<TileOrder, MapTile> detail_query_;
-  Query<TileOrder, MapTile> overview_query_;
+  TileSource detail_;
+  TileSource overview_;
 };
 
 }  // namespace stridescope::ui

@@ -19,10 +19,10 @@ std::string row_caption(const MapSubject& subject, const Style& style, float wid
   const std::string detail = subject.wrapped() ? fmt::format("wrapped at {}", subject.view.extent.x)
                                                : size_text(layout.row_bytes()) + per_row;
   for (const std::string& caption : {fmt::format("{}: {}, {}", name, elements, detail),
-                                     fmt::format("{}: {}{}", name, elements, per_row)}) {
+                                     fmt::format("{}: {}{}", name, elements, per_row), name}) {
     if (style.width_of(Font::text, caption) <= width) return caption;
   }
-  return style.fitted(Font::text, name, width);
+  return style.fitted(Font::text, buffer.name, width);
 }
 
 std::string overrun_caption(const Overrun& overrun, bool past_the_end) {

@@ -30,15 +30,19 @@ std::string row_label(const MapSubject& subject, int64_t row, int64_t slice) {
   return "+" + std::to_string(subject.view.offset_of({0, row, slice}));
 }
 
+std::string row_number(int64_t row) { return "row " + std::to_string(row); }
+
 }  // namespace
 
 RowsProjection::RowsProjection(const ProjectionInput& input, Camera& camera)
     : subject_(input.subject),
       area_(input.area),
       columns_(columns_to_show(subject_.view, input.shown_padding_columns)),
-      ruler_width_(input.style.px(10) +
-                   input.style.width_of(Font::mono_small, row_label(subject_, subject_.view.extent.y - 1,
-                                                                    subject_.view.extent.z - 1))) {
+      offsets_width_(input.style.px(10) +
+                     input.style.width_of(Font::mono_small, row_label(subject_, subject_.view.extent.y - 1,
+                                                                      subject_.view.extent.z - 1))),
+      numbers_rows_(!subject_.wrapped() && subject_.view.extent.y > 1 &&
+                    area_.width() >= input.style.px(440)) {
   const Style& style = input.style;
   const Index3 extent = subject_.view.extent;
   set_cut(subject_.view, subject_.last_row_columns());
@@ -47,7 +51,9 @@ RowsProjection::RowsProjection(const ProjectionInput& input, Camera& camera)
   slice_spacing_ = slice_size + WorldPoint(gap, std::max(2.0, gap * 1.5));
 
   Rect stage = area_;
-  stage.cut_left(ruler_width_);
+  stage.cut_left(
+      offsets_width_ +
+      (numbers_rows_ ? style.width_of(Font::mono_small, row_number(extent.y - 1)) + style.px(8) : 0));
   stage.cut_top(style.px(caption_height + ruler_height + (subject_.before ? overrun_height : 0)));
   stage.cut_bottom(style.px((subject_.after ? overrun_height : 0) + (extent.z > 1 ? ruler_height : 0)));
   const auto cell_size = [&](int64_t across) {
@@ -181,6 +187,9 @@ void RowsProjection::draw_row_ruler(Canvas& canvas, const Patch& patch) const {
     if (y < shown.min.y || y > shown.max.y || y + style.px(7) > area_.max.y) continue;
     canvas.text({shown.min.x - style.px(9), y}, anchor::right, Font::mono_small, canvas.theme().dim,
                 row_label(subject_, row, patch.first.z));
+    if (numbers_rows_)
+      canvas.text({shown.min.x - offsets_width_ - style.px(7), y}, anchor::right, Font::mono_small,
+                  canvas.theme().dim.faded(0.7F), row_number(row));
   }
 }
 

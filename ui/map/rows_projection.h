@@ -38,7 +38,8 @@ class RowsProjection final : public Projection {
   int64_t columns_;
   WorldPoint slice_spacing_{0};
   int64_t slices_across_ = 1;
-  float ruler_width_;
+  float offsets_width_;
+  bool numbers_rows_;
 };
 
 }  // namespace stridescope::ui

@@ -17,10 +17,11 @@ Cell cell_for(ThreadId thread, ThreadState state) {
 }
 
 MapTile tile_of_threads(Debugger& debugger, const LaunchSummary& launch, const Layout& rows,
-                        const std::vector<int64_t>& blocks, RunControl& control) {
+                        const std::vector<int64_t>& blocks, bool plain, RunControl& control) {
   const LaunchShape& shape = launch.record.shape;
-  const std::vector<ThreadState> states =
-      can_rerun(&launch) ? debugger.thread_states(launch.step, blocks, control) : std::vector<ThreadState>();
+  const std::vector<ThreadState> states = can_rerun(&launch) && !plain
+                                              ? debugger.thread_states(launch.step, blocks, control)
+                                              : std::vector<ThreadState>();
   MapTile tile{.cells = {{.view = rows, .samples = {rows.extent.x, rows.extent.y, std::ssize(blocks)}}},
                .shape = shape};
   size_t index = 0;
@@ -36,7 +37,8 @@ MapTile tile_of_threads(Debugger& debugger, const LaunchSummary& launch, const L
 }
 
 // Without a rerun, all that is known of a block is whether some fault first happened in it.
-MapTile tile_of_blocks(const LaunchRecord& record, const BlockPlan& plan, const TileRequest& request) {
+MapTile tile_of_blocks(const LaunchRecord& record, const BlockPlan& plan, const TileRequest& request,
+                       bool plain) {
   MapTile tile{.cells = {request}, .shape = record.shape};
   for (int64_t sample = 0; sample < request.samples.product(); ++sample) {
     const Index3 at = unflatten(sample, request.samples);
@@ -52,7 +54,7 @@ MapTile tile_of_blocks(const LaunchRecord& record, const BlockPlan& plan, const 
   }
   for (const FaultRecord& fault : record.faults) {
     const auto sample = tile.sample_of(plan.place_of(fault.first_thread / record.shape.block_threads()));
-    if (sample) tile.cells.on_host[*sample].bits |= Cell::fault_bit;
+    if (sample && !plain) tile.cells.on_host[*sample].bits |= Cell::fault_bit;
   }
   return tile;
 }
@@ -61,8 +63,11 @@ Layout in_rows(int64_t count, int64_t width) { return Layout::dense(1, {width, c
 
 }  // namespace
 
-void ThreadMap::draw(Canvas& canvas, const Rect& area, const Inspection& inspection) {
-  arrange(inspection.launch()->record.shape, area);
+void ThreadMap::draw(Canvas& canvas, const Rect& area, const Inspection& inspection,
+                     const LaunchSummary& launch) {
+  moment_ = {inspection.moment().run, launch.step};
+  plain_ = inspection.veiled() || moment_ != inspection.moment();
+  arrange(launch.record.shape, area);
   const WorldPoint world = WorldPoint(blocks_.extent().x - 1, blocks_.extent().y - 1) * spacing_ +
                            WorldPoint(threads_.extent.x, threads_.extent.y);
   camera_.frame(area, world, canvas.style().px(22));
@@ -113,10 +118,10 @@ CellDrawing ThreadMap::thread_cells(const Inspection& inspection, CellSpan acros
   }
   std::ranges::sort(blocks);
   const auto known = thread_query_.latest(
-      inspection.asker(), inspection.moment(), blocks,
-      [moment = inspection.moment(), rows = threads_, blocks](Debugger& debugger, RunControl& control) {
-        return ThreadTile{
-            blocks, tile_of_threads(debugger, *launch_at(*moment.run, moment.step), rows, blocks, control)};
+      inspection.asker(), moment_, {blocks, plain_},
+      [moment = moment_, rows = threads_, blocks, plain = plain_](Debugger& debugger, RunControl& control) {
+        return ThreadTile{blocks, tile_of_threads(debugger, *launch_at(*moment.run, moment.step), rows,
+                                                  blocks, plain, control)};
       });
   if (!known || known->tile.shape != shape_) return {};
   CellDrawing drawing{.tile = {known, &known->tile}, .view = threads_};
@@ -142,12 +147,12 @@ CellDrawing ThreadMap::block_cells(const Inspection& inspection, CellSpan across
       .view = Layout::dense(1, blocks_.extent())};
   const TileRequest request =
       request_covering(drawing.patches, drawing.view, {step_for(cell.x / 3), step_for(cell.y / 3), 1});
-  drawing.tile =
-      block_query_.latest(inspection.asker(), inspection.moment(), {request, blocks_},
-                          [moment = inspection.moment(), plan = blocks_, request](Debugger& /*debugger*/,
-                                                                                  RunControl& /*control*/) {
-                            return tile_of_blocks(launch_at(*moment.run, moment.step)->record, plan, request);
-                          });
+  drawing.tile = block_query_.latest(inspection.asker(), moment_, {request, blocks_, plain_},
+                                     [moment = moment_, plan = blocks_, request, plain = plain_](
+                                         Debugger& /*debugger*/, RunControl& /*control*/) {
+                                       return tile_of_blocks(launch_at(*moment.run, moment.step)->record,
+                                                             plan, request, plain);
+                                     });
   return drawing;
 }
 
@@ -178,6 +183,10 @@ void ThreadMap::draw_marks(Canvas& canvas, const Inspection& inspection) const {
     canvas.outline(circle, canvas.theme().panel, circle.width() / 2, style.scale() * (thickness + 2));
     canvas.outline(circle, colour, circle.width() / 2, style.scale() * thickness);
   };
+  if (plain_) {
+    ring(inspection.selection().thread, canvas.theme().text, 2.5F);
+    return;
+  }
   if (const std::span playing = inspection.playback().current_accesses();
       playing.size() <= 256 && camera_.cell_pixels() >= style.px(7)) {
     for (const Access& access : playing) ring(access.thread, canvas.theme().text, 1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "ui/look/canvas.h"
@@ -14,8 +15,8 @@ namespace stridescope::ui {
 
 class ThreadMap {
  public:
-  // The inspection's step must be a launch that ran.
-  void draw(Canvas& canvas, const Rect& area, const Inspection& inspection);
+  // Of a launch that ran. Which threads are idle or at fault shows only at its own step, unveiled.
+  void draw(Canvas& canvas, const Rect& area, const Inspection& inspection, const LaunchSummary& launch);
 
   // The rest is about the last drawing.
   [[nodiscard]] Camera& camera() { return camera_; }
@@ -37,14 +38,16 @@ class ThreadMap {
     MapTile tile;
   };
 
+  Moment moment_;  // The launch's.
+  bool plain_ = false;
   LaunchShape shape_;
   Layout threads_;  // Those of a block, in rows.
   BlockPlan blocks_;
   WorldPoint spacing_{1};
   Camera camera_;
   bool shows_threads_ = true;
-  Query<std::vector<int64_t>, ThreadTile> thread_query_;
-  Query<std::pair<TileRequest, BlockPlan>, MapTile> block_query_;
+  Query<std::pair<std::vector<int64_t>, bool>, ThreadTile> thread_query_;
+  Query<std::tuple<TileRequest, BlockPlan, bool>, MapTile> block_query_;
 };
 
 }  // namespace stridescope::ui

@@ -48,6 +48,14 @@ VolumeProjection::VolumeProjection(const ProjectionInput& input, Camera& camera,
   set_detail(std::move(sheet));
 }
 
+WorldPoint VolumeProjection::natural_size(const MapSubject& subject) {
+  const Index3 extent = subject.view.extent;
+  const double across =
+      std::hypot(to_double(extent.x) * (subject.view.padding_bytes() > 0 ? 1.5 : 1), to_double(extent.z));
+  const double tilt = to_double(Orbit().tilt);
+  return {across, to_double(extent.y) * std::cos(tilt) + across * std::sin(tilt)};
+}
+
 WorldPoint VolumeProjection::world_of(Index3 element) const {
   return camera_.world_size() / 2.0 + directions_[0] * (to_double(element.x) - middle_[0]) +
          directions_[1] * (to_double(element.y) - middle_[1]) +
@@ -86,12 +94,15 @@ void VolumeProjection::add_faces(Sheet& sheet, const Box& box) const {
 void VolumeProjection::annotate(Canvas& canvas) const {
   const Style& style = canvas.style();
   const Layout& view = cut();
-  std::string caption =
+  const std::string size =
       fmt::format("{}: {} × {} × {}", subject_.buffer.name, view.extent.x, view.extent.y, view.extent.z);
-  if (view.padding_bytes() > 0) {
-    const bool folded = view.extent.x + padding_.size.x < view.columns();
-    caption += fmt::format(", and a slab of padding, {} a row{}", size_text(view.padding_bytes()),
-                           folded ? ", folded" : "");
+  const std::string padding = size_text(view.padding_bytes());
+  const bool folded = view.extent.x + padding_.size.x < view.columns();
+  std::string caption = size;
+  for (const std::string& longer :
+       {fmt::format("{}, padded by {}", size, padding),
+        fmt::format("{}, and a slab of padding, {} a row{}", size, padding, folded ? ", folded" : "")}) {
+    if (view.padding_bytes() > 0 && style.width_of(Font::text, longer) <= area_.width()) caption = longer;
   }
   canvas.text({area_.centre().x, area_.min.y + style.px(11)}, anchor::centre, Font::text, canvas.theme().text,
               style.fitted(Font::text, caption, area_.width()));

@@ -21,6 +21,8 @@ struct Orbit {
 class VolumeProjection final : public Projection {
  public:
   VolumeProjection(const ProjectionInput& input, Camera& camera, const Orbit& orbit);
+  // Roughly the size in cells of its picture, for sharing room between maps.
+  static WorldPoint natural_size(const MapSubject& subject);
 
   [[nodiscard]] WorldPoint world_of(Index3 element) const override;
   void annotate(Canvas& canvas) const override;

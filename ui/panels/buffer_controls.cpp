@@ -36,7 +36,13 @@ void BufferControls::draw() {
   const Document* document = bench_.session.document();
   const Scenario* scenario = document != nullptr ? document->scenario() : nullptr;
   const Buffer* chosen = inspection.chosen_buffer();
-  heading(gui_, "BUFFERS");
+  if (scenario == nullptr) {
+    heading(gui_, "BUFFERS");
+  } else if (heading_with_link(
+                 gui_, "BUFFERS", "+ Add buffer",
+                 "Adds a buffer to the scenario. Name it under Args to pass it to the kernel")) {
+    bench_.edit_scenario([](Scenario& edited) { add_buffer(edited); });
+  }
   if (chosen != nullptr) draw_list(*inspection.run());
 
   size_t index = 0;
@@ -50,12 +56,7 @@ void BufferControls::draw() {
   } else {
     paragraph(gui_, Font::small, gui_.theme().dim, "Each allocation will be listed here, with its shape.");
   }
-  if (chosen != nullptr && !bench_.hides_results()) draw_sizes(*chosen);
-  if (scenario != nullptr &&
-      link(gui_, "+ Add buffer",
-           "Adds a buffer to the scenario. Name it under Args to pass it to the kernel")) {
-    bench_.edit_scenario([](Scenario& edited) { add_buffer(edited); });
-  }
+  if (chosen != nullptr) draw_sizes(*chosen);
 }
 
 void BufferControls::draw_list(const Run& run) {
@@ -65,7 +66,7 @@ void BufferControls::draw_list(const Run& run) {
   }
   const bool scrolls = buffers.size() > rows_without_scrolling;
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, gui_.style().px(0, 2));
-  if (scrolls) begin_region("buffers", {0, gui_.px(26) * (rows_without_scrolling + 0.5F)});
+  if (scrolls) begin_region("buffers", {0, gui_.px(26) * rows_without_scrolling});
   ImGuiListClipper clipper;
   clipper.Begin(static_cast<int>(buffers.size()), gui_.px(24) + gui_.px(2));
   while (clipper.Step()) {
@@ -90,10 +91,7 @@ void BufferControls::draw_scenario_buffer(const Scenario& scenario, size_t index
   const auto edit = [&](const auto& change) {
     bench_.edit_scenario([index, change](Scenario& edited) { change(edited, edited.buffers.at(index)); });
   };
-  if (bench_.take(Request::edit_extent)) {
-    ImGui::SetWindowFocus();
-    ImGui::SetKeyboardFocusHere();
-  }
+  if (bench_.take(Request::edit_extent)) focus_next_field();
   const Index3 extent =
       plain_values(scenario, buffer.extent, made != nullptr ? made->layout.extent : Index3{1, 1, 1});
   if (buffer.extent.empty()) {
@@ -123,10 +121,7 @@ void BufferControls::draw_scenario_buffer(const Scenario& scenario, size_t index
 }
 
 void BufferControls::draw_recorded_buffer(const Buffer& buffer) {
-  if (bench_.take(Request::edit_extent)) {
-    ImGui::SetWindowFocus();
-    ImGui::SetKeyboardFocusHere();
-  }
+  if (bench_.take(Request::edit_extent)) focus_next_field();
   const std::string type_name =
       buffer.type.name.empty() ? std::to_string(buffer.type.size_bytes()) : buffer.type.name;
   const bool has_rows = buffer.kind != BufferKind::pitched && buffer.layout.extent.y > 1;
@@ -150,24 +145,27 @@ void BufferControls::draw_recorded_buffer(const Buffer& buffer) {
 
 void BufferControls::draw_sizes(const Buffer& buffer) {
   const Layout& layout = buffer.layout;
-  add_space(gui_, 0);
   if (buffer.kind == BufferKind::pitched && layout.pitch_bytes() > 0) {
-    fact(gui_, "Row", size_text(layout.row_bytes()));
+    // The map's caption says how a row divides too.
+    const bool roomy = free_area().width() > gui_.px(230);
+    if (roomy) fact(gui_, "Row", size_text(layout.row_bytes()));
     fact(gui_, "Pitch", size_text(layout.pitch_bytes()));
     if (layout.extent.z > 1) fact(gui_, "Slice pitch", size_text(layout.slice_pitch_bytes()));
-    fact(gui_, "Padding",
-         fmt::format("{} a row, {:.0f}%", size_text(layout.padding_bytes()),
-                     100 * to_double(layout.padding_bytes()) / to_double(layout.pitch_bytes())));
+    if (roomy)
+      fact(gui_, "Padding",
+           fmt::format("{} a row, {:.0f}%", size_text(layout.padding_bytes()),
+                       100 * to_double(layout.padding_bytes()) / to_double(layout.pitch_bytes())));
   } else {
     fact(gui_, "Size", size_text(buffer.size_bytes));
   }
   const LaunchSummary* launch = bench_.inspection().launch();
-  if (launch == nullptr) return;
+  if (launch == nullptr || bench_.hides_findings()) return;
   const auto touched = std::ranges::find(launch->touched, buffer.id, &TouchedBuffer::buffer);
   if (touched == launch->touched.end()) return;
   const auto share = [&](int64_t count) {
-    return count == layout.extent.product() ? "all " + grouped(count)
-                                            : grouped(count) + " of " + grouped(layout.extent.product());
+    const int64_t all = layout.extent.product();
+    if (count == all) return "all " + grouped(count);
+    return grouped(count) + " of " + (all < 100'000 ? grouped(all) : rounded(all));
   };
   if (touched->elements.read > 0) fact(gui_, "Read", share(touched->elements.read));
   if (touched->elements.written > 0) fact(gui_, "Written", share(touched->elements.written));

@@ -10,8 +10,6 @@
 namespace stridescope::ui {
 namespace {
 
-constexpr float line_pixels = 22;
-
 Colour colour_of(Ink kind, const Theme& theme) {
   return std::array{theme.text,   theme.keyword, theme.type,   theme.builtin,
                     theme.number, theme.string,  theme.comment}
@@ -60,7 +58,9 @@ const LineNote* CodeEditor::draw(SourceText& text, const std::map<size_t, LineNo
 
   const LineNote* pointed = nullptr;
   const auto first = static_cast<size_t>(scrolled.y / page.character.y);
-  for (size_t line = first; line < buffer.line_count() && page.at(line, 0).y < page.window.max.y; ++line) {
+  for (size_t line = first;
+       line < buffer.line_count() && page.at(line, 0).y + 0.8F * page.character.y < page.window.max.y;
+       ++line) {
     const Rect row =
         Rect::sized({page.window.min.x, page.at(line, 0).y}, {page.window.width(), page.character.y});
     const auto note = notes.find(line);
@@ -82,6 +82,7 @@ const LineNote* CodeEditor::draw(SourceText& text, const std::map<size_t, LineNo
       pointed = &note->second;
   }
   ImGui::EndChild();
+  selection_shown_ = false;
   return pointed;
 }
 
@@ -91,6 +92,8 @@ void CodeEditor::take_input(SourceText& text) {
     focused_ = false;
     return;
   }
+  if (!text.read_only && gui_.take_key({GLFW_KEY_SLASH, GLFW_MOD_CONTROL}))
+    text.buffer.toggle_comment(text.language == Language::toml ? "#" : "//");
   const auto page_lines = static_cast<int>(ImGui::GetWindowHeight() / gui_.px(line_pixels));
   const bool keyed = input.key && (move_by_key(text.buffer, *input.key, page_lines) ||
                                    (!text.read_only && edit_by_key(text.buffer, *input.key)));
@@ -118,12 +121,16 @@ void CodeEditor::follow_pointer(TextBuffer& buffer, const Page& page) {
 }
 
 void CodeEditor::scroll(const TextBuffer& buffer, const Page& page) {
-  if (const std::optional<size_t> line = std::exchange(line_to_reveal_, std::nullopt)) {
+  // A line that was asked for stays in view when the panel changes its height.
+  if (std::exchange(height_, page.window.height()) != height_ && !focused_) reveals_ = true;
+  if (const std::optional<size_t> line = line_to_reveal_; std::exchange(reveals_, false) && line) {
     const float y = page.at(*line, 0).y;
-    const bool hidden = y < page.window.min.y || y + 1.5F * page.character.y > page.window.max.y;
-    if (hidden) ImGui::SetScrollY(std::max(0.F, y - page.origin.y - page.window.height() / 2));
+    const bool hidden = y < page.window.min.y || y + 2 * page.character.y > page.window.max.y;
+    const float lines_above = std::floor(page.window.height() / page.character.y / 2);
+    if (hidden) ImGui::SetScrollY(std::max(0.F, to_float(*line) - lines_above) * page.character.y);
     gui_.redraw_in(0);
   }
+  if (caret_moved_ || (ImGui::IsWindowHovered() && ImGui::GetIO().MouseWheel != 0)) line_to_reveal_.reset();
   if (!std::exchange(caret_moved_, false)) return;
   const Vec2 caret = page.at(buffer.line_of(buffer.caret()), buffer.column_of(buffer.caret())) - page.origin;
   const Vec2 least = caret + page.character * Vec2(2, 1) + Vec2(page.gutter, 0) - page.window.size();
@@ -158,7 +165,7 @@ void CodeEditor::draw_text(const TextBuffer& buffer, const Page& page, size_t li
 }
 
 void CodeEditor::draw_selection(const TextBuffer& buffer, const Page& page, size_t line) {
-  if (!focused_) return;
+  if (!focused_ && !selection_shown_) return;
   const size_t start = buffer.line_start(line);
   const size_t end = start + buffer.line(line).size();
   const Vec2 height{0, page.character.y};
@@ -180,10 +187,10 @@ bool CodeEditor::draw_note(const LineNote& note, const Rect& row, float text_end
   const float right = row.max.x - gui_.px(8);
   const float room = right - text_end - gui_.px(20);
   Rect taken;
-  if (room > gui_.px(40)) {
+  const std::string& text = gui_.style().width_of(Font::small, note.text) <= room ? note.text : note.brief;
+  if (!text.empty() && gui_.style().width_of(Font::small, text) <= room) {
     taken = gui_.canvas().text({right, row.centre().y}, anchor::right, Font::small,
-                               colour_of(note.emphasis, gui_.theme()),
-                               gui_.style().fitted(Font::small, note.text, room));
+                               colour_of(note.emphasis, gui_.theme()), text);
     gui_.mark("Note on line " + std::to_string(note.where.line), taken);
   }
   const Vec2 pointer = ImGui::GetMousePos();

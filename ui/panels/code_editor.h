@@ -12,12 +12,22 @@ namespace stridescope::ui {
 
 class CodeEditor {
  public:
+  static constexpr float line_pixels = 22;
+
   explicit CodeEditor(Gui& gui) : gui_(gui) {}
 
   // Fills the rest of the current panel. Returns the note that the pointer is on, if any.
   const LineNote* draw(SourceText& text, const std::map<size_t, LineNote>& notes,
                        std::optional<size_t> followed);
-  void scroll_to(size_t line) { line_to_reveal_ = line; }
+  void scroll_to(size_t line) {
+    line_to_reveal_ = line;
+    reveals_ = true;
+  }
+  // For the next drawing: the selection shows even without the focus.
+  void show_selection(bool scroll_to_it) {
+    selection_shown_ = true;
+    caret_moved_ = caret_moved_ || scroll_to_it;
+  }
   void set_focused(bool focused) { focused_ = focused; }
   [[nodiscard]] bool focused() const { return focused_; }
 
@@ -46,7 +56,10 @@ class CodeEditor {
   Gui& gui_;
   bool focused_ = false;
   bool caret_moved_ = false;
+  bool selection_shown_ = false;
   std::optional<size_t> line_to_reveal_;
+  bool reveals_ = false;
+  float height_ = 0;
   std::string studied_;  // The text that these two are about.
   std::vector<Ink> kinds_;
   size_t widest_columns_ = 0;

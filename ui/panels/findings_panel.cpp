@@ -48,14 +48,6 @@ size_t root_of(const Run& run, size_t index) {
   return index;
 }
 
-// A first word that looks like code, or that is the name of a buffer, keeps its case.
-std::string as_sentence(std::string text, std::string_view buffer = "") {
-  const std::string first = text.substr(0, text.find(' '));
-  const bool plain = std::ranges::all_of(first, [](char letter) { return letter >= 'a' && letter <= 'z'; });
-  if (plain && !first.empty() && first != buffer) text[0] = static_cast<char>(text[0] - 'a' + 'A');
-  return text;
-}
-
 // Links follow each other on a line for as long as they fit.
 bool flowing_link(Gui& gui, bool first, const std::string& label, const std::string& tooltip) {
   const float room = free_area().max.x - ImGui::GetItemRectMax().x - gui.px(16);
@@ -66,12 +58,10 @@ bool flowing_link(Gui& gui, bool first, const std::string& label, const std::str
 }  // namespace
 
 void FindingsPanel::draw(const Rect& rect) {
-  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, gui_.style().px(20, 10));
-  const Panel panel(gui_, "Findings", rect, Scrolling::vertical);
-  ImGui::PopStyleVar();
+  const Panel panel(gui_, "Findings", rect, Scrolling::vertical, 20);
   heading(gui_, "FINDINGS");
   const Run* run = bench_.session.report();
-  if (bench_.hides_results()) {
+  if (bench_.hides_findings() && !bench_.session.problem()) {
     paragraph(gui_, Font::small, gui_.theme().dim, "They show once you have made your prediction.");
     return;
   }
@@ -80,7 +70,9 @@ void FindingsPanel::draw(const Rect& rect) {
   if (run == nullptr) return;
 
   if (std::exchange(listed_, run) != run) open_ = 0;
+  const size_t was_open = open_;
   if (run == bench_.inspection().run()) open_ = bench_.inspection().selected_finding().value_or(open_);
+  scroll_to_open_ = open_ != was_open;
   const size_t count = std::min(run->findings.size(), most_listed_findings);
   for (size_t root = 0; root < count; ++root) {
     if (run->findings[root].follows) continue;
@@ -108,7 +100,9 @@ void FindingsPanel::draw_without_findings() {
     paragraph(gui_, Font::bold, theme.good, "Nothing is wrong");
     paragraph(gui_, Font::small, theme.dim,
               "No stray access, race or gap showed at this size. Many mistakes hide where sizes divide "
-              "evenly, so try an odd one too.");
+              "evenly.");
+    if (bench_.can_sweep() && !bench_.sweep && link(gui_, "Try many sizes", "Shows which of them fail (X)"))
+      bench_.later([this] { bench_.toggle_sweep(); });
   } else {
     paragraph(gui_, Font::bold, theme.note, "No verdict");
     paragraph(gui_, Font::small, theme.dim,
@@ -133,6 +127,8 @@ void FindingsPanel::draw_finding(const Run& run, size_t index, bool open) {
   const Theme& theme = gui_.theme();
   const Finding& finding = run.findings[index];
   const Colour colour = finding.severity == Severity::error ? theme.fault : theme.note;
+  if (open && scroll_to_open_)
+    ImGui::SetScrollFromPosY(free_area().min.y - ImGui::GetWindowPos().y - gui_.px(10), 0);
   const Card card(gui_, open ? std::optional(colour) : std::nullopt);
   const Rect area = free_area();
   paragraph(gui_, finding.follows ? Font::text : Font::bold, theme.text,
@@ -164,10 +160,15 @@ void FindingsPanel::draw_details(const Finding& finding, size_t index) {
     const size_t line_end = std::min(finding.hint.find('\n'), finding.hint.size());
     add_space(gui_, 0);
     paragraph(gui_, Font::small, theme.dim, as_sentence(finding.hint.substr(0, line_end)));
+    const Vec2 top = free_area().min;
     const std::string code = finding.hint.substr(std::min(line_end + 1, finding.hint.size()));
     paragraph(gui_,
               gui_.style().width_of(Font::mono, code) <= free_area().width() ? Font::mono : Font::mono_small,
               theme.accent, code);
+    if (!code.empty() && pressable(gui_, "Fix", {top, ImGui::GetItemRectMax()}, "Click to copy").clicked) {
+      ImGui::SetClipboardText(code.c_str());
+      bench_.tell("Copied " + code);
+    }
   }
   draw_links(finding, index);
 }

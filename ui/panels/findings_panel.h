@@ -22,6 +22,7 @@ class FindingsPanel {
   Workbench& bench_;
   const Run* listed_ = nullptr;  // Only compared.
   size_t open_ = 0;
+  bool scroll_to_open_ = false;
 };
 
 }  // namespace stridescope::ui

@@ -4,7 +4,7 @@
 
 #include "ui/look/fields.h"
 #include "ui/look/widgets.h"
-#include "ui/platform/imgui_compat.h"
+
 #include "ui/state/scenario_edits.h"
 #include "ui/state/wording.h"
 
@@ -16,6 +16,18 @@ constexpr std::string_view block_tooltip =
 constexpr std::string_view grid_tooltip = "Blocks in the grid, along x, y and z";
 
 }  // namespace
+
+void draw_block_field(Gui& gui, Workbench& bench, size_t launch) {
+  const Scenario& scenario = *bench.session.document()->scenario();
+  const Run* run = bench.inspection().run();
+  const LaunchShape shape =
+      run != nullptr && launch < run->launches.size() ? run->launches[launch].record.shape : LaunchShape();
+  const Index3 block = plain_values(scenario, scenario.launches.at(launch).block, shape.block);
+  if (bench.take(Request::edit_block)) focus_next_field();
+  if (const auto wanted = triple_field(gui, "Block", block, block_tooltip))
+    bench.edit_scenario(
+        [=](Scenario& edited) { set_values(edited, edited.launches.at(launch).block, block, *wanted); });
+}
 
 void LaunchControls::draw() {
   const Inspection& inspection = bench_.inspection();
@@ -35,8 +47,20 @@ void LaunchControls::draw() {
     paragraph(gui_, Font::small, gui_.theme().dim,
               "Once a kernel has been launched, its block and grid can be changed here.");
   }
-  if (ran != nullptr && ran->ran && !bench_.hides_results()) draw_thread_count(*ran);
   if (scenario != nullptr) draw_parameters(*scenario);
+  if (ran == nullptr) return;
+  if (ran->ran) draw_thread_count(*ran);
+  draw_tools();
+}
+
+void LaunchControls::draw_tools() {
+  if (link(gui_, bench_.pinned ? "Unpin##launch" : "Pin to compare",
+           "Keeps this run beside the next ones (P)"))
+    bench_.later([this] { bench_.toggle_pin(); });
+  if (!bench_.can_sweep()) return;
+  same_line(gui_, 16);
+  if (link(gui_, "Sweep sizes", "Tries many sizes, and shows which fail (X)"))
+    bench_.later([this] { bench_.toggle_sweep(); });
 }
 
 void LaunchControls::draw_scenario_launch(const Scenario& scenario, size_t index, const LaunchSummary* ran) {
@@ -49,14 +73,7 @@ void LaunchControls::draw_scenario_launch(const Scenario& scenario, size_t index
     edit([=](Scenario&, LaunchSpec& edited) { edited.kernel = *kernel; });
   }
   const LaunchShape shape = ran != nullptr ? ran->record.shape : LaunchShape();
-  const Index3 block = plain_values(scenario, launch.block, shape.block);
-  if (bench_.take(Request::edit_block)) {
-    ImGui::SetWindowFocus();
-    ImGui::SetKeyboardFocusHere();
-  }
-  if (const auto wanted = triple_field(gui_, "Block", block, block_tooltip)) {
-    edit([=](Scenario& all, LaunchSpec& edited) { set_values(all, edited.block, block, *wanted); });
-  }
+  draw_block_field(gui_, bench_, index);
   const Index3 grid = plain_values(scenario, launch.grid, shape.grid);
   const auto set_grid = [&](Index3 wanted) {
     edit([=](Scenario& all, LaunchSpec& edited) {
@@ -82,7 +99,8 @@ void LaunchControls::draw_scenario_launch(const Scenario& scenario, size_t index
   }
   if (const auto arguments = arguments_text(launch)) {
     if (const auto wanted =
-            text_field(gui_, "Args", *arguments, "What the kernel is passed: " + *arguments)) {
+            text_field(gui_, "Args", *arguments,
+                       "What the kernel is passed: buffers, parameters, or formulas such as out.pitch")) {
       edit([=](Scenario&, LaunchSpec& edited) { set_arguments(edited, *wanted); });
     }
   }
@@ -95,10 +113,7 @@ void LaunchControls::draw_recorded_launch(size_t index, const LaunchSummary& ran
   ShapeOverride shape{index, ran.record.shape.block, ran.record.shape.grid};
   if (const auto& pending = bench_.session.pending_shape(); pending && pending->launch == index)
     shape = *pending;
-  if (bench_.take(Request::edit_block)) {
-    ImGui::SetWindowFocus();
-    ImGui::SetKeyboardFocusHere();
-  }
+  if (bench_.take(Request::edit_block)) focus_next_field();
   const std::string note = ". The launch runs again as recorded, without the program";
   const std::optional<Index3> block =
       triple_field(gui_, "Block", *shape.block, std::string(block_tooltip) + note);
@@ -110,9 +125,9 @@ void LaunchControls::draw_recorded_launch(size_t index, const LaunchSummary& ran
 void LaunchControls::draw_thread_count(const LaunchSummary& ran) {
   const int64_t threads = ran.record.shape.thread_count();
   const int64_t idle = threads - ran.record.busy_threads;
-  paragraph(
-      gui_, Font::small, gui_.theme().dim,
-      fmt::format("{}, {} of them idle", counted(threads, "thread"), idle > 0 ? grouped(idle) : "none"));
+  const std::string idle_text = fmt::format(", {} of them idle", idle > 0 ? grouped(idle) : "none");
+  paragraph(gui_, Font::small, gui_.theme().dim,
+            counted(threads, "thread") + (bench_.hides_findings() ? "" : idle_text));
   explain(gui_, "Thread count", "An idle thread touches no global memory");
 }
 

@@ -6,6 +6,9 @@
 
 namespace stridescope::ui {
 
+// The block of a launch of the open scenario, as a line of the current panel.
+void draw_block_field(Gui& gui, Workbench& bench, size_t launch);
+
 class LaunchControls {
  public:
   LaunchControls(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
@@ -17,6 +20,7 @@ class LaunchControls {
   void draw_recorded_launch(size_t index, const LaunchSummary& ran);
   void draw_parameters(const Scenario& scenario);
   void draw_thread_count(const LaunchSummary& ran);
+  void draw_tools();
 
   Gui& gui_;
   Workbench& bench_;

@@ -22,92 +22,104 @@ void draw_prose(Gui& gui, std::string_view text) {
 
 void LessonPanel::draw(const Rect& rect) {
   const Panel panel(gui_, "Lesson", rect, Scrolling::none);
-  LessonProgress& progress = *bench_.lesson;
-  const Rect top = free_area();
-  heading(gui_, progress.step() != nullptr ? "LESSON" : "YOUR TASK");
-  const Vec2 below = free_area().min;
-  place_at({top.max.x - gui_.style().width_of(Font::small, "Leave"), top.min.y});
-  if (link(gui_, "Leave", "Leaves the lesson, and keeps its code open"))
+  const LessonProgress& progress = *bench_.lesson;
+  if (heading_with_link(gui_, progress.step() != nullptr ? "LESSON" : "YOUR TASK", "Leave",
+                        "Leaves the lesson, and keeps its code open"))
     bench_.later([this] { bench_.lesson.reset(); });
 
-  Rect area{below, top.max};
-  const Rect navigation = area.cut_bottom(gui_.px(28));
-  place_at(area.min);
-  begin_region(fmt::format("page {}", progress.page).c_str(), area.size() - gui_.style().px(0, 6));
-  paragraph(gui_, Font::bold, gui_.theme().text, progress.lesson.title);
+  Rect area = free_area();
+  const Rect navigation = area.cut_bottom(gui_.px(26));
+  area.cut_bottom(gui_.px(4));
+  ImGui::SetNextWindowContentSize({area.width() - gui_.px(4), 0});
+  begin_region(fmt::format("page {}", progress.page()).c_str(), area.size() + gui_.style().px(6, 0));
+  paragraph(gui_, Font::bold, gui_.theme().text, progress.lesson().title);
   if (const LessonStep* step = progress.step()) {
     draw_prose(gui_, step->text);
     if (!step->answers.empty()) draw_question(progress);
   } else {
-    draw_task(progress.lesson);
+    draw_task(progress);
   }
+  gui_.note_content_height("Lesson", ImGui::GetCursorPosY() + rect.height() - area.height());
   ImGui::EndChild();
   draw_navigation(progress, navigation);
 }
 
-void LessonPanel::draw_question(LessonProgress& progress) {
-  const Theme& theme = gui_.theme();
+void LessonPanel::draw_question(const LessonProgress& progress) {
   const LessonStep& step = *progress.step();
-  std::optional<size_t>& chosen = progress.chosen[progress.page];
+  const std::optional<size_t> chosen = progress.chosen_answer();
+  add_space(gui_, 0);
   for (size_t index = 0; index < step.answers.size(); ++index) {
-    if (chosen && index != *chosen && index != step.correct) continue;
-    const Rect row = Rect::sized(free_area().min, {free_area().width(), gui_.px(28)});
-    const Press press =
-        chosen ? Press() : pressable(gui_, fmt::format("Answer {}", index), row, "This is my prediction");
-    if (chosen) take_line(row.height());
-    gui_.canvas().fill(row, press.hovered ? theme.chosen : theme.raised, gui_.px(5));
-    if (chosen)
-      gui_.canvas().outline(row, index == step.correct ? theme.good : theme.note, gui_.px(5), gui_.px(1));
-    const std::string label = (chosen && index == step.correct ? "✓ " : "") + step.answers[index];
-    gui_.canvas().text({row.min.x + gui_.px(10), row.centre().y}, anchor::left, Font::text, theme.text,
-                       gui_.style().fitted(Font::text, label, row.width() - gui_.px(16)));
-    if (press.clicked) bench_.later([&chosen, index] { chosen = index; });
+    if (!chosen || index == *chosen || index == step.correct) draw_answer(progress, index);
   }
   if (chosen) draw_prose(gui_, step.reveal);
 }
 
-void LessonPanel::draw_task(const Lesson& lesson) {
-  draw_prose(gui_, lesson.task.text);
-  add_space(gui_, 2);
-  if (bench_.lesson_is_done()) {
-    paragraph(gui_, Font::bold, gui_.theme().good, "Done");
-    draw_prose(gui_, lesson.task.praise);
-    return;
-  }
-  const bool by_hand = bench_.session.document()->is_program();
-  paragraph(gui_, Font::small, gui_.theme().note,
-            by_hand ? "Not yet. Each click on Run checks it." : "Not yet. Each change is checked at once.");
-  if (!lesson.task.solution.empty() &&
-      link(gui_, "Show me", "Puts a solution into the code; Ctrl+Z there takes it back")) {
-    bench_.later([this] {
-      if (!apply_solution(bench_.lesson->lesson.task, *bench_.session.document())) {
-        throw UserError("the solution no longer fits the code; undo your edits, or start the lesson again");
-      }
-    });
-  }
+void LessonPanel::draw_answer(const LessonProgress& progress, size_t index) {
+  const Theme& theme = gui_.theme();
+  const Style& style = gui_.style();
+  const bool open = progress.awaits_answer();
+  const bool right = index == progress.step()->correct;
+  const std::vector<std::string_view> lines =
+      style.wrapped(Font::text, progress.step()->answers[index], free_area().width() - gui_.px(38));
+  const Rect row =
+      Rect::sized(free_area().min, {free_area().width(), gui_.px(8) + gui_.px(20) * to_float(lines.size())});
+  const Press press = open ? pressable(gui_, fmt::format("Answer {}", index), row,
+                                       "This is my prediction. Its number is its key")
+                           : Press();
+  if (!open) take_line(row.height());
+  const Colour colour = open ? theme.dim : (right ? theme.good : theme.note);
+  gui_.canvas().fill(row, press.hovered ? theme.chosen : theme.raised, gui_.px(5));
+  if (!open) gui_.canvas().outline(row, colour, gui_.px(5), gui_.px(1));
+  gui_.canvas().text(row.min + style.px(15, 14), anchor::centre, Font::text, colour,
+                     open ? std::to_string(index + 1) : (right ? "✓" : "×"));
+  for (size_t line = 0; line < lines.size(); ++line)
+    gui_.canvas().text(row.min + style.px(30, 14 + 20 * to_float(line)), anchor::left, Font::text, theme.text,
+                       lines[line]);
+  if (press.clicked) bench_.later([this, index] { bench_.lesson->answer(index); });
 }
 
-void LessonPanel::draw_navigation(LessonProgress& progress, Rect line) {
-  const size_t pages = progress.lesson.steps.size() + 1;
-  for (size_t page = 0; page < pages; ++page) {
-    const Vec2 centre{line.min.x + gui_.px(4) + gui_.px(13) * to_float(page), line.centre().y};
-    gui_.canvas().fill(Rect::around(centre, gui_.style().px(7, 7)),
-                       page <= progress.page ? gui_.theme().accent : gui_.theme().border, gui_.px(4));
+void LessonPanel::draw_task(const LessonProgress& progress) {
+  const LessonTask& task = progress.lesson().task;
+  draw_prose(gui_, task.text);
+  add_space(gui_, 2);
+  if (progress.done()) {
+    paragraph(gui_, Font::bold, gui_.theme().good, "Done");
+    draw_prose(gui_, task.praise);
+    return;
   }
-  const auto right_button = [&](const std::string& label, std::string_view tooltip, bool primary) {
+  std::string state = bench_.session.document()->is_program() ? "Not yet. Each click on Run checks it."
+                                                              : "Not yet. Each change is checked at once.";
+  if (const std::optional<Fixture> changed = progress.to_put_back())
+    state = fmt::format("That only hides it. Put {} back, and mend the code.",
+                        fixture_choices.at(static_cast<size_t>(*changed)).label);
+  paragraph(gui_, Font::small, gui_.theme().note, state);
+  if (!task.solution.empty() &&
+      link(gui_, "Show me", "Puts a solution into the code; Ctrl+Z there takes it back"))
+    bench_.later([this] { bench_.show_solution(); });
+}
+
+void LessonPanel::draw_navigation(const LessonProgress& progress, Rect line) {
+  const auto right_button = [&](const std::string& label, std::string_view tooltip, bool primary,
+                                int direction) {
     place_at(line.cut_right(gui_.style().width_of(Font::text, label) + gui_.px(24)).min);
     line.cut_right(gui_.px(6));
-    return button(gui_, label, tooltip, primary);
+    if (button(gui_, label, tooltip, primary))
+      bench_.later([this, direction] { bench_.turn_lesson_page(direction); });
   };
-  const std::vector<Lesson>& lessons = bench_.lessons();
-  const auto current = std::ranges::find(lessons, progress.lesson.name, &Lesson::name);
   if (progress.step() != nullptr) {
-    if (right_button(progress.awaits_answer() ? "Reveal" : "Next", "Page Down", !progress.awaits_answer()))
-      progress.turn_page(1);
-  } else if (bench_.lesson_is_done() && lessons.end() - current > 1) {
-    if (right_button("Next lesson", std::next(current)->title, true)) bench_.open_lesson(*std::next(current));
+    right_button(progress.awaits_answer() ? "Reveal" : "Next", "Page Down", !progress.awaits_answer(), 1);
+  } else if (progress.done() && bench_.next_lesson() != nullptr) {
+    right_button("Next lesson", bench_.next_lesson()->title, true, 1);
   }
-  if (progress.page > 0 && right_button("Back", "Page Up", false)) progress.turn_page(-1);
+  if (progress.page() > 0) right_button("Back", "Page Up", false, -1);
+
+  const size_t pages = progress.lesson().steps.size() + 1;
+  const float spacing = std::min(gui_.px(13), line.width() / to_float(pages));
+  for (size_t page = 0; page < pages; ++page) {
+    const Vec2 centre{line.min.x + gui_.px(4) + spacing * to_float(page), line.centre().y};
+    gui_.canvas().fill(Rect::around(centre, gui_.style().px(7, 7)),
+                       page <= progress.page() ? gui_.theme().accent : gui_.theme().border, gui_.px(4));
+  }
 }
 
 }  // namespace stridescope::ui

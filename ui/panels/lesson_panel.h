@@ -12,9 +12,10 @@ class LessonPanel {
   void draw(const Rect& rect);
 
  private:
-  void draw_question(LessonProgress& progress);
-  void draw_task(const Lesson& lesson);
-  void draw_navigation(LessonProgress& progress, Rect line);
+  void draw_question(const LessonProgress& progress);
+  void draw_answer(const LessonProgress& progress, size_t index);
+  void draw_task(const LessonProgress& progress);
+  void draw_navigation(const LessonProgress& progress, Rect line);
 
   Gui& gui_;
   Workbench& bench_;

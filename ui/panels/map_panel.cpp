@@ -7,18 +7,14 @@
 #include "ui/look/widgets.h"
 #include "ui/panels/stage_input.h"
 #include "ui/platform/imgui_compat.h"
-#include "ui/state/comparison.h"
+
+#include "ui/map/comparison_frame.h"
 #include "ui/state/wording.h"
 
 namespace stridescope::ui {
 namespace {
 
 constexpr float fold_seconds = 1.1F;
-
-std::string step_label(const Inspection& inspection) {
-  const Moment& moment = inspection.moment();
-  return moment.step < moment.run->steps.size() ? moment.run->steps[moment.step].label : "";
-}
 
 }  // namespace
 
@@ -35,14 +31,16 @@ void MapPanel::draw(const Rect& rect) {
   area.cut_bottom(gui_.px(8));
   timeline_.draw(area.cut_bottom(gui_.px(24)));
   area.cut_bottom(gui_.px(8));
-  if (bench_.hides_results()) {
-    placeholder(gui_, area, "Make your prediction, and the map will show whether you are right.");
-    return;
-  }
-  step_bar_.draw(step_line);
   animate_fold();
   const Rect legend = area.cut_bottom(gui_.px(22));
   area.cut_bottom(gui_.px(6));
+  if (inspection.veiled()) {
+    board_.draw(gui_.canvas(), area, inspection, unfolded_);
+    gui_.canvas().text(legend.centre(), anchor::centre, Font::small, gui_.theme().accent,
+                       "Make your prediction, and the map will fill in");
+    return;
+  }
+  step_bar_.draw(step_line);
   if (bench_.pinned) draw_comparison(area);
   if (inspection.subjects().empty()) placeholder(gui_, area, "This buffer holds no bytes.");
   board_.draw(gui_.canvas(), area, inspection, unfolded_);
@@ -75,45 +73,28 @@ void MapPanel::draw_empty(const Rect& area) {
   }
 }
 
+// Where the two have the same layout, they zoom and pan together.
 void MapPanel::draw_comparison(Rect& area) {
-  const Theme& theme = gui_.theme();
-  Canvas& canvas = gui_.canvas();
-  Rect table = area.cut_top(gui_.px(46));
-  const float column_width = table.width() / 4;
-  for (const ComparedFigure& figure : compare(bench_.pinned->launch(), bench_.inspection().launch())) {
-    const Rect cell = table.cut_left(column_width).inset(gui_.style().px(3, 0));
-    const bool better = (figure.current > figure.pinned) == figure.more_is_better;
-    const std::string change = figure.current == figure.pinned
-                                   ? grouped(figure.current) + " in both"
-                                   : grouped(figure.pinned) + " → " + grouped(figure.current);
-    canvas.fill(cell, theme.raised, gui_.px(5));
-    canvas.text(cell.centre() - gui_.style().px(0, 10), anchor::centre, Font::small, theme.dim,
-                gui_.style().fitted(Font::small, figure.name, cell.width()));
-    canvas.text(cell.centre() + gui_.style().px(0, 10), anchor::centre, Font::mono_small,
-                figure.current == figure.pinned ? theme.text : (better ? theme.good : theme.note),
-                gui_.style().fitted(Font::mono_small, change, cell.width()));
-  }
-  area.cut_top(gui_.px(6));
-  Rect left = area.cut_left(area.width() / 2 - gui_.px(10));
-  const Rect gap = area.cut_left(gui_.px(20));
-  canvas.line({{gap.centre().x, gap.min.y}, {gap.centre().x, gap.max.y}}, theme.border);
-  Rect title = left.cut_top(gui_.px(20));
-  place_at(title.cut_right(gui_.px(40)).min);
+  const ComparisonPlaces places =
+      draw_comparison_frame(gui_.canvas(), area, *bench_.pinned, bench_.inspection());
+  area = places.current;
+  place_at(places.control.min);
   if (link(gui_, "Unpin", "Ends the comparison (P)")) bench_.later([this] { bench_.toggle_pin(); });
-  const auto draw_title = [&](const Rect& line, const std::string& text) {
-    canvas.text({line.min.x, line.centre().y}, anchor::left, Font::small, theme.dim,
-                gui_.style().fitted(Font::small, text, line.width()));
-  };
-  draw_title(title, "Pinned: " + step_label(*bench_.pinned));
-  draw_title(area.cut_top(gui_.px(20)), "Now: " + step_label(bench_.inspection()));
+  pinned_board_.take(board_.viewpoint());
+  pinned_board_.draw(gui_.canvas(), places.pinned, *bench_.pinned, unfolded_);
+  const StageInput input(gui_, "Pinned maps", places.pinned);
+  steer(pinned_board_, input);
+  if (input.grabbed || input.zoom != 1) board_.take(pinned_board_.viewpoint());
+}
 
-  pinned_board_.orbit() = board_.orbit();
-  pinned_board_.draw(canvas, left, *bench_.pinned, unfolded_);
-  const StageInput input(gui_, "Pinned maps", left);
-  MapView* view = input.grabbed || input.pointer
-                      ? pinned_board_.view_at(input.grabbed ? *input.grabbed : *input.pointer)
-                      : nullptr;
-  if (view != nullptr && input.grabbed) view->camera().pan(input.drag);
+void MapPanel::steer(MapBoard& board, const StageInput& input) {
+  if (MapView* view = input.grabbed ? board.view_at(*input.grabbed) : nullptr) {
+    const bool turns = bench_.inspection().view().view == View::volume && !ImGui::GetIO().KeyShift;
+    if (turns) board.orbit().turn(input.drag / gui_.px(140));
+    if (!turns && !(view->on_overview(*input.grabbed) && view->jump_by_overview(ImGui::GetMousePos())))
+      view->camera().pan(input.drag);
+  }
+  MapView* view = input.pointer ? board.view_at(*input.pointer) : nullptr;
   if (view != nullptr && input.zoom != 1) view->camera().zoom_at(*input.pointer, input.zoom);
 }
 
@@ -121,11 +102,8 @@ void MapPanel::draw_legend_or_banner(const Rect& line) {
   const Session& session = bench_.session;
   const Inspection& inspection = session.inspection();
   std::string text;
-  if (inspection.playback().accesses_done()) text = "One of the orders that a GPU may take";
-  if (inspection.pointing().line && inspection.playback().log()) {
-    text = fmt::format("Only the accesses of line {}{}", inspection.pointing().line->line,
-                       inspection.playback().log()->cut_short ? ", early in the launch" : "");
-  }
+  if (const auto where = inspection.singled_out_line())
+    text = fmt::format("Only the accesses of line {}", where->line);
   const bool behind = session.edited() && session.document()->is_program() && !session.running();
   if (behind) text = "From before your edits. Run brings it up to date";
   if (session.picture_is_stale()) text = "The last good picture";
@@ -148,15 +126,9 @@ void MapPanel::animate_fold() {
 void MapPanel::follow_pointer(const Rect& area) {
   Inspection& inspection = bench_.inspection();
   const StageInput input(gui_, "Maps", area);
-  if (MapView* view = input.grabbed ? board_.view_at(*input.grabbed) : nullptr) {
-    const bool turns = inspection.view().view == View::volume && !ImGui::GetIO().KeyShift;
-    if (turns) board_.orbit().turn(input.drag / gui_.px(140));
-    if (!turns && !(view->on_overview(*input.grabbed) && view->jump_by_overview(ImGui::GetMousePos())))
-      view->camera().pan(input.drag);
-  }
+  steer(board_, input);
   MapView* view = input.pointer ? board_.view_at(*input.pointer) : nullptr;
   if (view == nullptr) return;
-  if (input.zoom != 1) view->camera().zoom_at(*input.pointer, input.zoom);
   const std::optional<Piece> piece = view->piece_at(*input.pointer);
   if (input.clicked && !view->jump_by_overview(*input.pointer)) {
     inspection.select({.piece = piece});
@@ -208,12 +180,9 @@ void MapPanel::fit() {
 }
 
 void MapPanel::take_keys() {
-  constexpr std::array<std::pair<int, Index3>, 4> arrows{{{GLFW_KEY_LEFT, {-1, 0, 0}},
-                                                          {GLFW_KEY_RIGHT, {1, 0, 0}},
-                                                          {GLFW_KEY_UP, {0, -1, 0}},
-                                                          {GLFW_KEY_DOWN, {0, 1, 0}}}};
-  for (const auto& [key, by] : arrows) {
-    if (gui_.take_key({key})) move_selection(by);
+  if (bench_.hides_results()) return;
+  for (const auto& [key, by] : arrow_keys) {
+    if (gui_.take_key({key})) move_selection({by.x, by.y, 0});
     if (gui_.take_key({key, GLFW_MOD_CONTROL})) board_.orbit().turn(Vec2(by.x, by.y) * 0.15F);
     if (!gui_.take_key({key, GLFW_MOD_SHIFT})) continue;
     board_.orbit().first_slice = std::max<int64_t>(0, board_.orbit().first_slice + by.y);

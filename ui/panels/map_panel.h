@@ -3,6 +3,7 @@
 
 #include "ui/map/map_board.h"
 #include "ui/panels/map_toolbar.h"
+#include "ui/panels/stage_input.h"
 #include "ui/panels/step_bar.h"
 #include "ui/panels/timeline_bar.h"
 
@@ -22,6 +23,7 @@ class MapPanel {
   void draw_comparison(Rect& area);
   void draw_legend_or_banner(const Rect& line);
   void animate_fold();
+  void steer(MapBoard& board, const StageInput& input);
   void follow_pointer(const Rect& area);
   void describe(const Piece& piece);
   void follow_selection();

@@ -36,26 +36,39 @@ void MapToolbar::draw(Rect& area, int64_t& first_slice) {
     gui_.canvas().text({line.max.x - gui_.px(8), line.centre().y}, anchor::right, Font::small,
                        gui_.theme().faint, "Colour by");
 
-  if (view.view == View::volume) draw_slice_control(area, first_slice);
-  draw_phase_control(area);
+  line.cut_right(gui_.px(76));
+  if (view.view == View::volume) draw_slice_control(line, area, first_slice);
+  draw_phase_control(line, area);
 }
 
-void MapToolbar::draw_slice_control(Rect& area, int64_t& first_slice) {
+Rect MapToolbar::room_for_slider(Rect& line, Rect& area) const {
+  const float width = gui_.px(290);
+  if (line.width() < width) line = area.cut_top(gui_.px(24));
+  return line.cut_left(std::min(width, line.width())).inset(gui_.style().px(8, 0));
+}
+
+std::optional<int64_t> MapToolbar::labelled_slider(Rect room, const std::string& name,
+                                                   const std::string& label, int64_t value, int64_t most,
+                                                   std::string_view tooltip) {
+  const Rect text = room.cut_left(gui_.px(156));
+  gui_.canvas().text({text.max.x - gui_.px(8), text.centre().y}, anchor::right, Font::small, gui_.theme().dim,
+                     label);
+  return slider(gui_, name, room, value, 0, most, tooltip);
+}
+
+void MapToolbar::draw_slice_control(Rect& line, Rect& area, int64_t& first_slice) {
   int64_t depth = 1;
   for (const MapSubject& subject : bench_.inspection().subjects())
     depth = std::max(depth, subject.view.extent.z);
   first_slice = std::min(first_slice, depth - 1);
   if (depth == 1) return;
-  Rect line = area.cut_top(gui_.px(24));
-  const Rect label = line.cut_left(gui_.px(120));
-  gui_.canvas().text({label.min.x + gui_.px(8), label.centre().y}, anchor::left, Font::small,
-                     gui_.theme().dim, fmt::format("From slice {}", first_slice));
-  first_slice = slider(gui_, "Slice", line.cut_left(std::min(line.width(), gui_.px(220))), first_slice, 0,
-                       depth - 1, "Cuts away the slices in front of this one (Shift+Up and Shift+Down)")
+  first_slice = labelled_slider(room_for_slider(line, area), "Slice",
+                                fmt::format("From slice {}", first_slice), first_slice, depth - 1,
+                                "Cuts away the slices in front of this one (Shift+Up and Shift+Down)")
                     .value_or(first_slice);
 }
 
-void MapToolbar::draw_phase_control(Rect& area) {
+void MapToolbar::draw_phase_control(Rect& line, Rect& area) {
   Inspection& inspection = bench_.inspection();
   const bool next = bench_.take(Request::next_phase);
   const auto shared = std::ranges::find_if(
@@ -63,15 +76,11 @@ void MapToolbar::draw_phase_control(Rect& area) {
   if (shared == inspection.subjects().end() || shared->shared->phase_count < 2) return;
   const int64_t count = shared->shared->phase_count;
   const int64_t shown = shared->phase ? *shared->phase + 1 : 0;  // 0 stands for all.
-  Rect line = area.cut_top(gui_.px(24));
-  const Rect track = line.cut_right(std::min(line.width() / 3, gui_.px(40) + gui_.px(24) * to_float(count)));
-  const std::string label = shown == 0 ? fmt::format("Shared memory: all {} barrier phases", count)
-                                       : fmt::format("Shared memory: barrier phase {} of {}", shown, count);
-  gui_.canvas().text({line.max.x - gui_.px(8), line.centre().y}, anchor::right, Font::small, gui_.theme().dim,
-                     label);
-  std::optional<int64_t> wanted =
-      slider(gui_, "Phase", track, shown, 0, count,
-             "Shows only what happened between two barriers (B). Select a thread to see its block");
+  const std::string label = shown == 0 ? fmt::format("All {} barrier phases", count)
+                                       : fmt::format("Barrier phase {} of {}", shown, count);
+  std::optional<int64_t> wanted = labelled_slider(
+      room_for_slider(line, area), "Phase", label, shown, count,
+      "Shared arrays show only what happened between two barriers (B). Select a thread to see its block");
   if (next) wanted = (shown + 1) % (count + 1);
   if (wanted)
     inspection.choose_phase(*wanted == 0 ? std::nullopt : std::optional(static_cast<uint32_t>(*wanted - 1)));

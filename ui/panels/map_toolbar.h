@@ -13,8 +13,12 @@ class MapToolbar {
   void draw(Rect& area, int64_t& first_slice);
 
  private:
-  void draw_slice_control(Rect& area, int64_t& first_slice);
-  void draw_phase_control(Rect& area);
+  // Room for a slider and its label: in what is left of the line, or else on a line of its own.
+  Rect room_for_slider(Rect& line, Rect& area) const;
+  std::optional<int64_t> labelled_slider(Rect room, const std::string& name, const std::string& label,
+                                         int64_t value, int64_t most, std::string_view tooltip);
+  void draw_slice_control(Rect& line, Rect& area, int64_t& first_slice);
+  void draw_phase_control(Rect& line, Rect& area);
 
   Gui& gui_;
   Workbench& bench_;

@@ -11,11 +11,13 @@ namespace stridescope::ui {
 void MenuBar::draw(const Rect& line, const std::vector<UserAction>& actions) {
   if (!ImGui::BeginMenuBar()) return;
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, gui_.style().px(11, 8));
+  if (bench_.take(Request::open_menu)) ImGui::OpenPopup(actions.front().menu.c_str());
   for (auto first = actions.begin(); first != actions.end();) {
     const auto end = std::find_if(first, actions.end(),
                                   [&](const UserAction& action) { return action.menu != first->menu; });
     if (ImGui::BeginMenu(first->menu.c_str())) {
       for (const UserAction& action : std::span(first, end)) {
+        if (action.starts_group) ImGui::Separator();
         draw_item(action);
         if (&action == &actions.front()) draw_examples_and_recent_files();
       }

@@ -11,7 +11,8 @@
 namespace stridescope::ui {
 namespace {
 
-constexpr size_t most_listed_accesses = 100;
+constexpr size_t most_listed_accesses = 500;
+constexpr size_t entries_when_folded = 6;
 
 std::string value_text(const ElementType& type, std::span<const std::byte> bytes) {
   if (std::ssize(bytes) == type.size_bytes()) return format_element(type, bytes);
@@ -21,7 +22,7 @@ std::string value_text(const ElementType& type, std::span<const std::byte> bytes
   return format_element({"", type.kind, type.scalar_bytes, std::ssize(bytes) / type.scalar_bytes}, bytes);
 }
 
-std::string change_text(const HistoryEntry& entry, const ElementType& type) {
+std::string change_text(const HistoryEntry& entry, const ElementType& type, bool was_written) {
   const auto text = [&](const std::optional<Bytes>& bytes) {
     return bytes ? value_text(type, *bytes) : "unwritten";
   };
@@ -29,7 +30,8 @@ std::string change_text(const HistoryEntry& entry, const ElementType& type) {
     return entry.op == AccessOp::load ? text(entry.after) : text(entry.before) + " → " + text(entry.after);
   const Access& access = entry.access->access;
   const size_t size = std::min(static_cast<size_t>(entry.access->size_bytes), access.after.size());
-  const std::string before = value_text(type, std::span(access.before).first(size));
+  const std::string before =
+      was_written ? value_text(type, std::span(access.before).first(size)) : "unwritten";
   return entry.access->op == AccessOp::load
              ? before
              : before + " → " + value_text(type, std::span(access.after).first(size));
@@ -41,7 +43,7 @@ bool quick_to_replay(const Run& run) {
   int64_t accesses = 0;
   for (const LaunchSummary& launch : run.launches) {
     if (launch.record.end == LaunchEnd::stopped) return false;
-    for (const SiteCounts& site : launch.record.sites) accesses += site.accesses;
+    accesses += access_count(launch.record);
   }
   return accesses < 200'000;
 }
@@ -60,20 +62,19 @@ void SelectedPanel::draw(const Rect& rect) {
   if (probe->piece) draw_piece(*probe);
   if (probe->thread) draw_thread(*probe);
   const Buffer* buffer = probe->piece ? buffer_of(probe->piece->target) : nullptr;
-  if (buffer != nullptr && probe->piece->bytes.offset_bytes >= 0 &&
-      probe->piece->bytes.end_bytes() <= buffer->size_bytes) {
+  const bool inside = buffer != nullptr && probe->piece->bytes.offset_bytes >= 0 &&
+                      probe->piece->bytes.end_bytes() <= buffer->size_bytes;
+  if (inside) {
     fact(gui_, "Value",
          probe->detail.value ? value_text(buffer->type, *probe->detail.value) : "never written");
   }
   if (buffer != nullptr && probe->access) draw_address(*probe, *buffer);
   if (probe->request && probe->access->access.fault != Fault::wild) {
-    add_space(gui_, 4);
+    add_space(gui_, 0);
     draw_warp_strip(gui_, *probe->request, *probe->thread);
   }
+  if (inside && probe->piece->target.is_buffer()) draw_history(*probe->piece, *buffer);
   if (probe->trace.accesses.size() > 1) draw_trace(*probe);
-  if (buffer != nullptr && probe->piece->target.is_buffer() &&
-      (probe->detail.value || probe->detail.cell.touched()))
-    draw_history(*probe->piece, *buffer);
 }
 
 const Buffer* SelectedPanel::buffer_of(Target target) const {
@@ -133,8 +134,8 @@ void SelectedPanel::draw_thread(const Probe& probe) {
 void SelectedPanel::draw_address(const Probe& probe, const Buffer& buffer) {
   const std::optional<AddressSums> sums =
       address_sums(*bench_.inspection().run(), buffer, probe.access->access.offset_bytes, probe.access->path);
-  if (!sums) return;
-  add_space(gui_, 4);
+  if (!sums || (!sums->used && buffer.layout.extent.product() == buffer.layout.extent.x)) return;
+  add_space(gui_, 0);
   heading(gui_, "ADDRESS");
   const auto draw_sum = [&](std::string_view label, const std::string& sum, Colour colour) {
     const std::string text = fmt::format("{}{}", sums->used ? fmt::format("{:9}", label) : "", sum);
@@ -157,22 +158,36 @@ void SelectedPanel::draw_address(const Probe& probe, const Buffer& buffer) {
 bool SelectedPanel::draw_entry(const std::string& name, const std::string& left, const std::string& right,
                                bool faulty, std::string_view tooltip) {
   const Style& style = gui_.style();
-  const Rect line = Rect::sized(free_area().min, {free_area().width(), gui_.px(15)});
-  const Press press = pressable(gui_, name, line, tooltip);
-  if (press.hovered) gui_.canvas().fill(line.inset(style.px(-6, -3)), gui_.theme().raised, gui_.px(4));
-  const Rect taken = gui_.canvas().text({line.max.x, line.centre().y}, anchor::right, Font::mono_small,
-                                        faulty ? gui_.theme().fault : gui_.theme().text,
-                                        style.fitted(Font::mono_small, right, line.width() * 0.6F));
-  gui_.canvas().text({line.min.x, line.centre().y}, anchor::left, Font::small, gui_.theme().dim,
-                     style.fitted(Font::small, left, taken.min.x - line.min.x - gui_.px(8)));
+  const float width = free_area().width();
+  const bool one_line =
+      style.width_of(Font::small, left) + style.width_of(Font::mono_small, right) + gui_.px(8) <= width;
+  const Rect box = Rect::sized(free_area().min, {width, gui_.px(one_line ? 16 : 33)});
+  const Press press = pressable(gui_, name, box, tooltip);
+  if (press.hovered) gui_.canvas().fill(box.inset(style.px(-6, -2)), gui_.theme().raised, gui_.px(4));
+  gui_.canvas().text(box.min + style.px(0, 8), anchor::left, Font::small, gui_.theme().dim,
+                     style.fitted(Font::small, left, width));
+  gui_.canvas().text(box.max - style.px(0, 8), anchor::right, Font::mono_small,
+                     faulty ? gui_.theme().fault : gui_.theme().text,
+                     style.fitted(Font::mono_small, right, width));
   return press.clicked;
 }
 
+size_t SelectedPanel::begin_list(const std::string& title, size_t count, bool& unfolded) {
+  add_space(gui_, 0);
+  if (count <= entries_when_folded) {
+    heading(gui_, title);
+    return count;
+  }
+  const std::string label = (unfolded ? "Fewer##" : fmt::format("All {}##", count)) + title;
+  if (heading_with_link(gui_, title, label, "Folds or unfolds this list")) unfolded = !unfolded;
+  return unfolded ? count : entries_when_folded;
+}
+
 void SelectedPanel::draw_trace(const Probe& probe) {
-  add_space(gui_, 4);
-  heading(gui_, "THIS THREAD");
   const std::vector<TracedAccess>& accesses = probe.trace.accesses;
-  for (size_t index = 0; index < std::min(accesses.size(), most_listed_accesses); ++index) {
+  const size_t shown =
+      begin_list("THIS THREAD", std::min(accesses.size(), most_listed_accesses), trace_unfolded_);
+  for (size_t index = 0; index < shown; ++index) {
     const TracedAccess& traced = accesses[index];
     const Pick pick{piece_of(*bench_.inspection().run(), traced), probe.thread};
     if (draw_entry(fmt::format("Access {}", index),
@@ -189,9 +204,8 @@ void SelectedPanel::draw_trace(const Probe& probe) {
 
 void SelectedPanel::draw_history(const Piece& piece, const Buffer& buffer) {
   Inspection& inspection = bench_.inspection();
-  add_space(gui_, 4);
-  heading(gui_, "HISTORY");
   if (history_wanted_ != piece && !quick_to_replay(*inspection.run())) {
+    begin_list("HISTORY", 0, history_unfolded_);
     if (link(gui_, "List all that touched it", "Replays the whole run, which may take a while"))
       history_wanted_ = piece;
     return;
@@ -200,8 +214,14 @@ void SelectedPanel::draw_history(const Piece& piece, const Buffer& buffer) {
       inspection.asker(), {inspection.moment().run}, piece, [piece](Debugger& debugger, RunControl& control) {
         return debugger.history(piece.target.index, piece.bytes, most_listed_accesses, control);
       });
-  for (size_t index = 0; history && index < history->entries.size(); ++index) {
+  const size_t shown = begin_list("HISTORY", history ? history->entries.size() : 0, history_unfolded_);
+  if (history && shown == 0)
+    paragraph(gui_, Font::small, gui_.theme().dim, "Nothing in the whole run touches it.");
+  bool was_written = buffer.kind > BufferKind::pitched;
+  for (size_t index = 0; index < shown; ++index) {
     const HistoryEntry& entry = history->entries[index];
+    const std::string change = change_text(entry, buffer.type, was_written);
+    was_written = was_written || entry.op != AccessOp::load;
     std::string what = inspection.run()->steps.at(entry.step).label;
     std::string tooltip = "Goes to " + what;
     if (entry.access) {
@@ -211,9 +231,8 @@ void SelectedPanel::draw_history(const Piece& piece, const Buffer& buffer) {
                       index_text(entry.access->place.thread, shape.block));
       tooltip += ", " + thread_text(shape, entry.access->access.thread);
     }
-    if (draw_entry(fmt::format("History {}", index), what, change_text(entry, buffer.type),
-                   entry.access && entry.access->access.fault != Fault::none,
-                   tooltip + "\n" + change_text(entry, buffer.type))) {
+    if (draw_entry(fmt::format("History {}", index), what, change,
+                   entry.access && entry.access->access.fault != Fault::none, tooltip + "\n" + change)) {
       bench_.later([&inspection, piece, entry] {
         inspection.go_to_step(entry.step);
         inspection.select({piece, entry.access ? std::optional(entry.access->access.thread) : std::nullopt});

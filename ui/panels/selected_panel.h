@@ -16,6 +16,8 @@ class SelectedPanel {
   void draw_piece(const Probe& probe);
   void draw_thread(const Probe& probe);
   void draw_address(const Probe& probe, const Buffer& buffer);
+  // Starts a list, and returns how many of its entries to show.
+  size_t begin_list(const std::string& title, size_t count, bool& unfolded);
   void draw_trace(const Probe& probe);
   void draw_history(const Piece& piece, const Buffer& buffer);
   bool draw_entry(const std::string& name, const std::string& left, const std::string& right, bool faulty,
@@ -25,6 +27,8 @@ class SelectedPanel {
   Workbench& bench_;
   Query<Piece, History> history_query_;
   std::optional<Piece> history_wanted_;
+  bool trace_unfolded_ = false;
+  bool history_unfolded_ = false;
 };
 
 }  // namespace stridescope::ui

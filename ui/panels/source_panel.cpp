@@ -22,28 +22,40 @@ void SourcePanel::draw(const Rect& rect) {
     editor_.set_focused(false);
     return;
   }
-  follow_report(*document);
+  follow_output();
+  reveal_main_line(*document);
   follow_requests(*document);
   open_if_pasted_whole(*document);
   Rect area = free_area();
   Rect line = area.cut_top(gui_.px(24));
   if (document->can_save()) draw_run_controls(line);
-  draw_tabs(*document, line);
-  place_at(area.min + gui_.style().px(0, 6));
-
-  if (tab_ >= document->texts().size()) {
-    editor_.draw(output_, {}, std::nullopt);
-    return;
+  SourceText& text = tab_ < document->texts().size() ? document->texts()[tab_] : output_;
+  if (bench_.take(Request::find)) {
+    searching_ = true;
+    editor_.set_focused(false);
+    ImGui::SetWindowFocus();
   }
-  SourceText& text = document->texts()[tab_];
-  const bool hidden = bench_.hides_results();
+  searching_ ? draw_search(text.buffer, line) : draw_tabs(*document, line);
+  place_at(area.min + gui_.style().px(0, 6));
+  // A clicker's keys go on turning the pages after an edit.
+  const int key = gui_.input().key.value_or(KeyChord()).key;
+  if (bench_.presenting && (key == GLFW_KEY_PAGE_UP || key == GLFW_KEY_PAGE_DOWN)) editor_.set_focused(false);
+
   const std::map<size_t, LineNote> notes =
-      hidden ? std::map<size_t, LineNote>() : notes_for(text, bench_.session);
-  const bool follows = followed_ && !hidden && !bench_.session.edited() && !bench_.session.picture_is_stale();
+      bench_.hides_findings() ? std::map<size_t, LineNote>() : notes_for(text, bench_.session);
+  const bool follows =
+      followed_ && !bench_.hides_results() && !bench_.session.edited() && !bench_.session.picture_is_stale();
   if (const LineNote* note = editor_.draw(text, notes, follows ? text.line_of(*followed_) : std::nullopt)) {
     if (note->has_accesses) bench_.inspection().point_at({.line = note->where});
     show_tooltip(gui_, note->tooltip.empty() ? note->text : note->tooltip);
   }
+}
+
+float SourcePanel::liked_height() const {
+  const Document* document = bench_.session.document();
+  if (document == nullptr || document->texts().empty()) return 0;
+  return gui_.px(52) +
+         gui_.px(CodeEditor::line_pixels) * to_float(document->texts().front().lines_when_opened + 1);
 }
 
 void SourcePanel::follow_requests(Document& document) {
@@ -61,17 +73,50 @@ void SourcePanel::follow_requests(Document& document) {
   const std::optional<SourceLine> followed = followed_line(inspection);
   const bool moved =
       std::exchange(followed_, followed) != followed && inspection.hovered() == nullptr && !editor_.focused();
+  if (moved && followed && inspection.playback().accesses_done()) show_line(document, *followed);
   if (moved && followed && tab_ < document.texts().size()) {
     if (const auto line = document.texts()[tab_].line_of(*followed)) editor_.scroll_to(*line);
   }
-  const std::optional<SourceLine> wanted = std::exchange(bench_.line_to_show, std::nullopt);
-  for (size_t index = 0; wanted && index < document.texts().size(); ++index) {
-    const std::optional<size_t> line = document.texts()[index].line_of(*wanted);
+  if (const auto wanted = std::exchange(bench_.line_to_show, std::nullopt)) show_line(document, *wanted);
+}
+
+// The caret goes there too, so that the editor's key leads straight to the line to mend.
+void SourcePanel::show_line(Document& document, const SourceLine& where) {
+  for (size_t index = 0; index < document.texts().size(); ++index) {
+    SourceText& text = document.texts()[index];
+    const std::optional<size_t> line = text.line_of(where);
     if (!line) continue;
     tab_ = index;
     editor_.scroll_to(*line);
-    break;
+    text.buffer.move_to(text.buffer.line_start(*line), false);
+    text.buffer.move(Motion::line_start, false);
+    return;
   }
+}
+
+void SourcePanel::draw_search(TextBuffer& buffer, Rect line) {
+  const Rect label = line.cut_left(gui_.px(70));
+  gui_.canvas().text({label.min.x, label.centre().y}, anchor::left, Font::small,
+                     found_ ? gui_.theme().dim : gui_.theme().note, found_ ? "Find" : "Not found");
+  place_at(line.min - gui_.style().px(0, 1));
+
+  if (gui_.take_key({GLFW_KEY_ESCAPE}) || ImGui::IsMouseClicked(ImGuiMouseButton_Left)) {
+    searching_ = false;
+    editor_.set_focused(true);
+    gui_.leave_field();
+    return;
+  }
+  if (!ImGui::IsAnyItemActive()) ImGui::SetKeyboardFocusHere();
+  ImGui::PushFont(gui_.style().font(Font::mono));
+  ImGui::SetNextItemWidth(std::min(line.width(), gui_.px(280)));
+  const bool typed = ImGui::InputText("##sought", &sought_, ImGuiInputTextFlags_AutoSelectAll);
+  ImGui::PopFont();
+  explain(gui_, "Find", "Enter finds the next, Shift+Enter the one before, and Esc goes to the editor");
+  const bool backwards = gui_.take_key({GLFW_KEY_ENTER, GLFW_MOD_SHIFT});
+  const bool moves = typed || backwards || gui_.take_key({GLFW_KEY_ENTER});
+  if (typed) buffer.move_to(buffer.selection_start(), false);
+  if (moves) found_ = buffer.find(sought_, backwards) || sought_.empty();
+  editor_.show_selection(moves);
 }
 
 void SourcePanel::draw_tabs(Document& document, Rect line) {
@@ -134,13 +179,22 @@ void SourcePanel::open_if_pasted_whole(const Document& document) {
   bench_.open({.pasted = pasted});
 }
 
-void SourcePanel::follow_report(const Document& document) {
+// With nothing wrong, the kernel is what there is to see.
+void SourcePanel::reveal_main_line(Document& document) {
+  const Run* run = bench_.session.report();
+  if (run == nullptr) return;
+  const LaunchSummary* launch = bench_.inspection().launch();
+  SourceLine where =
+      launch != nullptr && launch->record.kernel ? launch->record.kernel->defined_at : SourceLine();
+  if (!run->findings.empty() && !bench_.hides_findings()) where = run->findings.front().where;
+  const bool is_news = std::exchange(revealed_, where) != where;
+  if (is_news && !editor_.focused() && tab_ == 0 && document.texts().front().line_of(where))
+    show_line(document, where);
+}
+
+void SourcePanel::follow_output() {
   const Run* run = bench_.session.report();
   if (std::exchange(reported_, run) == run) return;
-  if (run != nullptr && !run->findings.empty() && !editor_.focused() && tab_ == 0) {
-    if (const auto line = document.texts().front().line_of(run->findings.front().where))
-      editor_.scroll_to(*line);
-  }
   std::string text = run != nullptr ? run->printed : "";
   if (run != nullptr && run->program) {
     text = run->program->standard_output + run->program->standard_error;

@@ -11,14 +11,19 @@ class SourcePanel {
  public:
   SourcePanel(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
   void draw(const Rect& rect);
+  // For the code as it was opened, so that typing does not move the panels.
+  [[nodiscard]] float liked_height() const;
   [[nodiscard]] CodeEditor& editor() { return editor_; }
 
  private:
   void follow_requests(Document& document);
   void draw_tabs(Document& document, Rect line);
   void draw_run_controls(Rect& line);
+  void draw_search(TextBuffer& buffer, Rect line);
+  void show_line(Document& document, const SourceLine& where);
   void open_if_pasted_whole(const Document& document);
-  void follow_report(const Document& document);
+  void reveal_main_line(Document& document);
+  void follow_output();
 
   Gui& gui_;
   Workbench& bench_;
@@ -28,6 +33,10 @@ class SourcePanel {
   SourceText output_{.name = "Output", .language = Language::plain, .read_only = true};
   const Run* reported_ = nullptr;  // Only compared.
   std::optional<SourceLine> followed_;
+  SourceLine revealed_;
+  std::string sought_;
+  bool searching_ = false;
+  bool found_ = true;
 };
 
 }  // namespace stridescope::ui

@@ -9,9 +9,6 @@
 namespace stridescope::ui {
 namespace {
 
-// Work that ends sooner than this would only make the line flicker.
-constexpr double patience_seconds = 0.25;
-
 std::string verdict_text(const Run& run) {
   int64_t errors = 0;
   int64_t consequences = 0;
@@ -30,12 +27,13 @@ std::string verdict_text(const Run& run) {
 void StatusBar::draw(Rect line) {
   const Theme& theme = gui_.theme();
   const Session& session = bench_.session;
-  const std::optional<Activity> activity = session.activity();
-  if (activity && activity->seconds > patience_seconds) {
+  if (const std::optional<Activity> activity = session.slow_activity()) {
     draw_progress(line, *activity);
   } else if (session.problem()) {
-    draw_text(line, theme.fault, "No result");
-  } else if (session.report() != nullptr && !bench_.hides_results()) {
+    draw_text(line, theme.fault, bench_.presenting ? as_sentence(session.problem()->what()) : "No result");
+  } else if (bench_.presenting && session.picture_is_stale()) {
+    draw_text(line, theme.fault, as_sentence(session.report()->findings.front().message));
+  } else if (session.report() != nullptr && !bench_.hides_findings()) {
     draw_text(line, session.report()->verdict == Verdict::clean ? theme.good : theme.fault,
               verdict_text(*session.report()));
   }
@@ -46,23 +44,23 @@ void StatusBar::draw(Rect line) {
   const bool turns = bench_.inspection().view().view == View::volume;
   const std::string keys =
       fmt::format("Drag to {}  ·  Wheel to zoom  ·  F to fit  ·  ? for keys", turns ? "turn" : "pan");
-  gui_.canvas().text({line.max.x, line.centre().y}, anchor::right, Font::small, theme.dim, keys);
+  if (!bench_.presenting)
+    gui_.canvas().text({line.max.x, line.centre().y}, anchor::right, Font::small, theme.dim, keys);
+}
+
+bool StatusBar::has_news() const {
+  const Session& session = bench_.session;
+  return bench_.notice || session.slow_activity() || session.problem() || session.picture_is_stale();
 }
 
 void StatusBar::draw_progress(Rect& line, const Activity& activity) {
-  const Rect track = Rect::around(line.cut_left(gui_.px(120)).centre(), gui_.style().px(120, 4));
   // While nothing can say how far it is, a piece of the bar wanders.
-  const float start = activity.progress > 0 ? 0 : to_float(std::fmod(activity.seconds / 2, 0.8));
-  const float end = activity.progress > 0 ? to_float(std::min(activity.progress, 1.0)) : start + 0.2F;
-  gui_.canvas().fill(track, gui_.theme().border, gui_.px(2));
-  gui_.canvas().fill(
-      {{track.min.x + track.width() * start, track.min.y}, {track.min.x + track.width() * end, track.max.y}},
-      gui_.theme().accent, gui_.px(2));
+  const double start = activity.progress > 0 ? 0 : std::fmod(activity.seconds / 2, 0.8);
+  progress_bar(gui_, line.cut_left(gui_.px(120)), activity.progress > 0 ? activity.progress : start + 0.2,
+               start);
   line.cut_left(gui_.px(12));
-  if (bench_.session.running()) {
-    place_at({line.cut_left(gui_.px(58)).min.x, line.centre().y - gui_.px(10)});
-    if (link(gui_, "Cancel", "Stops the run (Esc)")) bench_.session.cancel();
-  }
+  place_at({line.cut_left(gui_.px(58)).min.x, line.centre().y - gui_.px(10)});
+  if (link(gui_, "Cancel", "Stops it (Esc)")) bench_.later([this] { bench_.session.cancel(); });
   draw_text(line, gui_.theme().dim,
             fmt::format("{} for {:.0f} s", activity.kind == run_request ? "Running" : "Replaying",
                         activity.seconds));

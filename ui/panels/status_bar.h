@@ -11,6 +11,8 @@ class StatusBar {
   StatusBar(Gui& gui, Workbench& bench) : gui_(gui), bench_(bench) {}
   // Into that part of the current window.
   void draw(Rect line);
+  // Whether it has something to say that even a presentation must show.
+  [[nodiscard]] bool has_news() const;
 
  private:
   // Each takes its part off the line's left end.

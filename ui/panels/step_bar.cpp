@@ -69,8 +69,8 @@ void StepBar::draw_allocation(Rect area, const Allocate& allocation, const Buffe
   const Style& style = gui_.style();
   const std::string& name = buffer.name;
   const std::string variable = allocation.variable_address != 0
-                                   ? fmt::format("&{} = {:#x}", name, allocation.variable_address)
-                                   : "&" + name;
+                                   ? fmt::format("&{} = {:#x} on the host", name, allocation.variable_address)
+                                   : "&" + name + " on the host";
   const std::array<std::pair<std::string, std::string>, 3> boxes{
       {{variable,
         fmt::format(
@@ -102,10 +102,11 @@ void StepBar::draw_allocation(Rect area, const Allocate& allocation, const Buffe
 void StepBar::draw_playback(Rect area) {
   Playback& playback = bench_.inspection().playback();
   draw_play_button(area.cut_left(gui_.px(28)));
-  const bool known = playback.log() != nullptr;
-  const auto count = static_cast<int64_t>(known ? playback.step_count() : 1);
-  const auto done = static_cast<int64_t>(known ? playback.steps_done() : 1);
-  const std::string total = grouped(count) + (known && playback.log()->cut_short ? "+" : "");
+  const bool known = playback.outline() != nullptr;
+  const int64_t count = known ? playback.step_count() : 1;
+  const int64_t done = known ? playback.steps_done() : 1;
+  const bool cut_short = known && playback.outline()->cut_short;
+  const std::string total = grouped(count) + (cut_short ? "+" : "");
   const Rect counter =
       area.cut_right(gui_.style().width_of(Font::mono_small, total + " of " + total) + gui_.px(8));
   if (known)
@@ -113,18 +114,21 @@ void StepBar::draw_playback(Rect area) {
                        grouped(done) + " of " + total);
   place_at(area.cut_right(gui_.px(80)).min);
   if (const auto unit = dropdown(gui_, "Play by", play_unit_choices, static_cast<size_t>(playback.unit()),
-                                 "What one step of the playback is")) {
+                                 "What one step of the playback is (U)"))
     playback.set_unit(static_cast<PlayUnit>(*unit));
-  }
-  std::string tooltip =
-      "Goes back and forth through the launch. The order shown is one of those that a GPU may take";
-  if (known && playback.log()->cut_short)
-    tooltip +=
-        fmt::format(". Only its first {} accesses are played", grouped(std::ssize(playback.log()->accesses)));
+  // It keeps its room at the launch's end too, so that the slider holds still under the pointer.
+  const std::string_view caveat =
+      area.width() > gui_.px(420) ? "one order that a GPU may take" : "one possible order";
+  const Rect note = area.cut_right(gui_.style().width_of(Font::small, caveat) + gui_.px(12));
+  gui_.canvas().text({note.min.x, note.centre().y}, anchor::left, Font::small,
+                     playback.accesses_done() ? gui_.theme().accent : gui_.theme().faint, caveat);
+
+  const std::string tooltip = std::string("Goes back and forth through the launch") +
+                              (cut_short ? ", as far as it ran again within the time limit" : "");
   if (const auto wanted =
           slider(gui_, "Playback", area.inset(gui_.style().px(8, 0)), done, 0, count, tooltip)) {
-    playback.want_log();
-    if (known) playback.seek(static_cast<size_t>(*wanted));
+    playback.want_outline();
+    if (known) playback.seek(*wanted);
   }
 }
 

@@ -16,14 +16,16 @@ void ThreadsPanel::draw(const Rect& rect) {
   heading(gui_, "THREADS");
   const Rect area = free_area();
   const Inspection& inspection = bench_.inspection();
-  const LaunchSummary* launch = inspection.launch();
-  if (bench_.hides_results() || launch == nullptr || !launch->ran) {
-    const char* idle = launch == nullptr ? "Choose a launch in the timeline to see its threads."
-                                         : "This launch was refused, so no thread ran.";
-    placeholder(gui_, area, bench_.hides_results() ? "They show once you have made your prediction." : idle);
+  const std::optional<size_t> nearest = inspection.nearest_launch();
+  const auto launch = nearest ? inspection.run()->launches.share(*nearest) : nullptr;
+  if (!launch || !launch->ran) {
+    placeholder(gui_, area,
+                launch ? "This launch was refused, so no thread ran."
+                       : "A launch's threads show here, a dot for each.");
     return;
   }
-  map_.draw(gui_.canvas(), area, inspection);
+  if (area.empty()) return;
+  map_.draw(gui_.canvas(), area, inspection, *launch);
   const std::optional<ThreadId> selected =
       inspection.selected() != nullptr ? inspection.selected()->thread : std::nullopt;
   if (std::exchange(revealed_, selected) != selected && selected) {
@@ -34,23 +36,29 @@ void ThreadsPanel::draw(const Rect& rect) {
   const std::string caption =
       map_.shows_threads()
           ? fmt::format("{} of {}", counted(shape.block_count(), "block"), shape.block_threads())
-          : fmt::format("{}; zoom in for threads", counted(shape.block_count(), "block"));
+          : counted(shape.block_count(), "block");
   gui_.canvas().text({top.max.x, top.min.y + gui_.px(10)}, anchor::right, Font::small, gui_.theme().dim,
                      gui_.style().fitted(Font::small, caption, top.width() - gui_.px(76)));
-  follow_pointer(area);
+  follow_pointer(area, *launch);
 }
 
-void ThreadsPanel::follow_pointer(const Rect& area) {
+void ThreadsPanel::follow_pointer(const Rect& area, const LaunchSummary& launch) {
   Inspection& inspection = bench_.inspection();
   const StageInput input(gui_, "Thread map", area);
   if (input.grabbed) map_.camera().pan(input.drag);
   if (!input.pointer) return;
   if (input.zoom != 1) map_.camera().zoom_at(*input.pointer, input.zoom);
   const std::optional<ThreadId> thread = map_.thread_at(*input.pointer);
-  if (input.clicked) inspection.select({.thread = thread});
+  if (input.clicked && !inspection.veiled()) {
+    bench_.later([&inspection, thread, step = launch.step] {
+      if (inspection.moment().step != step) inspection.go_to_step(step);
+      inspection.select({.thread = thread});
+    });
+  }
   if (!thread) return;
-  inspection.point_at({.pick = {.thread = thread}});
-  const LaunchShape& shape = inspection.launch()->record.shape;
+  if (inspection.launch() != nullptr && !inspection.veiled())
+    inspection.point_at({.pick = {.thread = thread}});
+  const LaunchShape& shape = launch.record.shape;
   std::string text =
       fmt::format("{}, warp {}", thread_text(shape, *thread), *thread % shape.block_threads() / warp_lanes);
   if (const Probe* probe = inspection.hovered();
@@ -62,7 +70,7 @@ void ThreadsPanel::follow_pointer(const Rect& area) {
     if (probe->trace.accesses.size() > 1)
       text += fmt::format("\nand {} more", grouped(std::ssize(probe->trace.accesses) - 1));
   }
-  show_tooltip(gui_, text);
+  show_tooltip(gui_, map_.shows_threads() ? text : text + "\nZoom in to see each thread");
 }
 
 }  // namespace stridescope::ui

@@ -15,7 +15,7 @@ class ThreadsPanel {
   void fit() { map_.camera().fit(); }
 
  private:
-  void follow_pointer(const Rect& area);
+  void follow_pointer(const Rect& area, const LaunchSummary& launch);
 
   Gui& gui_;
   Workbench& bench_;

@@ -96,7 +96,7 @@ size_t TimelineBar::draw_chips(const Run& run, const Rect& area) {
         pressable(gui_, fmt::format("Step {}", index), chip,
                   step.label + (place.empty() ? "" : ", at " + place) + (step.refused ? ", refused" : ""));
     const bool current = index == inspection.moment().step;
-    const bool faulty = step.faulty && !bench_.hides_results();
+    const bool faulty = step.faulty && !bench_.hides_findings();
     paint_chip(step, chip, current, faulty, press.hovered);
     if (press.clicked) {
       inspection.go_to_step(index);

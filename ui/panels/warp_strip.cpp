@@ -67,7 +67,7 @@ void draw_banks(Gui& gui, const WarpRequest& request, ThreadId thread) {
   }
   size_t deepest = 1;
   for (const auto& [bank, words] : words_by_bank) deepest = std::max(deepest, words.size());
-  const float block_height = gui.px(deepest > 8 ? 3 : (deepest > 2 ? 7 : 14));
+  const float block_height = gui.px(deepest > 8 ? 2 : (deepest > 2 ? 7 : 14));
   const Rect area = take_line(block_height * to_float(deepest) + gui.px(3));
   const float width = area.width() / bank_count;
   for (int64_t bank = 0; bank < bank_count; ++bank) {

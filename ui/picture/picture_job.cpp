@@ -1,39 +1,52 @@
 #include "ui/picture/picture_job.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "gpu/input/files.h"
 #include "ui/look/widgets.h"
+#include "ui/map/comparison_frame.h"
 #include "ui/picture/gif_writer.h"
 #include "ui/picture/svg_canvas.h"
+#include "ui/state/wording.h"
 
 namespace stridescope::ui {
 namespace {
 
-constexpr size_t most_animation_frames = 48;
+constexpr int64_t most_animation_frames = 48;
+
+Inspection inspection_like(const Inspection& like) {
+  Inspection inspection(like.asker());
+  inspection.view() = like.view();
+  inspection.show(like.moment().run);
+  inspection.go_to_step(like.moment().step);
+  inspection.select(like.selection());
+  inspection.choose_phase(like.phase());
+  if (const Buffer* chosen = like.chosen_buffer()) inspection.choose_buffer(chosen->id);
+  return inspection;
+}
 
 }  // namespace
 
-PictureJob::PictureJob(const Inspection& like, std::string path, Vec2 size, bool light)
+PictureJob::PictureJob(const PictureScene& scene, std::string path, Vec2 size, bool light)
     : path_(std::move(path)),
       extension_(extension_of(path_)),
       size_(size),
       theme_(light ? &light_theme() : &dark_theme()),
-      inspection_(like.asker()) {
+      inspection_(inspection_like(*scene.shown)),
+      viewpoint_(scene.viewpoint) {
+  const Inspection& like = *scene.shown;
   if (extension_ != ".png" && extension_ != ".svg" && extension_ != ".gif")
     throw UserError({path_, 0}, "a picture's name must end in .png, .svg or .gif");
   if (like.chosen_buffer() == nullptr) throw UserError("the run has no buffer to draw");
-  inspection_.view() = like.view();
-  inspection_.show(like.moment().run);
-  inspection_.go_to_step(like.moment().step);
-  inspection_.select(like.selection());
-  inspection_.choose_buffer(like.chosen_buffer()->id);
+  if (scene.pinned != nullptr) pinned_ = inspection_like(*scene.pinned);
   Playback& playback = inspection_.playback();
   playback.set_unit(like.playback().unit());
   if (extension_ == ".gif") {
     if (!can_rerun(inspection_.launch()))
       throw UserError("only a launch that ran to its end can be animated");
-    playback.want_log();
+    playback.want_outline();
   } else if (like.playback().accesses_done()) {
     playback.seek(like.playback().steps_done());
   }
@@ -44,6 +57,7 @@ PictureJob::~PictureJob() = default;
 bool PictureJob::advance() {
   const int64_t misses = inspection_.asker().misses();
   inspection_.update();
+  if (pinned_) pinned_->update();
   const OffscreenTarget target(size_);
   std::deque<InputEvent> no_events;
   gui_.begin_frame(size_, *theme_,
@@ -72,32 +86,51 @@ bool PictureJob::advance() {
 
 void PictureJob::draw(Canvas& canvas) {
   const Style& style = canvas.style();
-  const Run& run = *inspection_.run();
-  const size_t step = inspection_.moment().step;
   Rect area = Rect{Vec2(0), size_}.inset(style.px(20, 14));
-  const Rect title = area.cut_top(style.px(24));
+  draw_title(canvas, area.cut_top(style.px(24)));
   area.cut_top(style.px(10));
-  const Rect label =
-      canvas.text({title.min.x, title.centre().y}, anchor::left, Font::mono, canvas.theme().text,
-                  style.fitted(Font::mono, run.steps.at(step).label, title.width()));
-  const auto finding = std::ranges::find_if(
-      run.findings, [&](const Finding& candidate) { return step_showing(run, candidate) == step; });
-  const float room = title.max.x - label.max.x - style.px(24);
-  if (finding != run.findings.end() && room > style.px(60)) {
-    canvas.text({title.max.x, title.centre().y}, anchor::right, Font::text,
-                finding->severity == Severity::error ? canvas.theme().fault : canvas.theme().note,
-                style.fitted(Font::text, finding->message, room));
-  }
   const Rect legend = area.cut_bottom(style.px(22));
   area.cut_bottom(style.px(6));
-  board_.draw(canvas, area, inspection_, inspection_.view().view == View::addresses ? 1 : 0);
+  const float unfolded = inspection_.view().view == View::addresses ? 1 : 0;
+  if (pinned_) {
+    const ComparisonPlaces places = draw_comparison_frame(canvas, area, *pinned_, inspection_);
+    area = places.current;
+    pinned_board_.take(viewpoint_);
+    pinned_board_.draw(canvas, places.pinned, *pinned_, unfolded);
+  }
+  board_.take(viewpoint_);
+  board_.draw(canvas, area, inspection_, unfolded);
   board_.explain(canvas, legend, inspection_);
+}
+
+void PictureJob::draw_title(Canvas& canvas, const Rect& line) const {
+  const Style& style = canvas.style();
+  const Run& run = *inspection_.run();
+  const size_t step = inspection_.moment().step;
+  const Rect label = canvas.text({line.min.x, line.centre().y}, anchor::left, Font::mono, canvas.theme().text,
+                                 style.fitted(Font::mono, run.steps.at(step).label, line.width()));
+  const auto finding = std::ranges::find_if(
+      run.findings, [&](const Finding& candidate) { return step_showing(run, candidate) == step; });
+  std::string remark;
+  Colour colour = canvas.theme().accent;
+  if (const Playback& playback = inspection_.playback(); playback.accesses_done()) {
+    remark = fmt::format("{} {} of {}, in one order that a GPU may take",
+                         play_unit_choices.at(static_cast<size_t>(playback.unit())).label,
+                         grouped(playback.steps_done()), grouped(playback.step_count()));
+  } else if (finding != run.findings.end()) {
+    remark = finding->message;
+    colour = finding->severity == Severity::error ? canvas.theme().fault : canvas.theme().note;
+  }
+  const float room = line.max.x - label.max.x - style.px(24);
+  if (room > style.px(60))
+    canvas.text({line.max.x, line.centre().y}, anchor::right, Font::text, colour,
+                style.fitted(Font::text, remark, room));
 }
 
 // The finished launch is drawn first, since it has all the colours for the palette.
 bool PictureJob::add_to_animation(const Image& image) {
   Playback& playback = inspection_.playback();
-  const size_t frames = std::min(playback.step_count(), most_animation_frames);
+  const int64_t frames = std::min(playback.step_count(), most_animation_frames);
   if (!animation_) {
     animation_ = std::make_unique<GifWriter>(image);
   } else if (frames_added_++ < frames) {
@@ -107,7 +140,7 @@ bool PictureJob::add_to_animation(const Image& image) {
     write_atomically(path_, animation_->finish());
     return true;
   }
-  playback.seek(frames_added_ < frames ? frames_added_ * playback.step_count() / frames : SIZE_MAX);
+  playback.seek(frames_added_ < frames ? frames_added_ * playback.step_count() / frames : INT64_MAX);
   return false;
 }
 

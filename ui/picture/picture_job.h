@@ -12,11 +12,17 @@ namespace stridescope::ui {
 
 class GifWriter;
 
+struct PictureScene {
+  const Inspection* shown = nullptr;
+  const Inspection* pinned = nullptr;  // If it is not null, it is drawn beside the other.
+  Viewpoint viewpoint;
+};
+
 // Needs a current GL context. All of it throws UserError.
 class PictureJob {
  public:
-  // Shows what `like` shows. The path's extension gives the format.
-  PictureJob(const Inspection& like, std::string path, Vec2 size, bool light);
+  // It copies what it needs of the scene. The path's extension gives the format.
+  PictureJob(const PictureScene& scene, std::string path, Vec2 size, bool light);
   PictureJob(const PictureJob&) = delete;
   PictureJob& operator=(const PictureJob&) = delete;
   ~PictureJob();
@@ -27,6 +33,7 @@ class PictureJob {
 
  private:
   void draw(Canvas& canvas);
+  void draw_title(Canvas& canvas, const Rect& line) const;
   // True if that was the last frame.
   bool add_to_animation(const Image& image);
 
@@ -36,9 +43,12 @@ class PictureJob {
   const Theme* theme_;
   Gui gui_;
   Inspection inspection_;
+  std::optional<Inspection> pinned_;
+  Viewpoint viewpoint_;
   MapBoard board_;
+  MapBoard pinned_board_;
   std::unique_ptr<GifWriter> animation_;
-  size_t frames_added_ = 0;
+  int64_t frames_added_ = 0;
   bool drawn_before_ = false;
 };
 

@@ -55,7 +55,7 @@ std::string svg_data_url(std::string_view png) {
 
 std::string SvgCanvas::document() const {
   return fmt::format(
-      R"svg(<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{0}" height="{1}" viewBox="0 0 {0} {1}">
+      R"svg(<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{0}" height="{1}" viewBox="0 0 {0} {1}" xml:space="preserve" style="font-variant-ligatures:none;letter-spacing:0.01px">
 <pattern id="hatch" width="{2}" height="{2}" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><rect width="{3}" height="{2}" {4}/></pattern>
 <rect width="{0}" height="{1}" {5}/>
 {6}</svg>

@@ -1,5 +1,7 @@
 #include "ui/platform/gui.h"
 
+#include <utility>
+
 #include "gpu/model/run_control.h"
 #include "ui/platform/imgui_compat.h"
 #include "ui/platform/screen_canvas.h"
@@ -71,7 +73,8 @@ void Gui::begin_frame(Vec2 size, const Theme& theme, float scale, std::deque<Inp
     redraw_in(0);
   }
 
-  canvas_ = std::make_unique<ScreenCanvas>(*style_, *renderer_);
+  if (texts_ != nullptr) texts_->clear();
+  canvas_ = std::make_unique<ScreenCanvas>(*style_, *renderer_, texts_);
   ImGui_ImplOpenGL3_NewFrame();
   ImGui::NewFrame();
 }
@@ -105,6 +108,20 @@ void Gui::redraw_in(double seconds) {
 void Gui::focus_first_control(const char* panel) {
   ImGui::SetWindowFocus(panel);
   ImGui::NavInitWindow(context_->NavWindow, true);
+}
+
+void Gui::leave_field() {
+  ImGui::ClearActiveID();
+  ImGui::GetIO().WantTextInput = false;
+}
+
+void Gui::note_content_height(const std::string& panel, float height) {
+  if (std::exchange(content_heights_[panel], height) != height) settle();
+}
+
+float Gui::content_height(const std::string& panel) const {
+  const auto found = content_heights_.find(panel);
+  return found == content_heights_.end() ? 0 : found->second;
 }
 
 void Gui::settle() {

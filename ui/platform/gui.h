@@ -16,6 +16,7 @@ struct ImGuiContext;
 namespace stridescope::ui {
 
 class CellRenderer;
+struct DrawnText;
 
 // What reached this frame besides the pointer.
 struct FrameInput {
@@ -48,6 +49,7 @@ class Gui {
   [[nodiscard]] FrameInput& input() { return input_; }
   [[nodiscard]] bool take_key(KeyChord chord);
   void focus_first_control(const char* panel);
+  void leave_field();
 
   [[nodiscard]] double now_seconds() const { return now_seconds_; }
   [[nodiscard]] double quiet_seconds() const { return now_seconds_ - last_input_seconds_; }
@@ -60,6 +62,11 @@ class Gui {
   // Where each named control was last drawn, so that a script can work the window as a user does.
   void mark(const std::string& name, const Rect& rect) { landmarks_[name] = rect; }
   [[nodiscard]] const std::map<std::string, Rect>& landmarks() const { return landmarks_; }
+  // From the next frame on, that list holds each text of the frame, so that a script can read the window.
+  void list_texts_in(std::vector<DrawnText>* texts) { texts_ = texts; }
+  // The height that all of a panel's content took when it was last drawn.
+  void note_content_height(const std::string& panel, float height);
+  [[nodiscard]] float content_height(const std::string& panel) const;
   // What has been typed into a field but not yet entered.
   [[nodiscard]] std::optional<std::string>& draft(const std::string& field) { return drafts_[field]; }
 
@@ -77,6 +84,8 @@ class Gui {
   int settling_frames_ = 0;
   std::optional<double> next_frame_in_seconds_;
   std::map<std::string, Rect> landmarks_;
+  std::vector<DrawnText>* texts_ = nullptr;
+  std::map<std::string, float> content_heights_;
   std::map<std::string, std::optional<std::string>> drafts_;
 };
 

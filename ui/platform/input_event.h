@@ -1,7 +1,9 @@
 // What the user does with the mouse and the keys. Keys and modifiers have GLFW's codes.
 #pragma once
 
+#include <array>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -33,6 +35,9 @@ struct KeyChord {
   [[nodiscard]] bool shift() const { return (modifiers & GLFW_MOD_SHIFT) != 0; }
   friend bool operator==(const KeyChord&, const KeyChord&) = default;
 };
+
+inline constexpr std::array<std::pair<int, glm::ivec2>, 4> arrow_keys{
+    {{GLFW_KEY_LEFT, {-1, 0}}, {GLFW_KEY_RIGHT, {1, 0}}, {GLFW_KEY_UP, {0, -1}}, {GLFW_KEY_DOWN, {0, 1}}}};
 
 // A held key comes down again and again.
 struct KeyChange {

@@ -4,6 +4,7 @@
 
 #include <cctype>
 #include <cfloat>
+#include <span>
 
 #include "gpu/model/source.h"
 
@@ -38,6 +39,19 @@ Vec2 size_of(GLFWwindow* window, void (*get)(GLFWwindow*, int*, int*)) {
   glm::ivec2 size{0};
   get(window, &size.x, &size.y);
   return size;
+}
+
+// So that a window which was dragged to the projector fills that one.
+GLFWmonitor* monitor_at(Vec2 point) {
+  int count = 0;
+  GLFWmonitor** monitors = glfwGetMonitors(&count);
+  for (GLFWmonitor* monitor : std::span(monitors, static_cast<size_t>(count))) {
+    glm::ivec2 corner{0};
+    glfwGetMonitorPos(monitor, &corner.x, &corner.y);
+    const GLFWvidmode& mode = *glfwGetVideoMode(monitor);
+    if (Rect::sized(corner, Vec2(mode.width, mode.height)).contains(point)) return monitor;
+  }
+  return glfwGetPrimaryMonitor();
 }
 
 }  // namespace
@@ -140,9 +154,11 @@ void NativeWindow::set_full_screen(bool full) {
     const glm::ivec2 size = before_full_screen_->size();
     glfwSetWindowMonitor(window_, nullptr, corner.x, corner.y, size.x, size.y, GLFW_DONT_CARE);
     before_full_screen_.reset();
-  } else if (GLFWmonitor* monitor = glfwGetPrimaryMonitor()) {
-    before_full_screen_ =
-        Rect::sized(size_of(window_, glfwGetWindowPos), size_of(window_, glfwGetWindowSize));
+    return;
+  }
+  const Rect place = Rect::sized(size_of(window_, glfwGetWindowPos), size_of(window_, glfwGetWindowSize));
+  if (GLFWmonitor* monitor = monitor_at(place.centre())) {
+    before_full_screen_ = place;
     const GLFWvidmode& mode = *glfwGetVideoMode(monitor);
     glfwSetWindowMonitor(window_, monitor, 0, 0, mode.width, mode.height, mode.refreshRate);
   }

@@ -2,6 +2,9 @@
 
 #include "ui/platform/imgui_compat.h"
 
+// This needs imgui.h first.
+#include <imgui_internal.h>
+
 namespace stridescope::ui {
 namespace {
 
@@ -46,9 +49,17 @@ void ScreenCanvas::push_clip(const Rect& rect) { window_draw_list().PushClipRect
 
 void ScreenCanvas::pop_clip() { window_draw_list().PopClipRect(); }
 
+// Where a panel scrolls, a line shows whole or not at all.
 void ScreenCanvas::put_text(Vec2 corner, Font font, Colour colour, std::string_view text) {
-  window_draw_list().AddText(style().font(font), style().line_height(font), corner, packed(colour),
-                             text.begin(), text.end());
+  ImDrawList& list = window_draw_list();
+  const Rect clip{list.GetClipRectMin(), list.GetClipRectMax()};
+  const float height = style().line_height(font);
+  const float leading = height / 8;
+  if (corner.y + leading < clip.min.y || corner.y + height - leading > clip.max.y) return;
+  list.AddText(style().font(font), height, corner, packed(colour), text.begin(), text.end());
+  if (texts_ == nullptr) return;
+  texts_->push_back({std::string(text), Rect::sized(corner, {style().width_of(font, text), height}), clip,
+                     ImGui::GetCurrentWindowRead()->RootWindow->Name});
 }
 
 }  // namespace stridescope::ui

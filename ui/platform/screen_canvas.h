@@ -2,16 +2,27 @@
 #pragma once
 
 #include <deque>
+#include <string>
+#include <vector>
 
 #include "ui/gl/cell_renderer.h"
 #include "ui/look/canvas.h"
 
 namespace stridescope::ui {
 
+struct DrawnText {
+  std::string text;
+  Rect place;
+  Rect clip;
+  std::string panel;
+};
+
 // It serves one frame, and must live until that is rendered.
 class ScreenCanvas final : public Canvas {
  public:
-  ScreenCanvas(const Style& style, CellRenderer& renderer) : Canvas(style), renderer_(&renderer) {}
+  // Each text that shows is added to `texts`, unless that is null.
+  ScreenCanvas(const Style& style, CellRenderer& renderer, std::vector<DrawnText>* texts)
+      : Canvas(style), renderer_(&renderer), texts_(texts) {}
 
   void fill(const Rect& rect, Colour colour, float rounding) override;
   void outline(const Rect& rect, Colour colour, float rounding, float thickness) override;
@@ -30,6 +41,7 @@ class ScreenCanvas final : public Canvas {
   void put_text(Vec2 corner, Font font, Colour colour, std::string_view text) override;
 
   CellRenderer* renderer_;
+  std::vector<DrawnText>* texts_;
   std::deque<QueuedCells> queued_;
 };
 

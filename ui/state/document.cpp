@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gpu/debugger/included_main.h"
 #include "gpu/input/files.h"
 #include "gpu/input/text.h"
 #include "ui/assets.h"
@@ -34,14 +35,14 @@ std::optional<size_t> SourceText::line_of(const SourceLine& where) const {
   return line < buffer.line_count() ? std::optional(line) : std::nullopt;
 }
 
-Document::Document(Origin origin) : origin_(std::move(origin)) {
+Document::Document(Origin origin, const RunOptions& options) : origin_(std::move(origin)) {
   if (origin_.paths == std::vector<std::string>{"-"}) origin_ = {.pasted = read_text("-")};
   std::vector<std::string> paths = origin_.paths;
   if (paths.empty()) {
     scratch_ = std::make_shared<ScratchFolder>();
     paths = {unpack(origin_, *scratch_)};
   }
-  input_ = open_input(paths);
+  input_ = as_program_if_run_so(open_input(paths), options);
   title_ = file_name_of(paths.front());
   if (const auto* scenario = std::get_if<Scenario>(&input_)) add_texts(*scenario);
   for (std::string& path : origin_.paths) path = absolute_path(path);
@@ -84,7 +85,7 @@ void Document::add_sources(const std::vector<SourceFile>& sources) {
     const auto known = std::ranges::find(texts_, file_name_of(source.name),
                                          [](const SourceText& text) { return file_name_of(text.name); });
     if (known != texts_.end() && !known->read_only) continue;
-    SourceText text = text_of_file(source.name, "", source.text,
+    SourceText text = text_of_file(source.name, can_save() ? source.compiled_as : "", source.text,
                                    extension_of(source.name) == ".toml" ? Language::toml : Language::cuda);
     text.read_only = true;
     if (known == texts_.end()) {

@@ -31,6 +31,7 @@ struct SourceText {
   int first_line = 1;
   bool read_only = false;
   std::string saved;  // What it was when last read or written.
+  size_t lines_when_opened = buffer.line_count();
 
   // The line of the buffer that a place is on, if it is in this text.
   [[nodiscard]] std::optional<size_t> line_of(const SourceLine& where) const;
@@ -39,8 +40,8 @@ struct SourceText {
 // Whatever fails here throws UserError and loses no text.
 class Document {
  public:
-  // Runs nothing.
-  explicit Document(Origin origin);
+  // Runs nothing. The options can make a program of what would pass for a file of kernels.
+  explicit Document(Origin origin, const RunOptions& options = {});
 
   [[nodiscard]] const Origin& origin() const { return origin_; }
   [[nodiscard]] const std::string& title() const { return title_; }
@@ -54,7 +55,8 @@ class Document {
   [[nodiscard]] const std::vector<SourceText>& texts() const { return texts_; }
   // It rises with every change to any text.
   [[nodiscard]] uint64_t revision() const;
-  // Adds, read-only, the files of a run that are not here yet: headers, and a capture's sources.
+  // Adds, read-only, the files of a run that are not here yet: headers, which are watched too, and a
+  // capture's sources.
   void add_sources(const std::vector<SourceFile>& sources);
 
   // The input, with all edits in it.

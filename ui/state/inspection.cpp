@@ -8,8 +8,9 @@ namespace {
 
 constexpr size_t most_buffers_in_view = 4;
 constexpr size_t most_maps_in_view = 6;
-// Up to here the log is recorded unasked, so that the playback bar can say how long it is.
-constexpr int64_t eagerly_logged_accesses = 20'000;
+// Up to here a launch is outlined unasked, so that the playback bar can say how long it is.
+constexpr int64_t eagerly_outlined_accesses = 20'000;
+constexpr int64_t most_accesses_to_sift = 8'000'000;
 
 bool worth_showing(const StepSummary& step) { return step.kind != StepKind::other; }
 
@@ -26,12 +27,6 @@ size_t most_telling_step(const Run& run) {
 bool same_outline(const Run& left, const Run& right) {
   return std::ranges::equal(left.steps, right.steps, {}, &StepSummary::kind, &StepSummary::kind) &&
          std::ranges::equal(left.buffers, right.buffers, {}, &Buffer::name, &Buffer::name);
-}
-
-int64_t access_count(const LaunchRecord& record) {
-  int64_t count = 0;
-  for (const SiteCounts& site : record.sites) count += site.accesses;
-  return count;
 }
 
 }  // namespace
@@ -83,16 +78,40 @@ void Inspection::go_to_step(size_t step) {
   selection_.thread.reset();
   if (selection_.piece && !selection_.piece->target.is_buffer()) selection_ = {};
 
+  choose_buffer_of_step();
+  update_subjects();
+}
+
+// The one that a finding blames, or else one that the step writes.
+void Inspection::choose_buffer_of_step() {
   const std::vector<BufferId> buffers = buffers_of_step();
   if (!buffers.empty() && std::ranges::find(buffers, chosen_) == buffers.end()) {
+    chosen_ = buffers.back();
+    for (const BufferUse& use : launch() != nullptr ? launch()->record.buffers : std::vector<BufferUse>()) {
+      if (use.written && std::ranges::count(buffers, use.buffer) > 0) chosen_ = use.buffer;
+    }
     const auto blamed = std::ranges::find_first_of(run()->findings, buffers, {}, &Finding::buffer_id);
-    chosen_ = blamed != run()->findings.end() ? blamed->buffer_id : buffers.back();
+    if (blamed != run()->findings.end()) chosen_ = blamed->buffer_id;
   }
   if (const auto first = std::ranges::find_if(run()->buffers, is_shown);
       chosen_ == no_buffer && first != run()->buffers.end()) {
     chosen_ = first->id;
   }
-  update_subjects();
+}
+
+void Inspection::keep_up_with(const Inspection& other) {
+  view_ = other.view_;
+  const bool alike =
+      other.run() != nullptr && other.run()->steps.size() == run()->steps.size() &&
+      std::ranges::equal(run()->buffers, other.run()->buffers, {}, &Buffer::name, &Buffer::name);
+  if (!alike) return;
+  if (moment_.step != other.moment_.step) go_to_step(other.moment_.step);
+  const std::optional<Piece> piece = other.selected_piece();
+  const bool same_place =
+      piece && piece->target.is_buffer() &&
+      std::ranges::equal(run()->buffers, other.run()->buffers, {}, &Buffer::layout, &Buffer::layout);
+  select({.piece = same_place ? piece : std::nullopt});
+  chosen_ = other.chosen_;
 }
 
 void Inspection::move_step(int direction) {
@@ -161,7 +180,7 @@ void Inspection::update() {
   if (!moment_.run) return;
   selected_ = probe(selected_query_, selection_, ProbeDepth::full);
   hovered_ = probe(hovered_query_, pointing_.pick, ProbeDepth::glance);
-  update_log();
+  update_playback();
   if (launch() != nullptr && selected_ && selected_->thread && selected_->asked == selection_) {
     shared_block_ = *selected_->thread / launch()->record.shape.block_threads();
   }
@@ -182,15 +201,34 @@ std::shared_ptr<const Probe> Inspection::probe(ProbeQuery& query, const Pick& pi
   return query.is_about(moment_) ? answer : nullptr;
 }
 
-void Inspection::update_log() {
+void Inspection::update_playback() {
   const LaunchSummary* shown = launch();
   if (!can_rerun(shown)) return;
-  if (pointing_.line || access_count(shown->record) <= eagerly_logged_accesses) playback_.want_log();
-  if (!playback_.wants_log()) return;
-  playback_.use_log(
-      log_query_.current(*asker_, moment_, true, [moment = moment_](Debugger& debugger, RunControl& control) {
-        return record_accesses(debugger, *launch_at(*moment.run, moment.step), std::nullopt, control);
+  if (access_count(shown->record) <= eagerly_outlined_accesses) playback_.want_outline();
+  if (!playback_.wants_outline()) return;
+  playback_.use_outline(outline_query_.current(
+      *asker_, moment_, true, [moment = moment_](Debugger& debugger, RunControl& control) {
+        return outline_launch(debugger, *launch_at(*moment.run, moment.step), control);
       }));
+  const std::optional<size_t> stretch = playback_.wanted_stretch();
+  if (!stretch) return;
+  playback_.use_log(log_query_.current(
+      *asker_, moment_, *stretch,
+      [step = moment_.step, outline = playback_.outline(), stretch](Debugger& debugger, RunControl& control) {
+        return record_stretch(debugger, step, outline, *stretch, control);
+      }));
+}
+
+void Inspection::give_up() {
+  asker_->give_up();
+  playback_.stop();
+  outline_query_ = {};
+  log_query_ = {};
+}
+
+std::optional<SourceLine> Inspection::singled_out_line() const {
+  return can_rerun(launch()) && access_count(launch()->record) <= most_accesses_to_sift ? pointing_.line
+                                                                                        : std::nullopt;
 }
 
 std::vector<BufferId> Inspection::buffers_of_step() const {
@@ -223,7 +261,8 @@ void Inspection::update_subjects() {
   subjects_.clear();
   for (const BufferId id : buffers) {
     const Buffer& buffer = run()->buffers.at(static_cast<size_t>(id));
-    if (buffer.layout.packed_bytes() > 0) subjects_.emplace_back(buffer_target(id), buffer, launch());
+    if (buffer.layout.packed_bytes() > 0)
+      subjects_.emplace_back(buffer_target(id), buffer, veiled_ ? nullptr : launch());
   }
   if (together && can_rerun(launch())) add_shared_subjects(*launch());
 }
@@ -239,7 +278,8 @@ void Inspection::add_shared_subjects(const LaunchSummary& launch) {
                                         return debugger.shared_map(step, block, array, phase, control);
                                       });
     if (!map || map->array.layout.packed_bytes() == 0) continue;
-    MapSubject& subject = subjects_.emplace_back(Target{Space::shared, array}, map->array, &launch);
+    MapSubject& subject =
+        subjects_.emplace_back(Target{Space::shared, array}, map->array, veiled_ ? nullptr : &launch);
     subject.shared = map;
     subject.block = shared_block_;
     subject.phase = phase_;

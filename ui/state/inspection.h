@@ -29,6 +29,13 @@ class Inspection {
   void clear();
   // Once a frame, before anything is drawn: asks for what is missing, and takes up what has come.
   void update();
+  // Stops the playback and whatever else is being worked out.
+  void give_up();
+  // While veiled, the maps show shapes but nothing of what the step did.
+  void set_veiled(bool veiled) { veiled_ = veiled; }
+  [[nodiscard]] bool veiled() const { return veiled_; }
+  // Goes to the step and the element that another is at, where the two runs are alike.
+  void keep_up_with(const Inspection& other);
 
   [[nodiscard]] Asker& asker() const { return *asker_; }
   [[nodiscard]] const Moment& moment() const { return moment_; }
@@ -46,6 +53,7 @@ class Inspection {
   [[nodiscard]] const std::vector<MapSubject>& subjects() const { return subjects_; }
   [[nodiscard]] const MapSubject* subject_for(Target target) const;
   void choose_phase(std::optional<uint32_t> phase) { phase_ = phase; }
+  [[nodiscard]] std::optional<uint32_t> phase() const { return phase_; }
 
   void select(const Pick& pick);
   // Goes to its step, and selects its first thread and element.
@@ -63,6 +71,8 @@ class Inspection {
   // Holds for the next frame only.
   void point_at(const Pointing& pointing) { next_pointing_ = pointing; }
   [[nodiscard]] const Pointing& pointing() const { return pointing_; }
+  // The line pointed at, unless it would take too long to single out its accesses.
+  [[nodiscard]] std::optional<SourceLine> singled_out_line() const;
   [[nodiscard]] bool pointing_changed() const { return next_pointing_ != pointing_; }
   [[nodiscard]] const Probe* hovered() const { return hovered_.get(); }
 
@@ -77,7 +87,8 @@ class Inspection {
   [[nodiscard]] std::vector<BufferId> buffers_of_step() const;
   void update_subjects();
   void add_shared_subjects(const LaunchSummary& launch);
-  void update_log();
+  void update_playback();
+  void choose_buffer_of_step();
   std::shared_ptr<const Probe> probe(ProbeQuery& query, const Pick& pick, ProbeDepth depth);
 
   Asker* asker_;
@@ -94,12 +105,14 @@ class Inspection {
   Pointing next_pointing_;
   Playback playback_;
   ViewSettings view_;
+  bool veiled_ = false;
 
   std::shared_ptr<const Probe> selected_;
   std::shared_ptr<const Probe> hovered_;
   ProbeQuery selected_query_;
   ProbeQuery hovered_query_;
-  Query<bool, AccessLog> log_query_;
+  Query<bool, LaunchOutline> outline_query_;
+  Query<size_t, AccessLog> log_query_;
   std::map<int32_t, Query<std::pair<int64_t, std::optional<uint32_t>>, SharedMap>> shared_queries_;
 };
 

@@ -33,26 +33,45 @@ void add_counts(std::map<size_t, LineNote>& notes, const SourceText& text, const
     std::vector<std::string> parts;
     parts.reserve(counts.accesses.size());
     for (const auto& [op, count] : counts.accesses) parts.push_back(counted(count, op_text(op)));
+    std::vector<std::string> faults;
+    faults.reserve(counts.faults.size());
     for (const auto& [fault, count] : counts.faults)
-      parts.push_back(fmt::format("{} {}", grouped(count), fault_text(fault)));
+      faults.push_back(fmt::format("{} {}", grouped(count), fault_text(fault)));
+    parts.insert(parts.end(), faults.begin(), faults.end());
     if (const auto line = text.line_of(where))
-      notes[*line] = {.where = where, .text = join(parts, ", "), .has_accesses = true};
+      notes[*line] = {
+          .where = where, .text = join(parts, ", "), .brief = join(faults, ", "), .has_accesses = true};
   }
   for (const LineCost& cost : line_costs(record)) {
     if (const auto line = text.line_of(cost.where))
-      notes[*line].tooltip =
-          traffic_text(cost.cost.global, "sector") + traffic_text(cost.cost.shared, "wavefront");
+      notes[*line].tooltip = notes[*line].text + "\n" + traffic_text(cost.cost.global, "sector") +
+                             traffic_text(cost.cost.shared, "wavefront");
+  }
+}
+
+void add_removed(std::map<size_t, LineNote>& notes, const SourceText& text,
+                 const std::set<SourceLine>& lines) {
+  for (const SourceLine& where : lines) {
+    const std::optional<size_t> line = text.line_of(where);
+    if (!line) continue;
+    notes[*line] = {.where = where,
+                    .text = "optimised away",
+                    .brief = "gone",
+                    .tooltip =
+                        "The optimiser removed this line's accesses, or merged them with another line's. As "
+                        "written (W) checks them as they stand"};
   }
 }
 
 void add_message(std::map<size_t, LineNote>& notes, const SourceText& text, const SourceLine& where,
-                 const std::string& message, Emphasis emphasis) {
+                 const std::string& message, std::string_view brief, Emphasis emphasis) {
   const std::optional<size_t> line = text.line_of(where);
   if (!line) return;
   LineNote& note = notes[*line];
   note.where = where;
   note.emphasis = std::max(note.emphasis, emphasis);
   if (note.text.empty()) note.text = message;
+  if (note.brief.empty()) note.brief = brief;
   note.tooltip += (note.tooltip.empty() ? "" : "\n") + message;
 }
 
@@ -60,17 +79,19 @@ void add_message(std::map<size_t, LineNote>& notes, const SourceText& text, cons
 
 std::map<size_t, LineNote> notes_for(const SourceText& text, const Session& session) {
   std::map<size_t, LineNote> notes;
-  const bool overtaken = session.running() && session.activity().value_or(Activity()).seconds > 0.2;
+  const bool overtaken = session.running() && session.slow_activity();
   if (session.edited() || overtaken) return notes;
   if (session.problem())
-    add_message(notes, text, session.problem()->where(), session.problem()->what(), Emphasis::fault);
+    add_message(notes, text, session.problem()->where(), session.problem()->what(), "error", Emphasis::fault);
   if (session.report() == nullptr) return notes;
   const LaunchSummary* launch = session.inspection().launch();
-  if (!session.picture_is_stale() && launch != nullptr && launch->ran)
+  if (!session.picture_is_stale() && launch != nullptr && launch->ran) {
+    add_removed(notes, text, session.removed_accesses().of(*launch));
     add_counts(notes, text, launch->record);
+  }
   for (const Finding& finding : session.report()->findings) {
     if (!finding.follows)
-      add_message(notes, text, finding.where, finding.message,
+      add_message(notes, text, finding.where, finding.message, name_of(finding.code),
                   finding.severity == Severity::error ? Emphasis::fault : Emphasis::note);
   }
   return notes;
@@ -79,7 +100,8 @@ std::map<size_t, LineNote> notes_for(const SourceText& text, const Session& sess
 std::optional<SourceLine> followed_line(const Inspection& inspection) {
   const Playback& playback = inspection.playback();
   if (const std::span playing = playback.current_accesses(); !playing.empty())
-    return innermost(playback.log()->site_of(playing.back()).path);
+    return innermost(
+        inspection.launch()->record.kernel->sites.at(static_cast<size_t>(playing.back().site)).path);
   for (const Probe* probe : {inspection.hovered(), inspection.selected()}) {
     if (probe != nullptr && probe->access) return innermost(probe->access->path);
   }

@@ -13,6 +13,7 @@ enum class Emphasis : uint8_t { none, note, fault };
 struct LineNote {
   SourceLine where;
   std::string text;
+  std::string brief;  // For where the text has no room.
   std::string tooltip;
   Emphasis emphasis = Emphasis::none;
   bool has_accesses = false;

@@ -1,6 +1,7 @@
 #include "ui/state/load_tile.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ui/state/paint.h"
 
@@ -18,12 +19,22 @@ void note_value(MapTile& tile, size_t sample, const Access& access, int64_t byte
   tile.has_value[sample] = true;
 }
 
-void add_access(MapTile& tile, const AccessLog& log, const Access& access) {
+bool admits(const TileFilter& filter, const LaunchRecord& record, const Access& access) {
+  const bool landed = access.fault == Fault::none || access.fault >= Fault::misaligned;
+  if (!landed || plain_target(access.target) != filter.target) return false;
+  if (filter.block && access.thread / record.shape.block_threads() != *filter.block) return false;
+  if (filter.phase && access.phase != *filter.phase) return false;
+  const CallPath& path = record.kernel->sites.at(static_cast<size_t>(access.site)).path;
+  return !filter.line || std::ranges::find(path, *filter.line) != path.end();
+}
+
+void add_access(MapTile& tile, const TileFilter& filter, const LaunchRecord& record, const Access& access) {
+  if (!admits(filter, record, access)) return;
   const Layout& view = tile.cells.request.view;
-  const Site& site = log.site_of(access);
-  const int64_t in_block = access.thread % log.shape.block_threads();
+  const Site& site = record.kernel->sites.at(static_cast<size_t>(access.site));
+  const int64_t in_block = access.thread % record.shape.block_threads();
   const Touch touch{static_cast<uint64_t>(access.thread - in_block),
-                    static_cast<uint32_t>(log.shape.block_threads()), static_cast<uint32_t>(in_block),
+                    static_cast<uint32_t>(record.shape.block_threads()), static_cast<uint32_t>(in_block),
                     access.phase, site.op};
   const int64_t end = std::min<int64_t>(site.size_bytes, sizeof(AccessValue));
   for (int64_t byte = 0; byte < end;) {
@@ -40,61 +51,91 @@ void add_access(MapTile& tile, const AccessLog& log, const Access& access) {
   }
 }
 
-// Faults that only an analysis can see, such as races, are not in a log.
-void add_faults(MapTile& tile, const SharedMap& map) {
-  const int64_t element_bytes = map.array.layout.element_bytes;
-  for (size_t index = 0; index < map.tile.on_host.size(); ++index) {
-    if (!map.tile.on_host[index].faulty()) continue;
-    const Location at = tile.cells.request.view.locate(static_cast<int64_t>(index) * element_bytes);
-    if (const auto sample = tile.sample_of(at.element)) tile.cells.on_host[*sample].bits |= Cell::fault_bit;
-  }
+// A cell only suspects a race; a finding says that the array has one.
+void add_races(MapTile& tile, const Moment& moment, const std::string& array) {
+  const bool races = std::ranges::any_of(moment.run->findings, [&](const Finding& finding) {
+    return finding.code == Code::race && finding.severity == Severity::error && finding.step == moment.step &&
+           finding.buffer == array;
+  });
+  for (Cell& cell : tile.cells.on_host) cell.bits |= races && cell.conflict() ? Cell::fault_bit : 0;
 }
 
-MapTile load_whole_step(Debugger& debugger, const Moment& moment, const MapSubject& subject,
-                        const TileOrder& order, RunControl& control) {
-  const auto launch = launch_at(*moment.run, moment.step);
-  if (subject.shared) {
-    const AccessLog log = record_accesses(debugger, *launch, std::vector{subject.block}, control);
-    MapTile tile = tile_from_log(log, order.target, order.request, order.filter);
-    add_faults(tile, *subject.shared);
-    return tile;
-  }
-  const bool ran = launch != nullptr && launch->ran;
-  MapTile tile{debugger.tile(moment.step, order.request, control),
-               ran ? launch->record.shape : rows_as_blocks};
-  if (order.labelled || order.painting) {
-    TileValues values = debugger.values(moment.step, order.request, control);
-    tile.values = std::move(values.elements);
-    tile.has_value = std::move(values.written);
-    tile.expected = std::move(values.expected);
-  }
-  if (order.labelled && tile.cells.on_device) tile.cells.on_host = tile.cells.on_device->download();
-  return tile;
+MapTile untouched_tile(const TileRequest& request, const LaunchShape& shape) {
+  const auto count = static_cast<size_t>(request.samples.product());
+  return {.cells = {request, std::vector<Cell>(count)},
+          .shape = shape,
+          .values = Bytes(count * static_cast<size_t>(request.view.element_bytes)),
+          .has_value = std::vector<bool>(count)};
+}
+
+bool writes_to(const LaunchSummary& launch, BufferId buffer) {
+  const auto use = std::ranges::find(launch.record.buffers, buffer, &BufferUse::buffer);
+  return use != launch.record.buffers.end() && use->written;
 }
 
 }  // namespace
 
-MapTile load_tile(Debugger& debugger, const Moment& moment, const MapSubject& subject, const TileOrder& order,
-                  RunControl& control) {
-  MapTile tile = order.log ? tile_from_log(*order.log, order.target, order.request, order.filter)
-                           : load_whole_step(debugger, moment, subject, order, control);
+MapTile TileLoader::load(Debugger& debugger, const Moment& moment, const MapSubject& subject,
+                         const TileOrder& order, RunControl& control) {
+  const TileRequest& request = order.filter.request;
+  if (order.blank) return untouched_tile(request, {});
+  const auto launch = launch_at(*moment.run, moment.step);
+  const bool from_accesses = order.log || order.filter.line || subject.shared;
+  MapTile tile;
+  if (order.log) {
+    tile = play_up_to(debugger, moment, order, control);
+  } else if (from_accesses) {
+    tile = replayed_tile(debugger, *launch, order.filter, control);
+
+  } else {
+    tile = {debugger.tile(moment.step, request, control),
+            launch && launch->ran ? launch->record.shape : rows_as_blocks};
+    if (order.labelled && tile.cells.on_device) tile.cells.on_host = tile.cells.on_device->download();
+  }
+  if (subject.shared) add_races(tile, moment, subject.buffer.name);
+  if ((order.labelled || order.painting) && !subject.shared) {
+    TileValues values = debugger.values(moment.step, request, control);
+    tile.expected = std::move(values.expected);
+    // What a launch only reads is the same all through it.
+    if (!from_accesses || !writes_to(*launch, request.buffer)) {
+      tile.values = std::move(values.elements);
+      tile.has_value = std::move(values.written);
+    }
+  }
   if (order.painting == Colouring::value) paint_values(tile, subject.buffer.type);
   if (order.painting == Colouring::difference) paint_differences(tile, subject.buffer.type);
   return tile;
 }
 
-MapTile tile_from_log(const AccessLog& log, Target target, const TileRequest& request,
-                      const LogFilter& filter) {
-  const auto count = static_cast<size_t>(request.samples.product());
-  MapTile tile{.cells = {request, std::vector<Cell>(count)},
-               .shape = log.shape,
-               .values = Bytes(count * static_cast<size_t>(request.view.element_bytes)),
-               .has_value = std::vector<bool>(count)};
-  for (const Access& access : std::span(log.accesses).first(std::min(filter.end, log.accesses.size()))) {
-    const bool landed = access.fault == Fault::none || access.fault >= Fault::misaligned;
-    if (landed && plain_target(access.target) == target && filter.admits(log, access))
-      add_access(tile, log, access);
+MapTile TileLoader::play_up_to(Debugger& debugger, const Moment& moment, const TileOrder& order,
+                               RunControl& control) {
+  const auto launch = launch_at(*moment.run, moment.step);
+  const Waypoint& start = order.log->start();
+  std::optional<Kept> kept = std::exchange(kept_, std::nullopt);
+  if (!kept || kept->moment != moment || kept->filter != order.filter ||
+      kept->place.accesses() > start.accesses()) {
+    // The blocks that had ended before this one began cannot have touched its shared arrays.
+    const bool skips_blocks = order.filter.block >= start.restart_block;
+    kept = {moment, order.filter, skips_blocks ? start.restart() : Waypoint(),
+            untouched_tile(order.filter.request, launch->record.shape)};
   }
+  visit_between(
+      debugger, moment.step, std::exchange(kept->place, start), start,
+      [&](const Access& access) { add_access(kept->tile, order.filter, launch->record, access); }, control);
+  MapTile tile = kept->tile;
+  if (!control.should_stop()) kept_ = std::move(kept);
+  for (const Access& access :
+       std::span(order.log->accesses).first(static_cast<size_t>(order.accesses_done - start.accesses())))
+    add_access(tile, order.filter, launch->record, access);
+  return tile;
+}
+
+MapTile replayed_tile(Debugger& debugger, const LaunchSummary& launch, const TileFilter& filter,
+                      RunControl& control) {
+  MapTile tile = untouched_tile(filter.request, launch.record.shape);
+  visit_blocks(
+      debugger, launch.step, filter.block ? BlockSelection(std::vector{*filter.block}) : std::nullopt,
+      [&](const Access& access) { add_access(tile, filter, launch.record, access); }, control);
   return tile;
 }
 

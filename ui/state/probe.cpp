@@ -20,8 +20,10 @@ ElementDetail inspect_piece(Debugger& debugger, const Moment& moment, const Piec
   if (piece.target.space != Space::shared || !can_rerun(launch.get())) return {};
   Layout one_element = Layout::dense(piece.bytes.size_bytes, {1, 1, 1});
   one_element.offset_bytes = piece.bytes.offset_bytes;
-  const MapTile tile = tile_from_log(record_accesses(debugger, *launch, std::vector{block}, control),
-                                     piece.target, {.view = one_element, .samples = {1, 1, 1}}, {});
+  const MapTile tile = replayed_tile(
+      debugger, *launch,
+      {.request = {.view = one_element, .samples = {1, 1, 1}}, .target = piece.target, .block = block},
+      control);
   return {tile.cells.on_host.front(), tile.has_value.front() ? std::optional(tile.values) : std::nullopt};
 }
 

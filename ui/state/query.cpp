@@ -11,8 +11,20 @@ void Asker::ask(RequestKind kind, const Moment& moment, Work work, const OnAnswe
   }
   ++misses_;
   if (background_->pending(kind) || background_->pending(run_request)) return;
-  background_->ask(kind, moment.run, std::move(work), on_answer,
-                   [on_answer](const UserError&) { on_answer(nullptr); });
+  under_way_[kind] = on_answer;
+  const auto deliver = [this, kind](const std::shared_ptr<const void>& answer) {
+    under_way_.extract(kind).mapped()(answer);
+  };
+  background_->ask(kind, moment.run, std::move(work), deliver,
+                   [deliver](const UserError&) { deliver(nullptr); });
+}
+
+void Asker::give_up() {
+  for (const auto& [kind, on_answer] : std::exchange(under_way_, {})) {
+    if (!background_->pending(kind)) continue;
+    background_->cancel(kind);
+    on_answer(nullptr);
+  }
 }
 
 }  // namespace stridescope::ui

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -31,12 +32,15 @@ class Asker {
   // Does nothing while a question of this kind or a run is under way, so that a stream of new questions
   // cannot starve the answers. On the worker, a question that fails is answered with null.
   void ask(RequestKind kind, const Moment& moment, Work work, const OnAnswer& on_answer);
+  // Answers all that is under way with null.
+  void give_up();
   // It rises whenever a question had to go without its answer.
   [[nodiscard]] int64_t misses() const { return misses_; }
 
  private:
   BackgroundDebugger* background_ = nullptr;
   Debugger* direct_ = nullptr;
+  std::map<RequestKind, OnAnswer> under_way_;
   RequestKind next_kind_ = 0;
   int64_t misses_ = 0;
 };

@@ -59,21 +59,27 @@ class LessonTable {
     for (const toml::node* entry : list(key)) entries.push_back(value<std::string>(*entry));
     return entries;
   }
-  [[nodiscard]] std::optional<Index3> index(std::string_view key) const {
+  [[nodiscard]] std::optional<Index3> index(std::string_view key, int64_t left_out = 0) const {
     const std::vector<const toml::node*> entries = list(key);
     if (entries.empty()) return std::nullopt;
-    const auto entry = [&](size_t at) { return at < entries.size() ? value<int64_t>(*entries[at]) : 0; };
+    const auto entry = [&](size_t at) {
+      return at < entries.size() ? value<int64_t>(*entries[at]) : left_out;
+    };
     return Index3{entry(0), entry(1), entry(2)};
   }
   template <class Enum, size_t count>
   [[nodiscard]] std::optional<Enum> choice(std::string_view key,
                                            const std::array<Choice, count>& choices) const {
-    if (!has(key)) return std::nullopt;
-    const std::optional<Enum> found = find_choice<Enum>(choices, text(key));
+    return has(key) ? std::optional(choice_at<Enum>(required(key), key, choices)) : std::nullopt;
+  }
+  template <class Enum, size_t count>
+  [[nodiscard]] Enum choice_at(const toml::node& node, std::string_view key,
+                               const std::array<Choice, count>& choices) const {
+    const auto name = value<std::string>(node);
+    const std::optional<Enum> found = find_choice<Enum>(choices, name);
     if (!found)
-      fail(required(key), fmt::format("unknown {} `{}`{}", key, text(key),
-                                      suggest(text(key), names_of(choices), "choices")));
-    return found;
+      fail(node, fmt::format("unknown {} `{}`{}", key, name, suggest(name, names_of(choices), "choices")));
+    return *found;
   }
 
  private:
@@ -81,10 +87,23 @@ class LessonTable {
   std::string file_;
 };
 
+ScenarioOptions read_trial(const LessonTable& table) {
+  ScenarioOptions trial;
+  if (table.has("block") || table.has("grid"))
+    trial.shape = {.block = table.index("block", 1), .grid = table.index("grid", 1)};
+  if (!table.has("set")) return trial;
+  const toml::table* values = table.required("set").as_table();
+  if (values == nullptr) table.fail(table.required("set"), "`set` must be a table, such as {width = 16}");
+  for (const auto& [name, value] : *values)
+    trial.params.push_back({std::string(name.str()), {std::to_string(table.value<int64_t>(value))}});
+  return trial;
+}
+
 LessonStep read_lesson_step(const toml::node& node, const std::string& file) {
-  const LessonTable table(node, file,
-                          {"text", "view", "colour", "cell_text", "true_scale", "at", "thread", "buffer",
-                           "element", "answers", "correct", "reveal"});
+  const LessonTable table(
+      node, file,
+      {"text", "view", "colour", "cell_text", "true_scale", "at", "thread", "buffer", "element", "play",
+       "set", "block", "grid", "panel", "answers", "correct", "reveal"});
   LessonStep step{
       .text = table.text("text"),
       .scene = {.view = table.choice<View>("view", view_choices),
@@ -93,7 +112,10 @@ LessonStep read_lesson_step(const toml::node& node, const std::string& file) {
                 .step = table.optional_text("at"),
                 .thread = table.index("thread"),
                 .buffer = table.has("element") ? table.text("buffer") : table.optional_text("buffer"),
-                .element = table.index("element")},
+                .element = table.index("element"),
+                .play = table.choice<PlayUnit>("play", play_unit_choices)},
+      .trial = read_trial(table),
+      .aside = table.choice<Aside>("panel", aside_choices),
       .answers = table.texts("answers")};
   if (table.has("true_scale")) step.scene.true_scale = table.value<bool>(table.required("true_scale"));
   if (step.answers.empty()) return step;
@@ -106,7 +128,7 @@ LessonStep read_lesson_step(const toml::node& node, const std::string& file) {
 }
 
 LessonTask read_lesson_task(const toml::node& node, const std::string& file) {
-  const LessonTable table(node, file, {"text", "without", "output_contains", "solution", "done"});
+  const LessonTable table(node, file, {"text", "without", "keep", "output_contains", "solution", "done"});
   LessonTask task{.text = table.text("text"),
                   .output_contains = table.optional_text("output_contains"),
                   .praise = table.optional_text("done")};
@@ -115,6 +137,8 @@ LessonTask read_lesson_task(const toml::node& node, const std::string& file) {
     if (!code) table.fail(table.required("without"), fmt::format("`{}` is no finding's code", name));
     task.without.push_back(*code);
   }
+  for (const toml::node* entry : table.list("keep"))
+    task.keep.push_back(table.choice_at<Fixture>(*entry, "keep", fixture_choices));
   for (const toml::node* entry : table.list("solution")) {
     const LessonTable change(*entry, file, {"find", "put"});
     task.solution.push_back({change.text("find"), change.text("put")});

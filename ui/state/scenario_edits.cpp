@@ -16,7 +16,10 @@ auto find_parameter(auto& scenario, std::string_view name) {
 }
 
 std::vector<Formula> formulas_of(Index3 values) {
-  return {{std::to_string(values.x)}, {std::to_string(values.y)}, {std::to_string(values.z)}};
+  std::vector<Formula> fields{
+      {std::to_string(values.x)}, {std::to_string(values.y)}, {std::to_string(values.z)}};
+  while (fields.size() > 1 && fields.back().text == "1") fields.pop_back();
+  return fields;
 }
 
 }  // namespace

@@ -10,6 +10,8 @@ namespace {
 
 constexpr double typing_pause_seconds = 0.45;
 constexpr double progress_interval_seconds = 0.1;
+// Work that ends sooner than this would only make the window flicker.
+constexpr double patience_seconds = 0.25;
 
 bool failed_to_compile(const Run& run) {
   return std::ranges::find(run.findings, Code::compile_error, &Finding::code) != run.findings.end();
@@ -18,7 +20,7 @@ bool failed_to_compile(const Run& run) {
 }  // namespace
 
 Session::Session(EngineChoice engine, const Limits& limits, std::function<void()> wake)
-    : debugger_(engine, limits, std::move(wake)) {}
+    : removed_(wake), debugger_(engine, limits, std::move(wake)) {}
 
 void Session::open(Document document, RunOptions options) {
   if (document.scenario() != nullptr && (options.scenario.shape || !options.scenario.params.empty())) {
@@ -55,6 +57,8 @@ std::optional<double> Session::update(double now_seconds) {
     if (wait_seconds <= 0) start();
   }
   inspection_.update();
+  if (up_to_date() && document_->can_save() && !as_written() && can_rerun(inspection_.launch()))
+    removed_.follow(asker_, inspection_.moment(), std::get<Scenario>(document_->input()), options_);
   if (running() || debugger_.activity())
     due = std::min(due.value_or(progress_interval_seconds), progress_interval_seconds);
   return due;
@@ -85,8 +89,26 @@ void Session::start() {
 }
 
 void Session::cancel() {
-  if (running()) fail(UserError("the run was cancelled"));
+  if (!running()) {
+    inspection_.give_up();
+    return;
+  }
+  fail(UserError("the run was cancelled"));
   debugger_.cancel_all();
+}
+
+bool Session::up_to_date() const {
+  return report_ && !picture_is_stale() && inspection_.run() != nullptr && !edited() && !running() &&
+         (consented_ || !document_->needs_consent());
+}
+
+bool Session::compiles_unasked() const {
+  return runs_unasked() && !edited() && !running() && !(report_ && failed_to_compile(*report_));
+}
+
+std::optional<Activity> Session::slow_activity() const {
+  const std::optional<Activity> activity = debugger_.activity();
+  return activity && activity->seconds > patience_seconds ? activity : std::nullopt;
 }
 
 void Session::edit_scenario(const std::function<void(Scenario&)>& change) {

@@ -8,6 +8,7 @@
 #include "gpu/debugger/background_debugger.h"
 #include "ui/state/document.h"
 #include "ui/state/inspection.h"
+#include "ui/state/removed_accesses.h"
 
 namespace stridescope::ui {
 
@@ -25,6 +26,7 @@ class Session {
 
   // The user's own request, which is also their consent to run host code.
   void run();
+  // Stops the run; or, if there is none, whatever is being worked out about the last.
   void cancel();
   // Shows this in place of the findings.
   void fail(const UserError& error);
@@ -38,6 +40,14 @@ class Session {
   [[nodiscard]] Document* document() { return document_ ? &*document_ : nullptr; }
   [[nodiscard]] const Document* document() const { return document_ ? &*document_ : nullptr; }
   [[nodiscard]] bool as_written() const;
+  [[nodiscard]] const RunOptions& options() const { return options_; }
+  [[nodiscard]] const RemovedAccesses& removed_accesses() const { return removed_; }
+  // The last run was of the document as it stands, and compiled.
+  [[nodiscard]] bool up_to_date() const;
+  // The scenario as it stands needs no further consent, and is not known to have a compile error.
+  [[nodiscard]] bool compiles_unasked() const;
+  // Something has been under way for long enough to be worth showing.
+  [[nodiscard]] std::optional<Activity> slow_activity() const;
   // The last run that had something to show.
   [[nodiscard]] Inspection& inspection() { return inspection_; }
   [[nodiscard]] const Inspection& inspection() const { return inspection_; }
@@ -53,7 +63,7 @@ class Session {
   // And the next pause in typing will start one.
   [[nodiscard]] bool awaits_run() const { return edited() && runs_unasked(); }
   [[nodiscard]] bool running() const { return debugger_.pending(run_request); }
-  [[nodiscard]] std::optional<Activity> activity() const { return debugger_.activity(); }
+
   // The shape that relaunch() is working on.
   [[nodiscard]] const std::optional<ShapeOverride>& pending_shape() const { return pending_shape_; }
 
@@ -63,6 +73,7 @@ class Session {
   void finish(std::shared_ptr<const Run> run);
   [[nodiscard]] bool runs_unasked() const;
 
+  RemovedAccesses removed_;
   BackgroundDebugger debugger_;
   Asker asker_{debugger_};
   Inspection inspection_{asker_};

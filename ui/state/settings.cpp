@@ -12,11 +12,12 @@
 
 namespace stridescope::ui {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PanelSizes, left_width, right_width, bottom_share, source_share,
-                                   findings_share, lesson_share)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ViewSettings, true_scale, side_by_side)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, width, height, light, zoom, view, panels, recent_files,
-                                   finished_lessons)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PanelSizes, left_width, sweep_width, right_width,
+                                                bottom_share, source_share, beside_share, controls_share,
+                                                findings_share, lesson_share)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ViewSettings, colouring, cell_text, true_scale, side_by_side)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, width, height, light, code_beside_maps, zoom, view,
+                                                panels, recent_files, finished_lessons)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, paths, asset, pasted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnsavedWork, title, origin, texts)
 
@@ -61,6 +62,8 @@ std::optional<Settings> StateStore::load_settings() const {
     settings->width = std::clamp(settings->width, 960.F, 7680.F);
     settings->height = std::clamp(settings->height, 560.F, 4320.F);
     settings->zoom = std::clamp(settings->zoom, 0.5F, 3.F);
+    if (settings->view.colouring > Colouring::difference || settings->view.cell_text > CellText::none)
+      settings->view = {};
   }
   return settings;
 }

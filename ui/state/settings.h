@@ -13,17 +13,23 @@ namespace stridescope::ui {
 // Panel sizes are for a scale of 1, or are shares of the room.
 struct PanelSizes {
   float left_width = 274;
+  float sweep_width = 420;
   float right_width = 364;
-  float bottom_share = 0.34F;
+
   float source_share = 0.62F;
-  float findings_share = 0.46F;
-  float lesson_share = 0.5F;
+  float beside_share = 0.48F;
+  // Until their splitters are dragged, these are 0, and the panels are as high as their content.
+  float bottom_share = 0;
+  float controls_share = 0;
+  float findings_share = 0;
+  float lesson_share = 0;
 };
 
 struct Settings {
   float width = 1600;
   float height = 940;
   bool light = false;
+  bool code_beside_maps = false;
   float zoom = 1;  // On top of the monitor's scale.
   ViewSettings view;
   PanelSizes panels;

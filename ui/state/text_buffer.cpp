@@ -109,6 +109,17 @@ void TextBuffer::select_all() {
   move_to(text_.size(), true);
 }
 
+bool TextBuffer::find(std::string_view wanted, bool backwards) {
+  const std::string text = lower_case(text_);
+  const std::string part = lower_case(wanted);
+  size_t at = backwards ? text.rfind(part, selection_start() - 1) : text.find(part, selection_end());
+  if (at == std::string::npos) at = backwards ? text.rfind(part) : text.find(part);
+  if (at == std::string::npos || part.empty()) return false;
+  move_to(at, false);
+  move_to(at + part.size(), true);
+  return true;
+}
+
 void TextBuffer::insert(std::string_view text) {
   const bool letters = std::ranges::all_of(text, in_word);
   if (typing_ && letters && caret_ == anchor_) {
@@ -137,15 +148,40 @@ void TextBuffer::indent(bool outward) {
     insert(one_level);
     return;
   }
-  const size_t first = line_of(selection_start());
-  const size_t last = line_of(std::max(selection_end(), selection_start() + 1) - 1);
+  const auto [first, last] = selected_lines();
   std::vector<std::string> moved;
   for (size_t row = first; row <= last; ++row) {
     moved.push_back(outward ? std::string(line(row).substr(std::min(indentation(row), one_level.size())))
                             : std::string(one_level).append(line(row)));
   }
-  edit(line_start(first), line_start(last) + line(last).size(), join(moved, "\n"));
-  anchor_ = line_start(first);
+  replace_lines(first, moved);
+}
+
+void TextBuffer::toggle_comment(std::string_view mark) {
+  const auto [first, last] = selected_lines();
+  bool all_marked = true;
+  for (size_t row = first; row <= last; ++row)
+    all_marked = all_marked && (trimmed(line(row)).empty() || trimmed(line(row)).starts_with(mark));
+  std::vector<std::string> lines;
+  for (size_t row = first; row <= last; ++row) {
+    std::string& changed = lines.emplace_back(line(row));
+    if (trimmed(changed).empty()) continue;
+    const size_t start = indentation(row);
+    if (!all_marked) changed.insert(start, std::string(mark) + " ");
+    if (all_marked) changed.erase(start, mark.size() + (changed[start + mark.size()] == ' ' ? 1 : 0));
+  }
+  replace_lines(first, lines);
+}
+
+std::pair<size_t, size_t> TextBuffer::selected_lines() const {
+  return {line_of(selection_start()), line_of(std::max(selection_end(), selection_start() + 1) - 1)};
+}
+
+void TextBuffer::replace_lines(size_t first, const std::vector<std::string>& lines) {
+  const size_t last = first + lines.size() - 1;
+  const bool had_selection = caret_ != anchor_;
+  edit(line_start(first), line_start(last) + line(last).size(), join(lines, "\n"));
+  if (had_selection) anchor_ = line_start(first);
 }
 
 void TextBuffer::replace_all(std::string_view text) {

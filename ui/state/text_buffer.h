@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace stridescope::ui {
@@ -46,6 +47,8 @@ class TextBuffer {
   void move(Motion motion, bool extend);
   void select_word();
   void select_all();
+  // Selects the next or the previous occurrence, in any case, going round the ends. False if there is none.
+  bool find(std::string_view wanted, bool backwards);
 
   // Each of these replaces the selection.
   void insert(std::string_view text);
@@ -54,6 +57,8 @@ class TextBuffer {
   void erase(Motion motion);
   // Moves the selected lines by one level.
   void indent(bool outward);
+  // Puts the mark before the selected lines, or takes it off if all have it.
+  void toggle_comment(std::string_view mark);
   // As one step to undo, and with the caret kept in place where it can be.
   void replace_all(std::string_view text);
   void undo();
@@ -71,6 +76,9 @@ class TextBuffer {
   void index_lines();
   [[nodiscard]] size_t target_of(Motion motion) const;
   [[nodiscard]] size_t indentation(size_t line) const;
+  // The first and the last.
+  [[nodiscard]] std::pair<size_t, size_t> selected_lines() const;
+  void replace_lines(size_t first, const std::vector<std::string>& lines);
 
   std::string text_;
   std::vector<size_t> line_starts_;

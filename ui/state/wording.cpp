@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "gpu/input/files.h"
@@ -13,6 +14,13 @@ std::string grouped(int64_t number) {
   const size_t first = number < 0 ? 1 : 0;
   for (size_t at = digits.size(); at > first + 3;) digits.insert(at -= 3, ",");
   return digits;
+}
+
+std::string rounded(int64_t number) {
+  auto amount = static_cast<double>(number);
+  std::string_view units = " kMGTPE";
+  for (; amount >= 999.5; amount /= 1000) units.remove_prefix(1);
+  return fmt::format("{:.3g}{}", amount, units.starts_with(' ') ? "" : units.substr(0, 1));
 }
 
 std::string counted(int64_t count, std::string_view noun) {
@@ -86,6 +94,13 @@ std::string_view fault_text(Fault fault) {
     case Fault::none: break;
   }
   return "";
+}
+
+std::string as_sentence(std::string text, std::string_view buffer) {
+  const std::string first = text.substr(0, text.find(' '));
+  const bool plain = std::ranges::all_of(first, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+  if (plain && !first.empty() && first != buffer) text[0] = static_cast<char>(text[0] - 'a' + 'A');
+  return text;
 }
 
 }  // namespace stridescope::ui

@@ -13,6 +13,8 @@ namespace stridescope::ui {
 
 // "1,024"
 std::string grouped(int64_t number);
+// "512", "16.8M"
+std::string rounded(int64_t number);
 // "1 row", "1,024 rows"
 std::string counted(int64_t count, std::string_view noun);
 // "80 B", "61.0 MiB"
@@ -33,5 +35,7 @@ std::string line_text(const SourceLine& where);
 std::string_view op_text(AccessOp op);
 // "in padding"; empty for none.
 std::string_view fault_text(Fault fault);
+// With a capital, unless the first word looks like code or is that buffer's name.
+std::string as_sentence(std::string text, std::string_view buffer = "");
 
 }  // namespace stridescope::ui

@@ -19,8 +19,10 @@ std::optional<double> sooner(std::optional<double> left, std::optional<double> r
 }  // namespace
 
 Workbench::Workbench(const WindowOptions& options, StateStore store, std::function<void()> wake)
-    : session(options.engine, options.limits, std::move(wake)),
+    : session(options.engine, options.limits, wake),
       store_(std::move(store)),
+      limits_(options.limits),
+      wake_(std::move(wake)),
       now_seconds_(steady_seconds()) {
   const std::optional<Settings> kept = store_.load_settings();
   settings = kept.value_or(Settings());
@@ -44,13 +46,16 @@ void Workbench::open_first(const WindowOptions& options) {
 std::optional<double> Workbench::update(double now_seconds) {
   now_seconds_ = now_seconds;
   std::optional<double> due = inspection().playback().advance(now_seconds);
+  inspection().set_veiled(hides_results());
   due = sooner(due, session.update(now_seconds));
   if (inspection().playback().playing() && !due) due = 0.05;
   if (pinned) {
-    pinned->view() = inspection().view();
+    pinned->keep_up_with(inspection());
     pinned->update();
   }
   follow_lesson();
+  follow_sweep();
+  if (session.running()) due = sooner(due, 0.1);
   if (notice && now_seconds - notice->shown_at_seconds >= notice_seconds * (notice->is_error ? 3 : 1))
     notice.reset();
   if (notice) due = sooner(due, notice_seconds);
@@ -95,20 +100,56 @@ std::optional<double> Workbench::keep_unsaved_work() {
 }
 
 void Workbench::follow_lesson() {
-  if (!lesson || inspection().run() == nullptr) return;
-  if (!std::exchange(lesson->scene_is_set, true) && lesson->step() != nullptr) {
-    set_scene(lesson->step()->scene, inspection());
-    request(Request::fit);
-  }
+  if (!lesson) return;
+  if (lesson->follow(session)) later([this] { request(Request::fit); });
   std::vector<std::string>& finished = settings.finished_lessons;
-  if (lesson_is_done() && std::ranges::find(finished, lesson->lesson.name) == finished.end()) {
-    finished.push_back(lesson->lesson.name);
-    store_.save(settings);
+  if (lesson->done() && std::ranges::find(finished, lesson->lesson().name) == finished.end()) {
+    finished.push_back(lesson->lesson().name);
+    keep_settings();
   }
 }
 
-bool Workbench::lesson_is_done() const {
-  return lesson && session.report() != nullptr && is_done(lesson->lesson.task, *session.report());
+void Workbench::turn_lesson_page(int direction) {
+  if (lesson->step() != nullptr || direction < 0) {
+    lesson->turn_page(direction);
+  } else if (lesson->done()) {
+    if (next_lesson() != nullptr) open_lesson(*next_lesson());
+  } else if (presenting && !session.edited() && !session.running()) {
+    show_solution();
+  }
+}
+
+void Workbench::show_solution() {
+  if (!apply_solution(lesson->lesson().task, *session.document()))
+    throw UserError("the solution no longer fits the code; undo your edits, or start the lesson again");
+}
+
+const Lesson* Workbench::next_lesson() const {
+  const auto current = std::ranges::find(lessons_, lesson->lesson().name, &Lesson::name);
+  return lessons_.end() - current > 1 ? &*std::next(current) : nullptr;
+}
+
+void Workbench::toggle_sweep() {
+  if (sweep) {
+    sweep.reset();
+  } else {
+    sweep.emplace(limits_, wake_);
+  }
+}
+
+void Workbench::follow_sweep() {
+  if (!can_sweep()) sweep.reset();
+  if (!sweep) return;
+  sweep->update();
+  if (session.compiles_unasked())
+    sweep->follow(*session.document()->scenario(), session.options(),
+                  inspection().nearest_launch().value_or(0));
+}
+
+// A lesson's way of looking is not the user's.
+void Workbench::keep_settings() {
+  if (!lesson) settings.view = inspection().view();
+  store_.save(settings);
 }
 
 // The edits that finished a lesson were an exercise, not work to be asked about.
@@ -141,8 +182,10 @@ void Workbench::open_now(const Origin& origin, const RunOptions& options) {
     start_lesson(read_lesson(origin.paths.front()));
     return;
   }
-  session.open(Document(origin), options);
+  session.open(Document(origin, options), options);
+  if (lesson) inspection().view() = settings.view;
   lesson.reset();
+  sweep.reset();
   kept_revision_.reset();
   if (const std::vector<std::string>& paths = session.document()->origin().paths; paths.size() == 1) {
     settings.note_recent(paths.front());
@@ -158,14 +201,17 @@ void Workbench::start_lesson(const Lesson& started) {
   session.open(Document(started.subject));
   kept_revision_.reset();
   pinned.reset();
+  sweep.reset();
+  keep_settings();
   inspection().view() = {};
-  lesson = LessonProgress{started};
+  lesson.emplace(started);
 }
 
 void Workbench::restore(const UnsavedWork& work) {
   after_asking([this, work] {
     session.open(recover(work));
     lesson.reset();
+    sweep.reset();
     StateStore::discard(work);
     abandoned.reset();
     store_.keep_unsaved(*session.document());
@@ -174,8 +220,7 @@ void Workbench::restore(const UnsavedWork& work) {
 
 void Workbench::quit() {
   after_asking([this] {
-    settings.view = inspection().view();
-    store_.save(settings);
+    keep_settings();
     if (!abandoned) store_.forget_unsaved();
     finished_ = true;
   });
@@ -199,7 +244,7 @@ void Workbench::save_as(const std::string& path) {
     paths.resize(std::max<size_t>(paths.size(), 1));
     paths.front() = path;
     document.save(absolute_path(path));
-    if (moves) session.replace(Document({paths}));
+    if (moves) session.replace(Document({paths}, session.options()));
     kept_revision_.reset();
     settings.note_recent(absolute_path(path));
     tell("Saved " + path);

@@ -10,6 +10,7 @@
 #include "ui/state/lesson.h"
 #include "ui/state/session.h"
 #include "ui/state/settings.h"
+#include "ui/state/sweep_grid.h"
 #include "ui/window.h"
 
 namespace stridescope::ui {
@@ -36,6 +37,8 @@ enum class Request : uint8_t {
   edit_block,
   edit_extent,
   edit_source,
+  find,
+  open_menu,
   next_text,
   next_panel,
   next_phase
@@ -76,14 +79,27 @@ class Workbench {
   void save_capture(const std::string& path);
   void edit_scenario(std::function<void(Scenario&)> change);
   void toggle_pin();
+  void toggle_sweep();
+  // At the task, going on while presenting puts the solution in, and then opens the next lesson.
+  void turn_lesson_page(int direction);
+  void show_solution();
   void show_finding(size_t index);
   void tell(std::string text, bool is_error = false);
   void tell(const UserError& error);
 
   void request(Request request) { requests_.insert(request); }
   [[nodiscard]] bool take(Request request) { return requests_.erase(request) > 0; }
-  [[nodiscard]] bool lesson_is_done() const;
+  [[nodiscard]] bool lesson_is_done() const { return lesson && lesson->done(); }
+  // Null after the last, and after a teacher's own.
+  [[nodiscard]] const Lesson* next_lesson() const;
   [[nodiscard]] bool hides_results() const { return lesson && lesson->awaits_answer(); }
+  // They would answer a question that is yet to come.
+  [[nodiscard]] bool hides_findings() const {
+    return lesson && lesson->has_open_question() && !session.picture_is_stale();
+  }
+  [[nodiscard]] bool can_sweep() const {
+    return session.document() != nullptr && session.document()->scenario() != nullptr;
+  }
   [[nodiscard]] const std::vector<Lesson>& lessons() const { return lessons_; }
   [[nodiscard]] bool finished() const { return finished_; }
   [[nodiscard]] Inspection& inspection() { return session.inspection(); }
@@ -93,6 +109,7 @@ class Workbench {
   Dialog dialog = Dialog::none;
   std::optional<LessonProgress> lesson;
   std::optional<Inspection> pinned;  // An earlier run to compare with.
+  std::optional<SweepGrid> sweep;
   std::optional<UnsavedWork> abandoned;
   std::optional<Notice> notice;
   std::optional<SourceLine> line_to_show;
@@ -105,9 +122,13 @@ class Workbench {
   void start_lesson(const Lesson& started);
   void after_asking(std::function<void()> change);
   void follow_lesson();
+  void follow_sweep();
+  void keep_settings();
   std::optional<double> keep_unsaved_work();
 
   StateStore store_;
+  Limits limits_;
+  std::function<void()> wake_;
   std::vector<Lesson> lessons_ = built_in_lessons();
   std::vector<std::function<void()>> changes_;
   std::function<void()> held_up_;

@@ -15,7 +15,8 @@ void ptx(std::string_view bytes);
 void capture(std::string_view bytes);
 
 // Mutated code often loops for ever, and mutated sizes are often huge.
-inline constexpr Limits tight_limits{.timeout_seconds = STRIDESCOPE_FUZZ_SECONDS, .memory_bytes = 16 << 20, .jobs = 1};
+inline constexpr Limits tight_limits{
+    .timeout_seconds = STRIDESCOPE_FUZZ_SECONDS, .memory_bytes = 16 << 20, .jobs = 1};
 
 inline void require(bool holds, const char* claim) {
   if (!holds) throw std::logic_error(claim);
