@@ -1,6 +1,8 @@
 #include <cstdio>
 
-__global__ void square(int* values) { values[threadIdx.x] *= values[threadIdx.x]; }
+__global__ void square(int* values) {
+  values[threadIdx.x] *= values[threadIdx.x];
+}
 
 int main() {
   int host[8] = {0, 1, 2, 3, 4, 5, 6, 7};
