@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <ctime>
 #include <fstream>
 #include <string_view>
 
@@ -50,11 +51,36 @@ void limit_growth(int64_t size_bytes) {
   _exit(0);
 }
 
-std::optional<std::string> read_to_end(int descriptor, const RunControl& control) {
+// A lock that another of our threads held at the fork is never released in the copy, which then sleeps for
+// good.
+class StallWatch {
+ public:
+  explicit StallWatch(pid_t child) : has_clock_(clock_getcpuclockid(child, &clock_) == 0) {}
+
+  bool has_stalled() {
+    constexpr double longest_sleep_seconds = 2;
+    timespec used{};
+    if (!has_clock_ || clock_gettime(clock_, &used) != 0) return false;
+    if (used.tv_sec != used_.tv_sec || used.tv_nsec != used_.tv_nsec) {
+      used_ = used;
+      ran_at_seconds_ = steady_seconds();
+    }
+    return steady_seconds() > ran_at_seconds_ + longest_sleep_seconds;
+  }
+
+ private:
+  clockid_t clock_ = 0;
+  bool has_clock_;
+  timespec used_{};
+  double ran_at_seconds_ = steady_seconds();
+};
+
+std::optional<std::string> read_to_end(int descriptor, pid_t child, const RunControl& control) {
   constexpr int patience_milliseconds = 20;
+  StallWatch watch(child);
   std::string text;
   std::array<char, 1 << 16> chunk{};
-  while (!control.should_stop()) {
+  while (!control.should_stop() && !watch.has_stalled()) {
     pollfd ready{descriptor, POLLIN, 0};
     if (poll(&ready, 1, patience_milliseconds) <= 0) continue;
     const ssize_t count = read(descriptor, chunk.data(), chunk.size());
@@ -73,7 +99,7 @@ std::optional<std::string> call_forked(const std::function<std::string()>& call,
   if (child == 0) answer_and_exit(call, theirs.number());
   if (child < 0) return std::nullopt;
   theirs = FileDescriptor();
-  std::optional<std::string> answer = read_to_end(ours.number(), control);
+  std::optional<std::string> answer = read_to_end(ours.number(), child, control);
   if (!answer) kill(child, SIGKILL);
   int status = -1;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {

@@ -9,8 +9,8 @@
 
 namespace stridescope {
 
-// What `call` returns; nothing if it crashed or the run must stop. The copy has no other threads, so `call`
-// must not wait for any, nor for a lock that one may hold.
+// What `call` returns; nothing if it crashed or the run must stop. The copy has no other threads to wait
+// for, so a call that sleeps for seconds is given up too.
 std::optional<std::string> call_forked(const std::function<std::string()>& call, const RunControl& control);
 
 }  // namespace stridescope
