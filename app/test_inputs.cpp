@@ -91,10 +91,7 @@ std::vector<std::string> find_tests(const Options& options) {
   if (paths.empty()) throw UserError("name the scenarios, programs or folders to test");
   std::vector<std::string> tests;
   for (const std::string& path : paths) {
-    std::error_code reported_when_opened;
-    const std::vector<std::string> found = std::filesystem::is_directory(path, reported_when_opened)
-                                               ? tests_under(path, options)
-                                               : std::vector{path};
+    const std::vector<std::string> found = is_folder(path) ? tests_under(path, options) : std::vector{path};
     tests.insert(tests.end(), found.begin(), found.end());
   }
   if (tests.empty())

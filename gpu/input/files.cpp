@@ -144,6 +144,11 @@ bool is_regular_file(const std::string& path) {
   return fs::is_regular_file(path, error);
 }
 
+bool is_folder(const std::string& path) {
+  std::error_code error;
+  return fs::is_directory(path, error);
+}
+
 bool really_lies_in(const std::string& path, const std::string& folder) {
   std::error_code error;
   const fs::path real_folder = fs::canonical(folder, error);

@@ -59,6 +59,7 @@ class ScratchFolder {
 bool file_exists(const std::string& path);
 // Nor a pipe or a device, whose reading may never end.
 bool is_regular_file(const std::string& path);
+bool is_folder(const std::string& path);
 // With all links followed. False if either does not exist.
 bool really_lies_in(const std::string& path, const std::string& folder);
 std::string absolute_path(const std::string& path);

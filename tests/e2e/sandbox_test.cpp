@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include "gpu/input/toolkit.h"
 #include "tests/e2e/command_test.h"
 
 namespace stridescope::testing {
@@ -92,6 +93,18 @@ TEST_F(Sandboxed, TheCompilerReadsOnlyTheSourcesOwnHeaders) {
   EXPECT_EQ(confined.exit_status, 2);
   EXPECT_THAT(confined.standard_output, HasSubstr("No such file"));
   EXPECT_EQ(check({"student/k.cu", "--sandbox", "-I", "teacher"}).exit_status, 0);
+}
+
+TEST_F(Sandboxed, TheToolkitNeedNotBePartOfTheSystem) {
+  if (!can_confine()) GTEST_SKIP() << "bubblewrap does not work here";
+  const std::string root = folder_of(folder_of(std::filesystem::canonical(require_toolkit().nvcc)));
+  if (!is_folder(root + "/nvvm")) GTEST_SKIP() << "this toolkit has no folder of its own";
+  const ScratchFolder elsewhere;
+  std::filesystem::create_directory_symlink(root, elsewhere.path() + "/cuda");
+  folder.write("k.cu", "__global__ void k(int* out) { out[0] = 1; }\n");
+  const ProcessResult result =
+      check({"k.cu", "--sandbox"}, {"STRIDESCOPE_NVCC=" + elsewhere.path() + "/cuda/bin/nvcc"});
+  EXPECT_EQ(result.exit_status, 0) << result.standard_output;
 }
 
 TEST_F(Sandboxed, HostCodeCannotTakeAllTheMemory) {

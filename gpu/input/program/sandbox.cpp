@@ -45,14 +45,21 @@ void add_headers(const std::string& path, const std::string& text, const std::st
 
 Sandbox::Sandbox(const Toolkit& toolkit, std::vector<std::string> readable, std::string scratch,
                  const RunControl& control)
-    : system_{"/usr",          "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache",
-              "/etc/localtime"},
+    : system_{"/usr",
+              "/bin",
+              "/sbin",
+              "/lib",
+              "/lib64",
+              "/etc/alternatives",
+              "/etc/ld.so.cache",
+              "/etc/localtime",
+              "/etc/nvcc.profile"},
       readable_(std::move(readable)),
       scratch_(std::move(scratch)) {
   for (const std::string& nvcc : {with_links_followed(toolkit.nvcc), toolkit.nvcc}) {
     const std::string root = folder_of(folder_of(nvcc));
     // A link to nvcc in ~/bin must not bring the whole home folder along.
-    if (!root.starts_with("/usr") && file_exists(root + "/nvvm")) system_.push_back(root);
+    if (!root.starts_with("/usr/") && is_folder(root + "/nvvm")) system_.push_back(root);
   }
   mkdir((scratch_ + "/work").c_str(), S_IRWXU);
   std::string problem;

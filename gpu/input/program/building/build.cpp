@@ -31,7 +31,7 @@ std::vector<std::string> own_headers_among(const std::vector<std::string>& heade
                          {"/usr/include", "/usr/local/include", "/usr/lib", "/usr/lib64"});
   // An environment such as conda's keeps its host compiler's headers there too.
   const std::string root = folder_of(folder_of(with_links_followed(toolkit.nvcc)));
-  if (file_exists(root + "/nvvm")) library_folders.push_back(root);
+  if (is_folder(root + "/nvvm")) library_folders.push_back(root);
   std::set<std::string> seen;
   for (const Unit& unit : recipe.units) seen.insert(unit.source.compiled_as);
   std::vector<std::string> own;
