@@ -1,16 +1,13 @@
 # Builds with sanitizers, for the tests and for the fuzzers. Include it before any target is declared.
 
 set(STRIDESCOPE_SANITIZER "" CACHE STRING "`address` for ASan and UBSan, or `thread` for TSan")
-option(STRIDESCOPE_FUZZ "Build the libFuzzer programs, under ASan and UBSan; needs clang" OFF)
+option(STRIDESCOPE_FUZZ "Build the libFuzzer programs, under ASan and UBSan" OFF)
 
 if(STRIDESCOPE_FUZZ)
-  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-    message(FATAL_ERROR "STRIDESCOPE_FUZZ needs clang: set CMAKE_CXX_COMPILER")
-  endif()
   set(sanitizers address,undefined,fuzzer-no-link)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
 elseif(STRIDESCOPE_SANITIZER STREQUAL address)
-  set(sanitizers address,undefined,float-cast-overflow)
+  set(sanitizers address,undefined)
   # Optimising would add more to the build than it takes off the tests.
   set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
 elseif(STRIDESCOPE_SANITIZER STREQUAL thread)
@@ -23,9 +20,14 @@ else()
   return()
 endif()
 
+# NVRTC runs in a forked copy of the process, where the allocator of earlier sanitizers can be left locked.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 19)
+  message(FATAL_ERROR "Sanitizers and fuzzers need clang 19 or later: set CMAKE_CXX_COMPILER")
+endif()
+
 add_compile_options(-fsanitize=${sanitizers} -fno-sanitize-recover=all)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=${sanitizers})
 
 # The CPU engine asks for -O3, which takes many minutes with every access instrumented.
-cmake_language(DEFER CALL target_compile_options stridescope_cpu PRIVATE $<IF:$<CXX_COMPILER_ID:GNU>,-Og,-O1>)
+cmake_language(DEFER CALL target_compile_options stridescope_cpu PRIVATE -O1)

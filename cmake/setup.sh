@@ -78,6 +78,13 @@ configure() {
   }
 }
 
+# configure_with_sanitizers NAME=VALUE... The deprecations are within the standard library of g++ 12.
+configure_with_sanitizers() {
+  install_needs tests "${sanitizer_packages[@]}"
+  CC=clang-19 CXX=clang++-19 CXXFLAGS=-Wno-deprecated-declarations \
+    configure "STRIDESCOPE_GUI=$(gui_setting)" STRIDESCOPE_TESTS=ON "$@"
+}
+
 # Passes on what the compilers say. Ninja's steps become one counter, shown only on a terminal.
 show_progress() {
   local line started='' erase=''

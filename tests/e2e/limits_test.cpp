@@ -42,9 +42,8 @@ class Capped : public ::testing::Test {
   ProcessResult capped(Words words, const std::string& cap = "--core=0") {
     words.insert(words.begin() + 1, {"--engine", "cpu"});
     words.insert(words.begin(), {"prlimit", "--cpu=60", cap, stridescope_path()});
-#ifndef __SANITIZE_ADDRESS__  // Its shadow memory would count.
-    words.insert(words.begin() + 1, "--data=1073741824");
-#endif
+    // A sanitizer's shadow memory would count.
+    if (!STRIDESCOPE_SANITIZED) words.insert(words.begin() + 1, "--data=1073741824");
     return run_process({.arguments = words,
                         .environment = {"STRIDESCOPE_CACHE=" + folder.path() + "/.cache"},
                         .working_directory = folder.path()},
