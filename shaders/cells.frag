@@ -46,7 +46,7 @@ float hatching() {
 float distance_to_edge(float size) {
   vec2 gap = clamp((cell_pixels - 4.0 * scale) * 0.12, 0.0, scale);
   vec2 half_size = cell_pixels / 2.0 - gap + vec2(equal(gap, vec2(0.0)));
-  float radius = shape == dot_shape && size > 6.0 * scale ? half_size.x : min(size * 0.1, 3.0 * scale);
+  float radius = shape == dot_shape && size > 6.0 * scale ? min(half_size.x, half_size.y) : min(size * 0.1, 3.0 * scale);
   vec2 beyond = abs(fract(place) - 0.5) * cell_pixels - half_size + radius;
   return length(max(beyond, 0.0)) + min(max(beyond.x, beyond.y), 0.0) - radius;
 }

@@ -126,8 +126,10 @@ std::vector<UserAction> view_actions(Workbench& bench) {
        new_group({"View", "Fit", typed_key('f'), "Shows the whole of each map", request(Request::fit)}),
        {"View", "Zoom in", typed_key('+'), "About the selection", request(Request::zoom_in)},
        {"View", "Zoom out", typed_key('-'), "About the selection", request(Request::zoom_out)},
-       new_group(toggle("Code beside the maps", typed_key('v'), "Gives the editor the window's whole height",
-                        bench.settings.code_beside_maps)),
+       new_group(
+           toggle("Code beside the maps", typed_key('v'),
+                  "Gives the editor the window's whole height, in place of the controls and the threads",
+                  bench.settings.code_beside_maps)),
        toggle("Light theme", typed_key('l'), "For projectors and slides", bench.settings.light),
        toggle("Present", plain_key(GLFW_KEY_F11),
               "Full screen and large type, with only the map, the code and the lesson", bench.presenting),
@@ -179,6 +181,13 @@ std::vector<UserAction> go_actions(Workbench& bench) {
   Inspection& inspection = bench.inspection();
   const auto has_map = [&inspection] { return inspection.chosen_buffer() != nullptr; };
   const auto request = [&bench](Request wanted) { return [&bench, wanted] { bench.request(wanted); }; };
+  const auto go_to_field = [&bench](Request wanted) {
+    return [&bench, wanted] {
+      bench.settings.code_beside_maps = false;
+      bench.sweep.reset();
+      bench.request(wanted);
+    };
+  };
   const auto next_finding = [&bench] {
     const std::optional<size_t> current = bench.inspection().selected_finding();
     bench.show_finding(current ? (*current + 1) % bench.session.report()->findings.size() : 0);
@@ -198,9 +207,9 @@ std::vector<UserAction> go_actions(Workbench& bench) {
           {"Go", "Later in the timeline", typed_key(']'), "To the next allocation, copy or launch",
            [&inspection] { inspection.move_step(1); }, has_map},
           new_group({"Go", "Block and grid", control_key(GLFW_KEY_B), "Tab goes from field to field",
-                     request(Request::edit_block), [&bench] { return !bench.presenting; }}),
+                     go_to_field(Request::edit_block), [&bench] { return !bench.presenting; }}),
           {"Go", "Buffer's shape", control_key(GLFW_KEY_U), "Tab goes from field to field",
-           request(Request::edit_extent), [&bench] { return !bench.presenting; }},
+           go_to_field(Request::edit_extent), [&bench] { return !bench.presenting; }},
           {"Go", "Editor", control_key(GLFW_KEY_E), "Esc leaves it again", request(Request::edit_source)},
           {"Go", "Find in the editor", control_key(GLFW_KEY_F), "Enter finds the next one",
            request(Request::find)},

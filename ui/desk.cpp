@@ -70,6 +70,10 @@ void Desk::draw_working(Rect area) {
     maps_.draw(area);
     return;
   }
+  if (bench_.settings.code_beside_maps && !bench_.sweep) {
+    draw_source_and_maps(area);
+    return;
+  }
   Rect left = left_column();
   draw_controls(split_to_fit(left, Side::top, "Controls splitter", sizes.controls_share,
                              bench_.sweep ? left.width() + gui_.px(140) : gui_.content_height("Controls"),

@@ -47,15 +47,17 @@ std::optional<double> MainWindow::frame() {
   return due;
 }
 
+void MainWindow::turn() {
+  const std::optional<double> due = frame();
+  // Each key and click takes a frame, and a burst of them must not wait for the screen each time.
+  if (!native_.events().empty() || application_.bench().finished()) return;
+  application_.gui().paint();
+  native_.present();
+  sleep(due);
+}
+
 void MainWindow::run() {
-  while (!application_.bench().finished()) {
-    const std::optional<double> due = frame();
-    // Each key and click takes a frame, and a burst of them must not wait for the screen each time.
-    if (!native_.events().empty()) continue;
-    application_.gui().paint();
-    native_.present();
-    sleep(due);
-  }
+  while (!application_.bench().finished()) turn();
 }
 
 // At rest it only looks at the files' times now and then, and draws nothing.

@@ -13,6 +13,8 @@ class MainWindow {
 
   // Returns how long until another is due without any event.
   std::optional<double> frame();
+  // Draws a frame, and sleeps until the next is called for.
+  void turn();
   // Until the user quits.
   void run();
 

@@ -144,6 +144,24 @@ int main() {
   EXPECT_EQ(read_text(witness), "x");
 }
 
+TEST_F(Files, AProgramShowsAccessesAfterAFreeAndWhereACallWasRefused) {
+  User user({.paths = {write("late.cu", R"(__global__ void k(int* out) { out[threadIdx.x] = 1; }
+int main() {
+  int host[8], *device;
+  cudaMalloc(&device, 32);
+  k<<<1, 8>>>(device);
+  cudaMemset(device, 0, 32);
+  cudaMemcpy(host, device, 32, cudaMemcpyHostToDevice);
+  cudaFree(device);
+  k<<<1, 8>>>(device);
+})")}});
+  user.press(GLFW_KEY_F5);
+  ASSERT_EQ(user.run().findings.at(0).code, Code::copy_direction);
+  EXPECT_EQ(user.run().steps.at(user.inspection().moment().step).kind, StepKind::fill);
+  user.type("nn");
+  EXPECT_TRUE(user.reads("8 accesses after it was freed"));
+}
+
 TEST_F(Files, AChangedHeaderRunsAgain) {
   write("value.h", "#define VALUE 1\n");
   User user(

@@ -23,6 +23,14 @@ TEST_F(Tour, ShowsWhatTheManualDescribes) {
   EXPECT_GT(user.cell("out", {0, 1, 0}).x, user.cell("out", {31, 0, 0}).x);
   take_picture(user, "addresses");
 
+  user.type("1p");
+  user.retype("out[y * width + x]", "((float*)((char*)out + y * pitch))[x]");
+  user.settle();
+  EXPECT_TRUE(user.reads("156 → 240"));
+  take_picture(user, "compare");
+  user.type("p");
+  user.bench().session.document()->mark_saved();
+
   user.type("3");
   user.open_example("volume");
   user.click(user.cell("out", {5, 2, 0}));
@@ -34,6 +42,14 @@ TEST_F(Tour, ShowsWhatTheManualDescribes) {
   user.click(user.cell("in", {19, 4, 0}));
   EXPECT_EQ(user.inspection().subjects().size(), 3);
   take_picture(user, "transpose");
+
+  user.bench().open({.asset = "lessons/swapped-axes.toml"});
+  user.settle();
+  user.type("x");
+  user.click(user.application().desk().sweep().cell({21, 8}).centre());
+  EXPECT_EQ(user.run().verdict, Verdict::faulty);
+  take_picture(user, "sweep");
+  user.bench().session.document()->mark_saved();
 
   user.press(GLFW_KEY_L, GLFW_MOD_CONTROL);
   take_picture(user, "lessons");

@@ -266,9 +266,9 @@ bool list_row(Gui& gui, const std::string& label, std::string_view detail, bool 
   const Rect taken = gui.canvas().text({line.min.x, line.centre().y}, anchor::left, Font::mono, theme.text,
                                        style.fitted(Font::mono, shown_part(label), line.width()));
   const float room = line.max.x - taken.max.x - gui.px(10);
-  if (room > gui.px(24))
-    gui.canvas().text({line.max.x, line.centre().y}, anchor::right, Font::small, theme.dim,
-                      style.fitted(Font::small, detail, room));
+  if (style.width_of(Font::small, detail) > room) detail = detail.substr(0, detail.rfind(", "));
+  if (style.width_of(Font::small, detail) <= room)
+    gui.canvas().text({line.max.x, line.centre().y}, anchor::right, Font::small, theme.dim, detail);
   return press.clicked;
 }
 

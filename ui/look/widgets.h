@@ -66,7 +66,7 @@ bool button(Gui& gui, const std::string& label, std::string_view tooltip, bool p
 bool link(Gui& gui, const std::string& label, std::string_view tooltip);
 bool tab(Gui& gui, const std::string& label, bool active, std::string_view tooltip);
 bool checkbox(Gui& gui, const std::string& label, bool checked, std::string_view tooltip);
-// A line of a list.
+// A line of a list. Where room is short, the detail loses what follows its last comma, or is left out.
 bool list_row(Gui& gui, const std::string& label, std::string_view detail, bool active,
               std::string_view tooltip);
 float tab_width(const Gui& gui, std::string_view label);

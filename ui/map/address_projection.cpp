@@ -114,9 +114,9 @@ void AddressProjection::annotate(Canvas& canvas) const {
   const Rect taken = canvas.text({ribbon_.min.x, caption_y}, anchor::left, Font::text, theme.text,
                                  style.fitted(Font::text, caption, ribbon_.width()));
   if (const auto& overrun = subject_.after ? subject_.after : subject_.before) {
-    const std::string text = overrun_caption(*overrun, subject_.after.has_value());
     canvas.text({ribbon_.max.x, caption_y}, anchor::right, Font::small, theme.fault,
-                style.fitted(Font::small, text, ribbon_.max.x - taken.max.x - style.px(12)));
+                overrun_caption(*overrun, subject_.after.has_value(), style,
+                                ribbon_.max.x - taken.max.x - style.px(12)));
   }
   draw_byte_ruler(canvas);
   if (!subject_.wrapped()) draw_brackets(canvas);

@@ -63,12 +63,14 @@ void draw_cell_labels(Canvas& canvas, const Projection& projection, const MapTil
       const Index3 place = unflatten(index, {patch.columns, patch.rows, 1});
       const Index3 element = patch.element(place.x, place.y);
       const std::optional<size_t> sample = tile.sample_of(element);
-      if (!sample || !subject.piece_at(request.view, element)) continue;
+      const Rect cell =
+          Rect::sized(patch.point(to_float(place.x), to_float(place.y)), patch.across + patch.down);
+      const bool whole = cell.within(projection.detail().clip).width() + 1 >= cell.width();
+      if (!sample || !whole || !subject.piece_at(request.view, element)) continue;
       for (const std::string& form :
            label_forms(tile, *sample, subject, request.view.offset_of(element), settings.cell_text)) {
         if (canvas.style().width_of(Font::mono_small, form) > patch.across.x - canvas.style().px(4)) continue;
-        canvas.text(patch.point(to_float(place.x) + 0.5F, to_float(place.y) + 0.5F), anchor::centre,
-                    Font::mono_small,
+        canvas.text(cell.centre(), anchor::centre, Font::mono_small,
                     label_colour(canvas.theme(), tile, *sample, element.x >= request.view.extent.x), form);
         break;
       }

@@ -25,9 +25,17 @@ std::string row_caption(const MapSubject& subject, const Style& style, float wid
   return style.fitted(Font::text, buffer.name, width);
 }
 
-std::string overrun_caption(const Overrun& overrun, bool past_the_end) {
-  return fmt::format("{} {}, by up to {}", overrun.count > 0 ? counted(overrun.count, "access") : "Accesses",
-                     past_the_end ? "past the end" : "before the start", size_text(overrun.farthest_bytes));
+std::string overrun_caption(const Overrun& overrun, bool past_the_end, const Style& style, float width) {
+  const std::string_view end = overrun.freed ? "after it was freed" : "past the end";
+  const std::string_view side = past_the_end ? end : "before the start";
+  const std::string accesses =
+      fmt::format("{} {}", overrun.count > 0 ? counted(overrun.count, "access") : "Accesses", side);
+  for (const std::string& caption :
+       {accesses + (overrun.freed ? "" : ", by up to " + size_text(overrun.farthest_bytes)), accesses,
+        fmt::format("{} {}", overrun.count > 0 ? rounded(overrun.count) : "Some", side)}) {
+    if (style.width_of(Font::small, caption) <= width) return caption;
+  }
+  return style.fitted(Font::small, side, width);
 }
 
 int64_t ruler_step(double cell_pixels, float label_pixels) { return step_for(cell_pixels / label_pixels); }

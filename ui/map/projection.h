@@ -62,8 +62,8 @@ class Projection {
 // "out: 20 floats, 80 B", or the like for a wrapped row and for a shared array. It says less to fit the
 // width.
 std::string row_caption(const MapSubject& subject, const Style& style, float width);
-// "48 accesses past the end, by up to 192 B"
-std::string overrun_caption(const Overrun& overrun, bool past_the_end);
+// "48 accesses past the end, by up to 192 B". It too says less to fit.
+std::string overrun_caption(const Overrun& overrun, bool past_the_end, const Style& style, float width);
 // The least power of two whose multiples lie that many pixels apart.
 int64_t ruler_step(double cell_pixels, float label_pixels);
 

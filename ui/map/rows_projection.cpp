@@ -225,8 +225,7 @@ void RowsProjection::draw_overruns(Canvas& canvas) const {
   for (const bool past_the_end : {false, true}) {
     const std::optional<Overrun>& overrun = past_the_end ? subject_.after : subject_.before;
     if (!overrun) continue;
-    const std::string caption =
-        style.fitted(Font::small, overrun_caption(*overrun, past_the_end), area_.width() - style.px(16));
+    const std::string caption = overrun_caption(*overrun, past_the_end, style, area_.width() - style.px(16));
     const float width = std::max(shown.width(), style.width_of(Font::small, caption) + style.px(14));
     const float below = shown.max.y + style.px(cut().extent.z > 1 ? ruler_height + 5 : 5);
     const Vec2 corner{std::max(area_.min.x, std::min(shown.centre().x - width / 2, area_.max.x - width)),

@@ -112,7 +112,7 @@ void VolumeProjection::annotate(Canvas& canvas) const {
   if (view.extent.z > 1) label_edge(canvas, Axis::z, "z");
   if (const auto& overrun = subject_.after ? subject_.after : subject_.before) {
     canvas.text({area_.min.x, area_.max.y - style.px(8)}, anchor::left, Font::small, canvas.theme().fault,
-                overrun_caption(*overrun, subject_.after.has_value()));
+                overrun_caption(*overrun, subject_.after.has_value(), style, area_.width()));
   }
 }
 

@@ -76,7 +76,8 @@ void BufferControls::draw_list(const Run& run) {
       if (list_row(gui_, fmt::format("{}##buffer {}", buffer.name, row),
                    fmt::format("{}, {}", type_text(buffer.type), kind_text(buffer.kind)),
                    &buffer == bench_.inspection().chosen_buffer(),
-                   size_text(buffer.size_bytes) + (place.empty() ? "" : ", allocated at " + place))) {
+                   fmt::format("{}, {}", size_text(buffer.size_bytes), kind_text(buffer.kind)) +
+                       (place.empty() ? "" : ", allocated at " + place))) {
         bench_.inspection().choose_buffer(buffer.id);
       }
     }

@@ -125,7 +125,8 @@ void CodeEditor::scroll(const TextBuffer& buffer, const Page& page) {
   if (std::exchange(height_, page.window.height()) != height_ && !focused_) reveals_ = true;
   if (const std::optional<size_t> line = line_to_reveal_; std::exchange(reveals_, false) && line) {
     const float y = page.at(*line, 0).y;
-    const bool hidden = y < page.window.min.y || y + 2 * page.character.y > page.window.max.y;
+    const bool hidden =
+        y - page.character.y < page.window.min.y || y + 2 * page.character.y > page.window.max.y;
     const float lines_above = std::floor(page.window.height() / page.character.y / 2);
     if (hidden) ImGui::SetScrollY(std::max(0.F, to_float(*line) - lines_above) * page.character.y);
     gui_.redraw_in(0);

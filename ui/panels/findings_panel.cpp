@@ -29,9 +29,13 @@ class Card {
     if (border_) {
       const Rect frame{area_.min - gui_.style().px(10, 0),
                        {area_.max.x + gui_.px(10), ImGui::GetItemRectMax().y}};
-      const ScopedClip clip(gui_.canvas(), frame.inset(-2));
+      // It reaches into the panel's margin.
+      ImDrawList& list = *ImGui::GetWindowDrawList();
+      list.PushClipRect({frame.min.x - 2, list.GetClipRectMin().y},
+                        {frame.max.x + 2, list.GetClipRectMax().y});
       gui_.canvas().fill(frame, gui_.theme().field, gui_.px(6));
       gui_.canvas().outline(frame, *border_, gui_.px(6), gui_.px(1));
+      list.PopClipRect();
     }
     ImGui::GetWindowDrawList()->ChannelsMerge();
   }

@@ -64,7 +64,7 @@ void SelectedPanel::draw(const Rect& rect) {
   const Buffer* buffer = probe->piece ? buffer_of(probe->piece->target) : nullptr;
   const bool inside = buffer != nullptr && probe->piece->bytes.offset_bytes >= 0 &&
                       probe->piece->bytes.end_bytes() <= buffer->size_bytes;
-  if (inside) {
+  if (inside && !(probe->access && probe->access->access.fault == Fault::freed)) {
     fact(gui_, "Value",
          probe->detail.value ? value_text(buffer->type, *probe->detail.value) : "never written");
   }

@@ -28,7 +28,7 @@ void SourcePanel::draw(const Rect& rect) {
   open_if_pasted_whole(*document);
   Rect area = free_area();
   Rect line = area.cut_top(gui_.px(24));
-  if (document->can_save()) draw_run_controls(line);
+  if (document->can_save() && !searching_) draw_run_controls(line);
   SourceText& text = tab_ < document->texts().size() ? document->texts()[tab_] : output_;
   if (bench_.take(Request::find)) {
     searching_ = true;

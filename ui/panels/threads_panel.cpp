@@ -14,7 +14,7 @@ void ThreadsPanel::draw(const Rect& rect) {
   const Panel panel(gui_, "Threads", rect, Scrolling::none);
   const Rect top = free_area();
   heading(gui_, "THREADS");
-  const Rect area = free_area();
+  const Rect area = free_area().inset(gui_.style().px(0, 2));
   const Inspection& inspection = bench_.inspection();
   const std::optional<size_t> nearest = inspection.nearest_launch();
   const auto launch = nearest ? inspection.run()->launches.share(*nearest) : nullptr;

@@ -14,10 +14,18 @@ constexpr int64_t most_accesses_to_sift = 8'000'000;
 
 bool worth_showing(const StepSummary& step) { return step.kind != StepKind::other; }
 
+// What has no step of its own, such as a call that was refused, shows at the last one before it.
+std::optional<size_t> place_in_timeline(const Run& run, const Finding& finding) {
+  std::optional<size_t> step = step_showing(run, finding);
+  while (step && !worth_showing(run.steps.at(*step)))
+    step = *step > 0 ? std::optional(*step - 1) : std::nullopt;
+  return step;
+}
+
 size_t most_telling_step(const Run& run) {
   for (const Finding& finding : run.findings) {
-    const std::optional<size_t> step = step_showing(run, finding);
-    if (finding.severity == Severity::error && step && worth_showing(run.steps.at(*step))) return *step;
+    if (finding.severity != Severity::error) continue;
+    if (const std::optional<size_t> step = place_in_timeline(run, finding)) return *step;
   }
   if (!run.launches.empty()) return run.launches.front().step;
   const auto last = std::find_if(run.steps.rbegin(), run.steps.rend(), worth_showing);
@@ -145,8 +153,7 @@ void Inspection::select(const Pick& pick) {
 
 void Inspection::select_finding(size_t index) {
   const Finding& finding = run()->findings.at(index);
-  if (const auto step = step_showing(*run(), finding); step && worth_showing(run()->steps.at(*step)))
-    go_to_step(*step);
+  if (const std::optional<size_t> step = place_in_timeline(*run(), finding)) go_to_step(*step);
   if (finding.buffer_id != no_buffer) chosen_ = finding.buffer_id;
   select(pick_of(finding));
   finding_ = index;

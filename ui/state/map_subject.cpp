@@ -28,7 +28,9 @@ MapSubject::MapSubject(Target shown, Buffer described, const LaunchSummary* laun
     : target(shown), buffer(std::move(described)), view(wrapped_for_screen(buffer.layout)) {
   if (launch == nullptr) return;
   for (const FaultRecord& fault : launch->record.faults) {
-    if (fault.fault != Fault::out_of_bounds || plain_target(fault.target) != target) continue;
+    if (plain_target(fault.target) != target) continue;
+    if (fault.fault == Fault::freed) after = {after.value_or(Overrun()).count + fault.count, 0, true};
+    if (fault.fault != Fault::out_of_bounds) continue;
     const int size_bytes = launch->record.kernel->sites.at(static_cast<size_t>(fault.site)).size_bytes;
     const int64_t past_bytes = fault.highest_offset_bytes + size_bytes - buffer.size_bytes;
     const int64_t count = fault.lowest_offset_bytes < 0 && past_bytes > 0 ? 0 : fault.count;

@@ -22,6 +22,7 @@ struct Piece {
 struct Overrun {
   int64_t count = 0;  // 0 where it is not known.
   int64_t farthest_bytes = 0;
+  bool freed = false;  // They missed it because it was no longer there.
 };
 
 struct MapSubject {
