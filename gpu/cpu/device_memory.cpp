@@ -59,7 +59,7 @@ void assign_bits(const ZeroedArray<uint64_t>& plane, ByteRange range, bool value
 Storage& DeviceMemory::create(const Buffer& buffer) {
   BudgetShare share(budget_, contents_bytes(buffer.size_bytes), buffer.name);
   std::unique_ptr<Storage> storage(
-      new Storage{std::move(share), buffer.id, buffer.size_bytes, Contents(buffer.size_bytes),
+      new Storage{std::move(share), buffer.id, buffer.size_bytes, Contents(buffer.size_bytes, use()),
                   origin_ != nullptr ? origin_->cell_shift(buffer.id) : first_cell_shift(buffer)});
   if (origin_ == nullptr && starts_written(buffer.kind))
     assign_bits(storage->contents.written, {0, buffer.size_bytes}, true);
@@ -96,10 +96,10 @@ OpenBuffer DeviceMemory::open(BufferId id) {
     const int64_t cell_count = round_up(buffer.size_bytes, 64) >> shift;
     BudgetShare share(budget_, cell_count * int64_t{sizeof(Cell)} + contents_bytes(buffer.size_bytes),
                       "the map of " + buffer.name);
-    opened.map =
-        std::make_unique<LaunchMap>(LaunchMap{std::move(share), shift, ZeroedArray<Cell>(cell_count),
-                                              ZeroedArray<Chunk>(ceil_div(buffer.size_bytes, chunk_bytes)),
-                                              Contents(origin_ != nullptr ? 0 : buffer.size_bytes)});
+    opened.map = std::make_unique<LaunchMap>(
+        LaunchMap{std::move(share), shift, ZeroedArray<Cell>(cell_count, use()),
+                  ZeroedArray<Chunk>(ceil_div(buffer.size_bytes, chunk_bytes), use()),
+                  Contents(origin_ != nullptr ? 0 : buffer.size_bytes, use())});
     mapped_.push_back(&opened);
   }
   if (std::exchange(opened.map->launch, launch_) != launch_) {

@@ -34,8 +34,10 @@ struct Chunk {
 
 // The bytes of a buffer, and two bits for each.
 struct Contents {
-  explicit Contents(int64_t size_bytes)
-      : data(size_bytes), written(ceil_div(size_bytes, 64)), stored(ceil_div(size_bytes, 64)) {}
+  Contents(int64_t size_bytes, Use use)
+      : data(size_bytes, use),
+        written(ceil_div(size_bytes, 64), use),
+        stored(ceil_div(size_bytes, 64), use) {}
 
   ZeroedArray<std::byte> data;
   ZeroedArray<uint64_t> written;
@@ -99,6 +101,7 @@ class DeviceMemory {
   void read_before_launch(BufferId id, ByteRange chunk, std::byte* data, uint64_t* written) const;
 
  private:
+  [[nodiscard]] Use use() const { return origin_ != nullptr ? Use::sparse : Use::dense; }
   void prepare(Storage& storage, int64_t chunk, bool for_writing);
 
   const AddressSpace& addresses_;

@@ -23,12 +23,13 @@ void ZeroedRelease::operator()(void* memory) const {
   }
 }
 
-std::unique_ptr<void, ZeroedRelease> allocate_zeroed(size_t size_bytes) {
+std::unique_ptr<void, ZeroedRelease> allocate_zeroed(size_t size_bytes, Use use) {
   void* memory = size_bytes < mapped_from_bytes ? std::calloc(size_bytes + 1, 1)
                                                 : mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE,
                                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == nullptr || memory == MAP_FAILED) throw OutOfMemory("this machine's memory has run out");
-  if (size_bytes >= huge_from_bytes) madvise(memory, size_bytes, MADV_HUGEPAGE);
+  if (use == Use::sparse && size_bytes >= mapped_from_bytes) madvise(memory, size_bytes, MADV_NOHUGEPAGE);
+  if (use == Use::dense && size_bytes >= huge_from_bytes) madvise(memory, size_bytes, MADV_HUGEPAGE);
   return {memory, ZeroedRelease{size_bytes}};
 }
 

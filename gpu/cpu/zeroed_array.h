@@ -12,13 +12,17 @@ struct ZeroedRelease {
   void operator()(void* memory) const;
 };
 
+// Whether most of an array will be touched, or a few places.
+enum class Use : uint8_t { dense, sparse };
+
 // Throws OutOfMemory.
-std::unique_ptr<void, ZeroedRelease> allocate_zeroed(size_t size_bytes);
+std::unique_ptr<void, ZeroedRelease> allocate_zeroed(size_t size_bytes, Use use);
 
 template <class T>
 class ZeroedArray {
  public:
-  explicit ZeroedArray(int64_t count) : memory_(allocate_zeroed(static_cast<size_t>(count) * sizeof(T))) {}
+  ZeroedArray(int64_t count, Use use)
+      : memory_(allocate_zeroed(static_cast<size_t>(count) * sizeof(T), use)) {}
 
   [[nodiscard]] T* at(int64_t index) const { return static_cast<T*>(memory_.get()) + index; }
   T& operator[](int64_t index) const { return *at(index); }

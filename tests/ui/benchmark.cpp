@@ -53,5 +53,20 @@ TEST_F(Benchmark, DISABLED_FromInputToPicture) {
   }
 }
 
+TEST_F(Benchmark, DISABLED_OfTheScaleWorkload) {
+  User user({.paths = {"tests/bench/scale.toml"}, .engine = EngineChoice::automatic, .size = {1600, 940}});
+  const Vec2 field = user.place_of("Block x").centre();
+  fmt::print("scale, a new block size: {:.1f} ms\n",
+             median_milliseconds(user, [&](int trial) { user.wheel(field, trial % 2 == 0 ? 1 : -1); }));
+  const Vec2 middle = user.map_of("out").stage().centre();
+  fmt::print("scale, selecting an element: {:.1f} ms\n",
+             median_milliseconds(user, [&](int trial) { user.click(middle + Vec2(7 * trial, 0)); }));
+  fmt::print("scale, selecting a thread: {:.1f} ms\n", median_milliseconds(user, [&](int trial) {
+               user.inspection().select({.thread = 1'000'003 * trial});
+               user.settle();
+             }));
+  EXPECT_EQ(user.run().verdict, Verdict::clean);
+}
+
 }  // namespace
 }  // namespace stridescope::ui::testing

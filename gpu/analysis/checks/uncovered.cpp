@@ -49,6 +49,27 @@ bool lies_within(ByteRange inner, ByteRange outer) {
   return inner.offset_bytes >= outer.offset_bytes && inner.end_bytes() <= outer.end_bytes();
 }
 
+ElementSet gaps_in_output(const Engine& engine, const Buffer& buffer, const Verify& verify) {
+  const Layout& layout = buffer.layout;
+  ElementSet gaps;
+  // Mostly the last launch wrote it all, and then the plane need not be fetched from the engine.
+  if (engine.count_elements(buffer.id, layout).written == layout.extent.product()) return gaps;
+  const WrittenBytes written(engine, buffer);
+  if (!verify.wanted) {
+    written.find_gaps(layout, {0, buffer.size_bytes}, gaps);
+    return gaps;
+  }
+  size_t element = 0;
+  for_each_row(layout, [&](ByteRange row) {
+    for (int64_t at = row.offset_bytes; at < row.end_bytes(); at += layout.element_bytes) {
+      const int64_t end = at + layout.element_bytes;
+      if ((*verify.wanted)[element++] != std::byte{0} && written.next(true, at, end) == end)
+        gaps.add({at, layout.element_bytes}, layout.element_bytes);
+    }
+  });
+  return gaps;
+}
+
 }  // namespace
 
 void check_download(const StepContext& step, const Buffer& buffer, const Layout& where) {
@@ -90,21 +111,7 @@ void check_download(const StepContext& step, const Buffer& buffer, const Layout&
 
 void check_output(const StepContext& step, const Buffer& buffer, const Verify& verify) {
   if (!verify.is_output) return;
-  const Layout& layout = buffer.layout;
-  const WrittenBytes written(step.engine, buffer);
-  ElementSet gaps;
-  if (verify.wanted) {
-    size_t element = 0;
-    for_each_row(layout, [&](ByteRange row) {
-      for (int64_t at = row.offset_bytes; at < row.end_bytes(); at += layout.element_bytes) {
-        const int64_t end = at + layout.element_bytes;
-        if ((*verify.wanted)[element++] != std::byte{0} && written.next(true, at, end) == end)
-          gaps.add({at, layout.element_bytes}, layout.element_bytes);
-      }
-    });
-  } else {
-    written.find_gaps(layout, {0, buffer.size_bytes}, gaps);
-  }
+  ElementSet gaps = gaps_in_output(step.engine, buffer, verify);
   if (gaps.count == 0) {
     if (verify.wanted) step.book.buffers[buffer.id].shortfall.reset();
     return;
