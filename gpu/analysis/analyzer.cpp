@@ -69,6 +69,7 @@ void note_allocation(const StepContext& step, const Allocate& allocate) {
 
 void note_free(const StepContext& step, const Buffer& buffer) {
   step.raise_shortfall(buffer.id);
+  if (const auto& note = step.book.buffers[buffer.id].short_download) step.raise(*note);
   step.book.buffers.erase(buffer.id);
   step.book.freed_at[buffer.id] = step.path;
 }
@@ -169,6 +170,7 @@ std::vector<Finding> Analyzer::finish() {
   analysis::FindingLog log = book.log;
   for (const auto& [buffer, history] : book.buffers) {
     if (history.shortfall) log.add(history.shortfall->finding);
+    if (history.short_download) log.add(*history.short_download);
   }
   // A program that ran into an error mostly ends before it frees anything.
   if (book.kind == RunKind::program && !log.first_error())

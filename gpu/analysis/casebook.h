@@ -48,8 +48,9 @@ struct BufferHistory {
   std::optional<Transfer> last_read;    // The last copy out of it.
   std::optional<Writer> writer;
   std::optional<Shortfall> shortfall;
-  ByteRange checked_written;  // Every element in here is known to be written.
-  bool is_variable = false;   // A __managed__ one, which the program cannot free.
+  std::optional<Finding> short_download;  // It stands unless a later copy takes more.
+  ByteRange checked_written;              // Every element in here is known to be written.
+  bool is_variable = false;               // A __managed__ one, which the program cannot free.
 };
 
 struct Casebook {

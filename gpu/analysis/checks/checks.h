@@ -7,6 +7,8 @@
 
 namespace stridescope::analysis {
 
+struct CopyPart;
+
 // Before a step.
 StepStatus check_copy(const StepContext& step, const Copy& copy);
 StepStatus check_fill(const StepContext& step, const Fill& fill);
@@ -37,6 +39,7 @@ void settle_shortfall_in_place(BufferHistory& history, ByteRange changed);
 void excuse_shortfall(BufferHistory& history, const Layout& downloaded);
 
 // When a buffer's contents leave the device.
+void check_download_size(const StepContext& step, const CopyPart& from, const CopyPart& to);
 void check_download(const StepContext& step, const Buffer& buffer, const Layout& where);
 void check_output(const StepContext& step, const Buffer& buffer, const Verify& verify);
 void check_values(const StepContext& step, const Buffer& buffer, const Verify& verify);

@@ -160,6 +160,7 @@ void inherit(const StepContext& step, const Buffer& to, const Buffer& from) {
 void remember(const StepContext& step, const Call& call) {
   if (call.from && call.from->buffer != nullptr) {
     const Buffer& from = *call.from->buffer;
+    if (call.to.buffer == nullptr) check_download_size(step, *call.from, call.to);
     step.book.buffers[from.id].last_read = Transfer{step.path, call.form, false, call.from->where};
     infer_rows(step, from, call.from->where);
     if (call.to.buffer != nullptr) inherit(step, *call.to.buffer, from);

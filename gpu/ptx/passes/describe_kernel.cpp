@@ -115,6 +115,7 @@ void describe_kernel(Lowering& lowering) {
   for (const Function& function : kernel.functions) {
     describe_loads(function, kernel.info.sites);
     find_polling_loads(function, kernel.info.sites);
+    find_guessing_loads(function, kernel.info.sites);
     find_sites_after_barriers(function, kernel.info);
   }
 }

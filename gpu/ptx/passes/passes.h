@@ -70,6 +70,7 @@ void describe_kernel(Lowering& lowering);
 // Helpers of describe_kernel.
 void describe_loads(const Function& function, std::vector<Site>& sites);
 void find_polling_loads(const Function& function, std::vector<Site>& sites);
+void find_guessing_loads(const Function& function, std::vector<Site>& sites);
 void find_sites_after_barriers(const Function& function, KernelInfo& info);
 
 // Takes a function through the passes above, once.

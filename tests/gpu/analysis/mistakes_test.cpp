@@ -53,6 +53,19 @@ TEST_P(Mistakes, InKernelsOnPitchedMemory) { judge("pitched.cu"); }
 TEST_P(Mistakes, InKernelsOnFlatMemory) { judge("flat.cu"); }
 TEST_P(Mistakes, InCopies) { judge("copies.cu"); }
 
+TEST_P(Mistakes, ADownloadSizedInElementsGetsANote) {
+  const auto notes_on = [&](const std::string& name) {
+    std::vector<std::pair<int64_t, std::optional<Cause>>> notes;
+    const auto run = run_program("tests/gpu/analysis/programs/copies.cu", {name}, false);
+    for (const Finding& finding : run->findings) notes.emplace_back(finding.count, finding.cause);
+    return notes;
+  };
+  EXPECT_THAT(notes_on("download_of_as_many_bytes_as_elements"),
+              ElementsAre(::testing::Pair(84, Cause::size_in_elements)));
+  EXPECT_THAT(notes_on("download_in_two_pieces"), ElementsAre());
+  EXPECT_THAT(notes_on("download_of_a_part"), ElementsAre());
+}
+
 RUN_ON_BOTH_ENGINES(Mistakes);
 
 }  // namespace

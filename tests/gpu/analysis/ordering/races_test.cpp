@@ -121,6 +121,17 @@ TEST_P(Races, LockNeedsItsFence) {
   EXPECT_EQ(outcome({locked_sum("__threadfence_block();", "t % 32 == 0"), 1, 128}), "");
 }
 
+// The loop is that of the CUDA programming guide's atomicAdd for doubles.
+TEST_P(Races, ACompareAndSwapLoopMayStartFromAPlainRead) {
+  const std::string loop =
+      "int old = *a, assumed;\n do { assumed = old; old = atomicCAS(a, assumed, assumed * 3 + t); } while "
+      "(old != assumed);";
+  EXPECT_EQ(outcome_either_way({loop, 3}), "");
+  EXPECT_THAT(outcome({"int old = *a;\n atomicCAS(a, old, old * 3 + t);", 3}),
+              ::testing::StartsWith("race a"));
+  EXPECT_THAT(outcome({loop + "\n if (i == 70) *a = 0;", 3}), ::testing::StartsWith("race a"));
+}
+
 TEST_P(Races, DifferentLocksOrderNothing) {
   EXPECT_EQ(outcome({"int* lock = b + i % 2; while (atomicCAS(lock, 0, 1) != 0) {}\n *(volatile int*)a += "
                      "1;\n __threadfence(); atomicExch(lock, 0);",

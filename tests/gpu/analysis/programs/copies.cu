@@ -240,4 +240,21 @@ CORRECT(rows_columns_and_diagonals) {
   cudaMemcpy2D(host, 4, a, 8, 4, 50, down);
 }
 
+__global__ void number(double* p) { p[X] = X; }
+
+// Takes back this many bytes of 96 doubles, and then the rest if asked to.
+void fetch(size_t bytes, bool rest) {
+  double* d;
+  double* h = (double*)malloc(96 * sizeof(double));
+  cudaMalloc(&d, 96 * sizeof(double));
+  number<<<3, 32>>>(d);
+  cudaMemcpy(h, d, bytes, down);
+  if (rest) cudaMemcpy((char*)h + bytes, (char*)d + bytes, 96 * sizeof(double) - bytes, down);
+  cudaFree(d);
+}
+
+CORRECT(download_of_as_many_bytes_as_elements) { fetch(96, false); }
+CORRECT(download_in_two_pieces) { fetch(96, true); }
+CORRECT(download_of_a_part) { fetch(160, false); }
+
 int main(int argc, char** argv) { return run_case(argc, argv); }
