@@ -1,7 +1,7 @@
 #include "gpu/cuda/cuda_engine.h"
 
 #include <algorithm>
-#include <map>
+#include <array>
 
 #include "gpu/cpu/run_grid.h"
 #include "gpu/cuda/launcher.h"
@@ -51,28 +51,36 @@ class SavedOnGpu final : public cpu::LaunchOrigin {
   [[nodiscard]] int cell_shift(BufferId buffer) const override { return buffers_.cell_shift(buffer); }
 
  private:
-  static constexpr int64_t page_bytes = 128 << 10;
-  static constexpr size_t max_pages = 512;
+  static constexpr int64_t page_bytes = 64 << 10;
+  static constexpr size_t max_pages = 61;
 
   struct Page {
+    BufferId buffer = no_buffer;
+    int64_t number = 0;
     std::vector<uint8_t> data;
     std::vector<uint32_t> written;
   };
 
+  // Pages share a few places, since fresh memory for each would cost more than the copy.
   const Page& fetch(BufferId buffer, int64_t number) {
-    if (const auto found = pages_.find({buffer, number}); found != pages_.end()) return found->second;
-    if (pages_.size() == max_pages) pages_.clear();
+    Page& page = pages_.at(static_cast<size_t>(number + int64_t{buffer} * 23) % max_pages);
+    if (page.buffer == buffer && page.number == number) return page;
     const MapJob* job = buffers_.job(buffer);
     const DeviceContents contents = job != nullptr ? job->before : buffers_.contents(buffer);
     const int64_t start = number * page_bytes;
     const int64_t size_bytes =
         std::min(page_bytes, round_up(buffers_.addresses()[buffer].size_bytes, 64) - start);
-    return pages_[{buffer, number}] = {download(contents.data + start, size_bytes),
-                                       download(contents.written + start / 32, size_bytes / 32)};
+    page.buffer = buffer;
+    page.number = number;
+    page.data.resize(static_cast<size_t>(size_bytes));
+    page.written.resize(static_cast<size_t>(size_bytes / 32));
+    download_bytes(page.data.data(), contents.data + start, size_bytes);
+    download_bytes(page.written.data(), contents.written + start / 32, size_bytes / 8);
+    return page;
   }
 
   const BufferTable& buffers_;
-  std::map<std::pair<BufferId, int64_t>, Page> pages_;
+  std::array<Page, max_pages> pages_;
 };
 
 int64_t default_gpu_limit_bytes() {

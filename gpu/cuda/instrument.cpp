@@ -9,6 +9,7 @@
 #include <set>
 
 #include "gpu/cuda/device/device_state.h"
+#include "gpu/cuda/ptx_text.h"
 #include "gpu/engine/rules_for.h"
 #include "gpu/model/launch_shape.h"
 #include "gpu/ptx/instruction_table.h"
@@ -24,43 +25,9 @@ namespace {
 using ptx::Instruction;
 using ptx::Operand;
 using ptx::Role;
-using Words = std::vector<std::string>;
 
 // A read of the halt flag goes all the way to the L2 cache, so a loop makes one only this often.
 constexpr int turns_between_polls = 256;
-
-std::string joined(const Words& words, std::string_view separator) {
-  std::string text;
-  for (const std::string& word : words) text.append(text.empty() ? "" : separator).append(word);
-  return text;
-}
-
-std::string text_of(const Operand& operand);
-
-Words texts_of(const std::vector<Operand>& operands) {
-  Words words;
-  words.reserve(operands.size());
-  for (const Operand& operand : operands) words.push_back(text_of(operand));
-  return words;
-}
-
-std::string text_of(const Operand& operand) {
-  const auto bits = static_cast<uint64_t>(operand.value);
-  switch (operand.kind) {
-    case Operand::Kind::reg:
-      return fmt::format("{}%v{}{}{}", operand.negated ? "!" : "", operand.reg,
-                         operand.name.empty() ? "" : ".", operand.name);
-    case Operand::Kind::integer:
-      return operand.value < INT32_MIN ? fmt::format("0x{:x}", bits) : std::to_string(operand.value);
-    case Operand::Kind::float32: return fmt::format("0f{:08X}", bits);
-    case Operand::Kind::float64: return fmt::format("0d{:016X}", bits);
-    case Operand::Kind::list: return "{" + joined(texts_of(operand.items), ", ") + "}";
-    case Operand::Kind::pair: return joined(texts_of(operand.items), "|");
-    case Operand::Kind::name: return operand.name;
-    case Operand::Kind::address: return "[%pointer]";
-    default: return "_";
-  }
-}
 
 std::string checker_of(const SiteRule& site) {
   constexpr std::array by_space{"buffer", "shared", "buffer", "local", "any"};
