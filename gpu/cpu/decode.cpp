@@ -144,6 +144,8 @@ class Decoder {
     current_.type = form.type;
     current_.variant = static_cast<uint8_t>(form.components);
     current_.offset_bytes = address.value;
+    current_.short_cut =
+        find_short_cut(program_.sites[static_cast<size_t>(instruction.index)], form.components);
     rows[0] = source(address.items[0], form.space == Space::shared ? Type::b32 : Type::b64);
     size_t next = 1;
     if (instruction.opcode == "red") rows[next++] = result({}, form.type);

@@ -89,11 +89,23 @@ struct Block {
   std::vector<SharedCell> shared_cells;
 };
 
+// How the lanes of a request to shared memory lie, from the first one's address, and what follows from that.
+struct SharedPattern {
+  Row<int32_t> distances_bytes{};
+  bool studied = false;  // The rest holds.
+  bool aligned = false;
+  int32_t lowest_bytes = 0;
+  int32_t highest_bytes = 0;
+  Row<uint32_t> twin_marks{};  // PhaseState::many_threads where another lane has the same address.
+  RequestCost cost;
+};
+
 // One thread of the host, and the warp that it is running.
 struct Worker {
   LaunchState& state;
   Tally tally;
-  std::vector<OpenBuffer> recent_buffers;  // By site.
+  std::vector<OpenBuffer> recent_buffers;                       // By site.
+  std::vector<std::unique_ptr<SharedPattern>> shared_patterns;  // By site: the last one.
   SettledCells settled;
   Block* block = nullptr;
   Warp* warp = nullptr;

@@ -38,6 +38,14 @@ enum class ExchangeKind : uint8_t {
 
 enum class BarrierKind : uint8_t { sync, count, all, any };
 
+struct Operation;
+struct Worker;
+
+// Carries out a whole warp's access, or changes nothing and returns false.
+using ShortCut = bool (*)(Worker& worker, const Operation& operation);
+// Null if a site of this kind has none.
+ShortCut find_short_cut(const SiteRule& site, int components);
+
 // What stands in `operands.rows`, by role:
 //   access    the address, then the loaded or stored values; an atomic has its result, then its operands
 //   exchange  result, predicate result, value, member mask, then a shuffle's lane and clamp
@@ -56,6 +64,7 @@ struct Operation {
   int32_t index = 0;    // A site, barrier, stop, call, routine or frame size; or where a branch goes.
   int64_t offset_bytes = 0;
   AtomicUpdate update = nullptr;
+  ShortCut short_cut = nullptr;
 };
 
 struct Routine {

@@ -61,7 +61,8 @@ LaunchState make_state(const Program& program, const Launch& launch, DeviceMemor
 
 Worker make_worker(LaunchState& state) {
   const size_t sites = state.program.sites.size();
-  return {state, Tally(sites), std::vector<OpenBuffer>(sites)};
+  return {state, Tally(sites), std::vector<OpenBuffer>(sites),
+          std::vector<std::unique_ptr<SharedPattern>>(sites)};
 }
 
 // start_next(Block&) starts a block and says whether there was one. A block that yields stays resident while

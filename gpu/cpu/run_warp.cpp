@@ -138,6 +138,14 @@ bool take_branch(Worker& worker, const Operation& branch, LaneGroup& group, Lane
   return false;
 }
 
+bool take_short_cut(Worker& worker, const Operation& operation, LaneMask lanes) {
+  if (operation.short_cut == nullptr || lanes != all_lanes || worker.state.is_rerun ||
+      !operation.short_cut(worker, operation))
+    return false;
+  worker.warp->accessed_in_phase = all_lanes;
+  return true;
+}
+
 // Runs until the group splits, leaves or comes to `meeting_place`, and puts what is left of it back.
 void run_group(Worker& worker, LaneGroup group, uint32_t meeting_place, AccessFunction access) {
   const Operation* operations = worker.state.program.operations.data();
@@ -156,7 +164,9 @@ void run_group(Worker& worker, LaneGroup group, uint32_t meeting_place, AccessFu
       continue;
     }
     switch (operation.role) {
-      case ptx::Role::access: access(worker, operation, lanes); continue;
+      case ptx::Role::access:
+        if (!take_short_cut(worker, operation, lanes)) access(worker, operation, lanes);
+        continue;
       case ptx::Role::compute:
       case ptx::Role::frame:
       case ptx::Role::active_mask:

@@ -57,26 +57,29 @@ void update_cell_words(CellWords& bits, const CellWords& threads_in_block, const
   bits = reported | (conflict & as_word(Cell::conflict_bit)) | (one_block & (state | phase));
 }
 
-inline bool any_bit(const CellWords& words) { return (words[0] | words[1] | words[2] | words[3]) != 0; }
+template <class Words>
+bool any_bit(const Words& words) {
+  return (words[0] | words[1] | words[2] | words[3]) != 0;
+}
 
 // Most cells are met in one of two states, in which an access has little to work out.
-enum class CellsAre : uint8_t { untouched, only_counting_reads, mixed };
+enum class CellsAre : uint8_t { untouched, read_by_earlier_blocks, mixed };
 
-// There must be at least cells_at_a_time. The reads in question are by `thread` and later ones.
-inline CellsAre state_of(const Cell* cells, int count, uint64_t thread) {
-  constexpr auto deciding_bits = static_cast<int64_t>(Cell::op_bits | Cell::many_blocks_bit);
-  constexpr auto counting_bits = static_cast<int64_t>(Cell::read_bit | Cell::many_blocks_bit);
+// There must be at least cells_at_a_time.
+inline CellsAre state_of(const Cell* cells, int count, uint64_t block_start) {
   CellWords all{};
   CellWords deviations{};
   for (int n = 0; n < count; n += cells_at_a_time) {
     CellWords bits;
     std::memcpy(&bits, cells + std::min(n, count - cells_at_a_time), sizeof bits);
     all |= bits;
-    deviations |= ((bits & deciding_bits) ^ counting_bits) |
-                  ((bits & static_cast<int64_t>(Cell::thread_mask)) > static_cast<int64_t>(thread));
+    // Below the start only if the cell has the read bit alone of the three, and an earlier owner.
+    const CellWords owner_if_read = (bits & static_cast<int64_t>(Cell::op_bits | Cell::thread_mask)) ^
+                                    static_cast<int64_t>(Cell::read_bit);
+    deviations |= owner_if_read >= static_cast<int64_t>(block_start);
   }
   if (!any_bit(all)) return CellsAre::untouched;
-  return any_bit(deviations) ? CellsAre::mixed : CellsAre::only_counting_reads;
+  return any_bit(deviations) ? CellsAre::mixed : CellsAre::read_by_earlier_blocks;
 }
 
 // Cell n is touched by the thread n >> cells_per_lane_shift after the one in `touch`. `marks` are or-ed in.
@@ -98,17 +101,19 @@ void update_cells(Cell* cells, int count, int cells_per_lane_shift, Touch touch,
     }
   };
   if (count >= cells_at_a_time) {
-    const CellsAre state = state_of(cells, count, touch.block_start + first_thread);
+    const CellsAre state = state_of(cells, count, touch.block_start);
     if (state == CellsAre::untouched) {
       const auto first = static_cast<int64_t>(Cell{}.after(touch).bits);
       update_words([&](CellWords& bits, const CellWords& later) {
         bits = first + later + (later << Cell::state_shift);
       });
-    } else if (Op == AccessOp::load && state == CellsAre::only_counting_reads) {
+    } else if (Op == AccessOp::load && state == CellsAre::read_by_earlier_blocks) {
       constexpr auto one_count = int64_t{1} << Cell::count_shift;
       constexpr auto count_field = static_cast<int64_t>(Cell::count_limit) * one_count;
       update_words([&](CellWords& bits, const CellWords&) {
-        bits += ((bits & count_field) != count_field) & one_count;
+        constexpr auto reported_bits = (int64_t{1} << Cell::state_shift) - 1;
+        bits = ((bits & reported_bits) | static_cast<int64_t>(Cell::many_blocks_bit)) +
+               (((bits & count_field) != count_field) & one_count);
       });
     } else {
       update_words([&](CellWords& bits, const CellWords& later) {

@@ -109,7 +109,16 @@ KERNEL permute_in_shared(int* out, int stride, int modulus) {
   __shared__ int values[1024];
   for (int n = threadIdx.x; n < 1024; n += blockDim.x) values[n] = 3 * n;
   __syncthreads();
-  out[threadIdx.x] = values[threadIdx.x * stride % modulus];
+  out[global_index()] = values[threadIdx.x * stride % modulus];
+}
+
+KERNEL stray_in_last_block(int* out, int write_shift, int write_share, int read_shift) {
+  __shared__ int values[96];
+  const int t = threadIdx.x;
+  const bool last = blockIdx.x == gridDim.x - 1;
+  values[last ? t / write_share + write_shift : t] = t;
+  __syncthreads();
+  out[global_index()] = values[last ? t + read_shift : t] + 1;
 }
 
 KERNEL racy_count(int* total) { *total += 1; }

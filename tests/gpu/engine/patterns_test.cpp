@@ -53,6 +53,7 @@ CountedReads count_reads(const ReadPattern& pattern, int threads) {
 TEST_P(Engines, MapAnyPatternOfReads) {
   constexpr int threads = 4096;
   for (const ReadPattern pattern : std::initializer_list<ReadPattern>{{16, 1, 1, 3},
+                                                                      {3000, 16, 2999, 4},
                                                                       {300, 1, 1, 12},
                                                                       {2500, 1, 1, 12},
                                                                       {5000, 16, 33, 6},
@@ -80,7 +81,7 @@ TEST_P(Engines, MapAnyPatternOfReads) {
 
 TEST_P(Engines, CountTheBankConflictsOfAnyStride) {
   std::mt19937 random(11);
-  const Buffer& out = unwritten_ints(32);
+  const Buffer& out = unwritten_ints(96);
   for (int trial = 0; trial < 40; ++trial) {
     const int stride = trial < 34 ? trial : static_cast<int>(random() % 200);
     const int modulus = trial % 2 == 0 ? 1024 : 1 + static_cast<int>(random() % 1024);
@@ -91,13 +92,31 @@ TEST_P(Engines, CountTheBankConflictsOfAnyStride) {
       words.insert(lane * stride % modulus);
       busiest = std::max(busiest, words.size());
     }
-    const LaunchRecord record = run("permute_in_shared", line_of(1, 32), out, stride, modulus);
-    EXPECT_EQ(values_of(out), ints_from(32, [&](int n) { return 3 * (n * stride % modulus); }));
+    const LaunchRecord record = run("permute_in_shared", line_of(3, 32), out, stride, modulus);
+    EXPECT_EQ(values_of(out), ints_from(96, [&](int n) { return 3 * (n % 32 * stride % modulus); }));
     EXPECT_FALSE(record.shared_conflict);
     EXPECT_THAT(record.sites,
-                ::testing::Contains(::testing::FieldsAre(::testing::_, Space::shared, 32, 1, busiest, 1)))
+                ::testing::Contains(::testing::FieldsAre(::testing::_, Space::shared, 96, 3, 3 * busiest, 3)))
         << stride << ' ' << modulus;
   }
+}
+
+// Earlier blocks repeat the pattern with no fault, so the last meets its own on whatever path they have
+// warmed.
+TEST_P(Engines, FindAFaultThatOnlyTheLastBlockHas) {
+  const Buffer& out = unwritten_ints(256);
+  const auto run_with = [&](int write_shift, int write_share, int read_shift) {
+    return run("stray_in_last_block", line_of(4, 64), out, write_shift, write_share, read_shift);
+  };
+  EXPECT_THAT(run_with(0, 1, 0).faults, ::testing::IsEmpty());
+  EXPECT_FALSE(run_with(0, 1, 0).shared_conflict);
+  EXPECT_THAT(run_with(0, 1, 1).faults,
+              ::testing::ElementsAre(is_fault({Space::shared, 0}, Fault::unwritten, 1, 255, 256)));
+  EXPECT_THAT(run_with(0, 1, -1).faults,
+              ::testing::ElementsAre(is_fault({Space::shared, 0}, Fault::out_of_bounds, 1, 192, -4)));
+  EXPECT_THAT(run_with(33, 1, 32).faults,
+              ::testing::Contains(is_fault({Space::shared, 0}, Fault::out_of_bounds, 1, 255, 384)));
+  EXPECT_TRUE(run_with(0, 2, 0).shared_conflict);
 }
 
 TEST(NearBuffers, AdmitJustTheAccessesThatHaveNoFault) {
