@@ -41,6 +41,7 @@ TEST_F(Tour, ShowsWhatTheManualDescribes) {
   user.open_example("transpose");
   user.click(user.cell("in", {19, 4, 0}));
   EXPECT_EQ(user.inspection().subjects().size(), 3);
+  EXPECT_TRUE(user.sees("Note on line 19")) << "the source goes to the line that read it";
   take_picture(user, "transpose");
 
   user.bench().open({.asset = "lessons/swapped-axes.toml"});

@@ -122,7 +122,7 @@ void CodeEditor::follow_pointer(TextBuffer& buffer, const Page& page) {
 
 void CodeEditor::scroll(const TextBuffer& buffer, const Page& page) {
   // A line that was asked for stays in view when the panel changes its height.
-  if (std::exchange(height_, page.window.height()) != height_ && !focused_) reveals_ = true;
+  if (std::exchange(height_, page.window.height()) != page.window.height() && !focused_) reveals_ = true;
   if (const std::optional<size_t> line = line_to_reveal_; std::exchange(reveals_, false) && line) {
     const float y = page.at(*line, 0).y;
     const bool hidden =

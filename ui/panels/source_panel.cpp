@@ -71,8 +71,11 @@ void SourcePanel::follow_requests(Document& document) {
   // Mere pointing and typing must not move the text about.
   const Inspection& inspection = bench_.inspection();
   const std::optional<SourceLine> followed = followed_line(inspection);
-  const bool moved =
-      std::exchange(followed_, followed) != followed && inspection.hovered() == nullptr && !editor_.focused();
+  const Probe* selected = inspection.selected();
+  const Pick pick = selected != nullptr ? selected->asked : Pick();
+  const bool picked = std::exchange(picked_, pick) != pick;
+  const bool changed = std::exchange(followed_, followed) != followed;
+  const bool moved = (picked || (changed && inspection.hovered() == nullptr)) && !editor_.focused();
   if (moved && followed && inspection.playback().accesses_done()) show_line(document, *followed);
   if (moved && followed && tab_ < document.texts().size()) {
     if (const auto line = document.texts()[tab_].line_of(*followed)) editor_.scroll_to(*line);

@@ -33,6 +33,7 @@ class SourcePanel {
   SourceText output_{.name = "Output", .language = Language::plain, .read_only = true};
   const Run* reported_ = nullptr;  // Only compared.
   std::optional<SourceLine> followed_;
+  Pick picked_;
   SourceLine revealed_;
   std::string sought_;
   bool searching_ = false;

@@ -112,7 +112,7 @@ void Gui::focus_first_control(const char* panel) {
 
 void Gui::leave_field() {
   ImGui::ClearActiveID();
-  ImGui::GetIO().WantTextInput = false;
+  context_->IO.WantTextInput = false;
 }
 
 void Gui::note_content_height(const std::string& panel, float height) {

@@ -33,12 +33,16 @@ void Session::open(Document document, RunOptions options) {
   problem_.reset();
   options_ = std::move(options);
   consented_ = false;
+  document_.reset();
   replace(std::move(document));
 }
 
 void Session::replace(Document document) {
+  const bool was_edited = edited();
   document_ = std::move(document);
-  run_revision_ = seen_revision_ = document_->revision();
+  seen_revision_ = document_->revision();
+  // Saving under another name does not make the last run one of these texts.
+  run_revision_ = was_edited ? UINT64_MAX : seen_revision_;
   if (runs_unasked()) start();
 }
 
