@@ -138,7 +138,10 @@ bool is_known_exchange(const Instruction& instruction) {
   if (!has_result_and_values(instruction, 2)) return false;
   if (instruction.opcode == "vote") return has_any({"all", "any", "uni", "ballot"});
   if (instruction.opcode == "match") return has_any({"all", "any"});
-  return has_any({"add", "min", "max", "and", "or", "xor"}) && !instruction.has("f32");
+  // A reduction has nothing but `sync`, its operation and a type that suits that.
+  if (instruction.modifiers.size() != 3) return false;
+  if (instruction.has("b32")) return has_any({"and", "or", "xor"});
+  return has_any({"add", "min", "max"}) && has_any({"u32", "s32"});
 }
 
 // Only the barriers that the whole block takes part in: no thread count, no arriving without waiting.

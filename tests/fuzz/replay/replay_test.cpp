@@ -38,5 +38,17 @@ INSTANTIATE_TEST_SUITE_P(All, FuzzTarget,
                                            NamedTarget{"pasted_text", pasted_text}),
                          [](const auto& instance) { return instance.param.name; });
 
+// The CPU engine had no function for these, and called it all the same.
+TEST(FuzzFinds, AReductionOfTheWrongTypeIsUnsupported) {
+  const auto run = [](const std::string& form) {
+    ptx(".entry k() { .reg .b32 r; redux.sync." + form + " r, r, -1; }");
+  };
+  for (const char* form : {"add.b32", "and.s16", "min.f64", "add.or.b32"}) {
+    EXPECT_THAT([&] { run(form); }, ::testing::ThrowsMessage<UserError>(::testing::HasSubstr("redux.sync")))
+        << form;
+  }
+  for (const char* form : {"add.u32", "min.s32", "xor.b32"}) EXPECT_NO_THROW(run(form)) << form;
+}
+
 }  // namespace
 }  // namespace stridescope::fuzz
