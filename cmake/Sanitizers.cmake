@@ -5,15 +5,15 @@ option(STRIDESCOPE_FUZZ "Build the libFuzzer programs, under ASan and UBSan" OFF
 
 if(STRIDESCOPE_FUZZ)
   set(sanitizers address,undefined,fuzzer-no-link)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
+  set(sanitized_level -O1)
 elseif(STRIDESCOPE_SANITIZER STREQUAL address)
   set(sanitizers address,undefined)
-  # Optimising would add more to the build than it takes off the tests.
-  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
+  set(sanitized_level -O1)
 elseif(STRIDESCOPE_SANITIZER STREQUAL thread)
   set(sanitizers thread)
   include_directories(BEFORE SYSTEM tests/support/plain_threads)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
+  # The engine's tests are small, and the build is what takes the time.
+  set(sanitized_level -O0)
 elseif(STRIDESCOPE_SANITIZER)
   message(FATAL_ERROR "STRIDESCOPE_SANITIZER is `address` or `thread`, not `${STRIDESCOPE_SANITIZER}`")
 else()
@@ -25,9 +25,15 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR CMAKE_CXX_COMPILER_VERSION VERSIO
   message(FATAL_ERROR "Sanitizers and fuzzers need clang 19 or later: set CMAKE_CXX_COMPILER")
 endif()
 
+set(CMAKE_CXX_FLAGS_RELEASE "${sanitized_level} -gline-tables-only")
 add_compile_options(-fsanitize=${sanitizers} -fno-sanitize-recover=all)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=${sanitizers})
 
 # The CPU engine asks for -O3, which takes many minutes with every access instrumented.
-cmake_language(DEFER CALL target_compile_options stridescope_cpu PRIVATE -O1)
+cmake_language(DEFER CALL target_compile_options stridescope_cpu PRIVATE ${sanitized_level})
+# Optimising these would add far more to the build than it takes off the tests.
+cmake_language(DEFER CALL target_compile_options stridescope_app PRIVATE -O0)
+if(STRIDESCOPE_GUI)
+  cmake_language(DEFER CALL target_compile_options stridescope_ui PRIVATE -O0)
+endif()

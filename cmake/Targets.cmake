@@ -31,5 +31,6 @@ function(stridescope_tests name)
   target_link_libraries(${name} PRIVATE stridescope_options GTest::gmock GTest::gtest_main fmt::fmt ${ARGN})
   # Tests spend their time in the libraries, so optimising them would only slow the build.
   target_compile_options(${name} PRIVATE -O0)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    PROPERTIES LABELS ${name})
 endfunction()

@@ -30,8 +30,8 @@ std::string manual_page(const std::vector<CommandHelp>& commands) {
   std::string synopsis;
   std::string sections;
   for (const CommandHelp& command : std::span(commands).subspan(1)) {
-    const std::string operand = command.operand.empty() ? "" : " \\fI" + command.operand + "\\fR...";
-    synopsis += ".br\n\\fBstridescope " + command.name + "\\fR [\\fIOPTION\\fR...]" + operand + "\n";
+    const std::string operand = command.operand.empty() ? "" : R"( \fI)" + command.operand + R"(\fR...)";
+    synopsis += ".br\n\\fBstridescope " + command.name + R"(\fR [\fIOPTION\fR...])" + operand + "\n";
     sections += ".SS " + command.name + "\n" + for_roff(command.summary) + ".\n";
     for (const OptionHelp& option : command.options) {
       if (std::ranges::count(common, option) == 0) sections += option_paragraph(option);

@@ -42,7 +42,7 @@ void pack(const Records& records, const std::string& path) {
 // A number ends at its first byte below 0x80, so one can be swapped for another of any length.
 void change_number(Bytes& fields, Dice& dice) {
   const auto is_last = [](std::byte byte) { return byte < std::byte{0x80}; };
-  auto first = fields.begin() + static_cast<ptrdiff_t>(dice.below(fields.size()));
+  auto first = fields.begin() + static_cast<std::ptrdiff_t>(dice.below(fields.size()));
   while (first != fields.begin() && !is_last(first[-1])) --first;
   const auto last = std::find_if(first, fields.end(), is_last);
   WireWriter writer;

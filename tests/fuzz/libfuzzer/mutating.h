@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <random>
 #include <string_view>
 
+// NOLINTNEXTLINE(readability-identifier-naming): the name is libFuzzer's.
 extern "C" size_t LLVMFuzzerMutate(void* data, size_t size, size_t max_size);
 
 namespace stridescope::fuzz {
@@ -26,7 +28,7 @@ class Dice {
 // Repeats, drops or moves one item.
 template <class Items>
 void rearrange(Items& items, Dice& dice) {
-  const auto place = [&] { return items.begin() + static_cast<ptrdiff_t>(dice.below(items.size())); };
+  const auto place = [&] { return items.begin() + static_cast<std::ptrdiff_t>(dice.below(items.size())); };
   const size_t way = dice.below(3);
   if (way == 0) {
     const auto copy = dice.pick(items);
