@@ -59,7 +59,8 @@ void update_cell_words(CellWords& bits, const CellWords& threads_in_block, const
 
 template <class Words>
 bool any_bit(const Words& words) {
-  return (words[0] | words[1] | words[2] | words[3]) != 0;
+  const Words halves = words | __builtin_shufflevector(words, words, 2, 3, 0, 1);
+  return (halves | __builtin_shufflevector(halves, halves, 1, 0, 3, 2))[0] != 0;
 }
 
 // Most cells are met in one of two states, in which an access has little to work out.

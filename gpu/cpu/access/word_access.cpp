@@ -48,15 +48,38 @@ bool is_faultless(const OpenBuffer& buffer, HalfWarp half) {
                               : !rule.read_only;
 }
 
+// Keeps a chunk's lock for as long as the request stays in that chunk.
+class HeldChunk {
+ public:
+  void take(LaunchState& state, Storage& storage, int64_t chunk, bool for_writing) {
+    if (std::exchange(chunk_, chunk) != chunk) lock_.emplace(state, storage, chunk, for_writing);
+  }
+
+ private:
+  int64_t chunk_ = -1;
+  std::optional<ChunkLock> lock_;
+};
+
+// A block's rows lie too far apart for the processor to foresee, but the next block mostly goes on along
+// them.
+void prefetch_along_row(const Storage& storage, int64_t offset_bytes) {
+  constexpr int64_t half_bytes = int64_t{half_lanes} * word_bytes;
+  const int64_t next_bytes = offset_bytes + half_bytes;
+  if (next_bytes + half_bytes > storage.size_bytes) return;
+  __builtin_prefetch(storage.contents.data.at(next_bytes));
+  __builtin_prefetch(storage.map->cells.at(next_bytes >> word_shift));
+  __builtin_prefetch(storage.map->cells.at((next_bytes + half_bytes / 2) >> word_shift));
+}
+
 template <AccessOp Op>
-void reach_half(Worker& worker, Storage& storage, HalfWarp half, uint32_t* values) {
+void reach_half(Worker& worker, Storage& storage, HalfWarp half, HeldChunk& held, uint32_t* values) {
   const Touch touch{static_cast<uint64_t>(worker.block->first_thread), worker.state.block_threads,
                     worker.thread_in_block(half.run.first), worker.block->phase, Op};
   Cell* cells = storage.map->cells.at(half.offset_bytes >> word_shift);
   const int count = half.run.is_twins() ? 1 : half_lanes;
-  std::optional<ChunkLock> lock;
   if (Op == AccessOp::store || !worker.settled.hold(cells, count, touch.block_start)) {
-    lock.emplace(worker.state, storage, half.offset_bytes >> chunk_shift, Op == AccessOp::store);
+    prefetch_along_row(storage, half.offset_bytes);
+    held.take(worker.state, storage, half.offset_bytes >> chunk_shift, Op == AccessOp::store);
     if (half.run.is_twins()) {
       *cells = after_twins(*cells, touch, half_lanes);
     } else {
@@ -86,7 +109,9 @@ bool access_global_words(Worker& worker, const Operation& operation) {
   std::byte* registers = worker.warp->registers();
   const Row<uint64_t>& bases = row_at<uint64_t>(registers, operation.operands.rows[0]);
   std::array<HalfWarp, 2> halves;
-  for (int first_lane = 0; HalfWarp & half : halves) {
+  int first_lane = 0;
+#pragma GCC unroll 2
+  for (HalfWarp& half : halves) {
     const std::optional<LaneRun> run = run_of_half<Op>(bases, first_lane);
     if (!run) return false;
     half = {*run, static_cast<int64_t>(bases[static_cast<size_t>(first_lane)] +
@@ -95,11 +120,16 @@ bool access_global_words(Worker& worker, const Operation& operation) {
     first_lane += half_lanes;
   }
   Row<uint32_t>& values = row_at<uint32_t>(registers, operation.operands.rows[1]);
-  for (const HalfWarp& half : halves)
-    reach_half<Op>(worker, *buffer.storage, half, &values[static_cast<size_t>(half.run.first)]);
+  {
+    HeldChunk held;
+#pragma GCC unroll 2
+    for (const HalfWarp& half : halves)
+      reach_half<Op>(worker, *buffer.storage, half, held, &values[static_cast<size_t>(half.run.first)]);
+  }
 
   if (halves[1].offset_bytes < halves[0].offset_bytes) std::swap(halves[0], halves[1]);
   SectorCounter sectors(word_bytes);
+#pragma GCC unroll 2
   for (const HalfWarp& half : halves) sectors.add(static_cast<uint64_t>(half.offset_bytes), half.run);
   worker.tally.count_request(operation.index, Space::global, warp_lanes,
                              sectors.cost().value_or(RequestCost{}));
