@@ -1,6 +1,7 @@
 // Turns a lowered kernel into a Program.
 #include <algorithm>
 
+#include "gpu/cpu/access/short_cuts.h"
 #include "gpu/cpu/program.h"
 #include "gpu/cpu/register_plan.h"
 #include "gpu/engine/rules_for.h"
@@ -38,6 +39,12 @@ ExchangeKind exchange_kind(const ptx::Instruction& instruction) {
   return ballot;
 }
 
+Plain plain_kind(const Operation& operation) {
+  if (operation.guard != no_row) return Plain::no;
+  if (operation.compute.function != nullptr) return Plain::compute;
+  return operation.short_cut != nullptr ? Plain::access : Plain::no;
+}
+
 class Decoder {
   using Operand = ptx::Operand;
   using Role = ptx::Role;
@@ -63,6 +70,7 @@ class Decoder {
     }
     for (size_t n = entry; n < program_.operations.size(); ++n) {
       Operation& operation = program_.operations[n];
+      operation.plain = plain_kind(operation);
       if (operation.role == Role::branch)
         operation.index = label_places[static_cast<size_t>(operation.index)];
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 #include "gpu/cpu/vectorize.h"
@@ -11,6 +12,13 @@
 
 namespace stridescope::cpu {
 namespace {
+
+constexpr int64_t most_bytes_to_count_apart = 16 << 20;
+
+int64_t cell_count(const Storage& storage, int cell_shift) {
+  return round_up(storage.size_bytes, 64) >> cell_shift;
+}
+int64_t chunk_count(const Storage& storage) { return ceil_div(storage.size_bytes, chunk_bytes); }
 
 std::span<uint64_t> words_of(const ZeroedArray<uint64_t>& plane, ByteRange range) {
   return {plane.at(range.offset_bytes / 64), static_cast<size_t>(ceil_div(range.size_bytes, 64))};
@@ -23,24 +31,51 @@ void copy_contents(const Contents& to, const Contents& from, ByteRange range) {
   std::ranges::copy(words_of(from.stored, range), words_of(to.stored, range).begin());
 }
 
+// A bit for each that is all ones.
+uint64_t full_words(std::span<const uint64_t> words) {
+  uint64_t bits = 0;
+  for (const uint64_t word : words | std::views::reverse) bits = 2 * bits + (word == UINT64_MAX ? 1 : 0);
+  return bits;
+}
+
+// A bit for each 64 bytes of the chunk in which an access of this kind has no fault, if it is aligned.
+uint64_t faultless_lines(const BufferRule& rule, AccessOp op, ByteRange chunk) {
+  uint64_t bits = 0;
+  for (int64_t byte = 0; byte < chunk.size_bytes;) {
+    const Fault fault = buffer_fault(rule, {.size_bytes = 1, .op = op}, chunk.offset_bytes + byte);
+    const int64_t end = byte + bytes_alike(rule, fault, chunk.offset_bytes + byte);
+    const int64_t lines = end / 64 - byte / 64;
+    if (fault == Fault::none && lines > 0) bits |= UINT64_MAX >> (64 - lines) << byte / 64;
+    byte = round_up(end, 64);
+  }
+  return bits;
+}
+
+// The cells of the chunk's whole words of the bit planes, which make whole strips.
+CellRange strips_of(const Storage& storage, int64_t chunk) {
+  const ByteRange range = chunk_range(storage, chunk);
+  return storage.map->cells_of({range.offset_bytes, round_up(range.size_bytes, 64)});
+}
+
+void fold_later_reads(const Storage& storage, int64_t chunk) {
+  const LaunchMap& map = *storage.map;
+  for (const LaterReads& reads : map.later_reads) {
+    reads.drain(chunk, strips_of(storage, chunk),
+                [&](int64_t first, const auto& counts) { map.cells.add_later_reads(first, counts); });
+  }
+}
+
 CellTotals commit_chunk(const Storage& storage, int64_t chunk) {
   const LaunchMap& map = *storage.map;
-  const ByteRange range = chunk_range(storage, chunk);
-  const int64_t cells_per_word = 64 >> map.cell_shift;
-  const uint64_t cell_bytes_mask = (uint64_t{1} << (1 << map.cell_shift)) - 1;
-  const Cell* cells = map.cells.at(range.offset_bytes >> map.cell_shift);
-  const int64_t words = ceil_div(range.size_bytes, 64);
-  CellTotals totals;
-  for (int64_t n = 0; n < words * cells_per_word; ++n) totals.add(cells[n]);
+  const CellRange cells = strips_of(storage, chunk);
+  fold_later_reads(storage, chunk);
+  const CellTotals totals = map.cells.strip_totals(cells);
   if (totals.written == 0) return totals;
-  for (int64_t word = 0; word < words; ++word, cells += cells_per_word) {
-    uint64_t bits = std::cmp_equal(totals.written, words * cells_per_word) ? ~uint64_t{0} : 0;
-    if (bits == 0) {
-      for (int64_t n = 0; n < cells_per_word; ++n)
-        bits |= (cells[n].written() ? cell_bytes_mask : 0) << (n << map.cell_shift);
-    }
-    storage.contents.written[range.offset_bytes / 64 + word] |= bits;
-    storage.contents.stored[range.offset_bytes / 64 + word] |= bits;
+  for (int64_t first = cells.first; first < cells.first + cells.count; first += strip_cells) {
+    const int64_t byte = first << map.cell_shift;
+    const uint64_t bits = map.cells.written_bytes(first, map.cell_shift) << (byte & 63);
+    storage.contents.written[byte >> 6] |= bits;
+    storage.contents.stored[byte >> 6] |= bits;
   }
   return totals;
 }
@@ -76,7 +111,8 @@ void DeviceMemory::destroy_all() {
   storages_.clear();
 }
 
-void DeviceMemory::begin_launch() {
+void DeviceMemory::begin_launch(int workers) {
+  workers_ = workers;
   ++launch_;
   std::erase_if(mapped_, [&](Storage* storage) {
     const LaunchMap& map = *storage->map;
@@ -86,48 +122,68 @@ void DeviceMemory::begin_launch() {
   });
 }
 
-OpenBuffer DeviceMemory::open(BufferId id) {
+OpenBuffer DeviceMemory::open(BufferId id, int worker) {
   const Buffer& buffer = addresses_[id];
   if (buffer.freed) return {id, buffer_rule(buffer), nullptr};
   const std::scoped_lock lock(mutex_);
   Storage& opened = storages_.contains(id) ? storage(id) : create(buffer);
-  if (!opened.map) {
-    const int shift = opened.wanted_cell_shift;
-    const int64_t cell_count = round_up(buffer.size_bytes, 64) >> shift;
-    BudgetShare share(budget_, cell_count * int64_t{sizeof(Cell)} + contents_bytes(buffer.size_bytes),
-                      "the map of " + buffer.name);
-    opened.map = std::make_unique<LaunchMap>(
-        LaunchMap{std::move(share), shift, ZeroedArray<Cell>(cell_count, use()),
-                  ZeroedArray<Chunk>(ceil_div(buffer.size_bytes, chunk_bytes), use()),
-                  Contents(origin_ != nullptr ? 0 : buffer.size_bytes, use())});
-    mapped_.push_back(&opened);
+  if (!opened.map) make_map(opened, buffer);
+  LaunchMap& map = *opened.map;
+  if (map.launch != launch_) renew_map(opened);
+  const bool has_own = std::ssize(map.later_reads) >= workers_;
+  return {id, buffer_rule(buffer), &opened, &map,
+          has_own ? &map.later_reads[static_cast<size_t>(worker)] : nullptr};
+}
+
+void DeviceMemory::make_map(Storage& storage, const Buffer& buffer) {
+  const int shift = storage.wanted_cell_shift;
+  const int64_t cells = cell_count(storage, shift);
+  BudgetShare share(budget_, CellMap::most_bytes(cells) + cells + contents_bytes(buffer.size_bytes),
+                    "the map of " + buffer.name);
+  storage.map = std::make_unique<LaunchMap>(LaunchMap{
+      std::move(share), shift, CellMap(cells, use()), ZeroedArray<Chunk>(chunk_count(storage), use()),
+      Contents(origin_ != nullptr ? 0 : buffer.size_bytes, use())});
+  mapped_.push_back(&storage);
+}
+
+void DeviceMemory::renew_map(const Storage& storage) {
+  LaunchMap& map = *storage.map;
+  for (const int64_t chunk : map.touched) {
+    fold_later_reads(storage, chunk);  // A launch that was given up has left some.
+    map.cells.clear(strips_of(storage, chunk));
+    map.chunks[chunk] = {};
   }
-  if (std::exchange(opened.map->launch, launch_) != launch_) {
-    opened.map->touched.clear();
-    opened.map->totals = {};
-  }
-  return {id, buffer_rule(buffer), &opened};
+  map.touched.clear();
+  map.totals = {};
+  // Workers that count apart never wait for each other, but each may need a byte for every cell.
+  const int64_t cells = cell_count(storage, map.cell_shift);
+  const int64_t counters = cells * workers_ <= most_bytes_to_count_apart ? workers_ : 1;
+  while (std::ssize(map.later_reads) < counters) map.later_reads.emplace_back(cells, chunk_count(storage));
+  map.launch = launch_;
 }
 
 void DeviceMemory::prepare(Storage& storage, int64_t chunk, bool for_writing) {
   LaunchMap& map = *storage.map;
   Chunk& state = map.chunks[chunk];
   const ByteRange range = chunk_range(storage, chunk);
-  if (state.launch != launch_) {
+  const BufferRule rule = buffer_rule(addresses_[storage.id]);
+  if (!state.ready) {
+    {
+      const std::scoped_lock lock(mutex_);
+      map.touched.push_back(chunk);
+    }
     const std::span<uint64_t> written = words_of(storage.contents.written, range);
     if (origin_ != nullptr)
       origin_->read(storage.id, range, storage.contents.data.at(range.offset_bytes), written.data());
-    std::fill_n(map.cells.at(range.offset_bytes >> map.cell_shift),
-                round_up(range.size_bytes, 64) >> map.cell_shift, Cell{});
-    state.launch = launch_;
+    state.ready = true;
     state.saved = origin_ != nullptr;
     state.blank = std::ranges::all_of(written, [](uint64_t word) { return word == 0; });
-    state.all_written = std::ranges::all_of(written, [](uint64_t word) { return ~word == 0; });
-    const std::scoped_lock lock(mutex_);
-    map.touched.push_back(chunk);
+    state.readable = faultless_lines(rule, AccessOp::load, range) & full_words(written);
   }
-  if (for_writing && !std::exchange(state.saved, true) && !state.blank)
-    copy_contents(map.before, storage.contents, range);
+  if (for_writing && !std::exchange(state.saved, true)) {
+    state.writable = faultless_lines(rule, AccessOp::store, range);
+    if (!state.blank) copy_contents(map.before, storage.contents, range);
+  }
 }
 
 std::vector<BufferUse> DeviceMemory::end_launch() {
@@ -178,7 +234,7 @@ void DeviceMemory::read_before_launch(BufferId id, ByteRange chunk, std::byte* d
                                       uint64_t* written) const {
   const LaunchMap* map = current_map(id);
   const Chunk state = map != nullptr ? map->chunks[chunk.offset_bytes >> chunk_shift] : Chunk{};
-  const bool saved = state.launch == launch_ && state.saved;
+  const bool saved = state.saved;
   // The reader's memory is zeros already.
   if (saved && state.blank) return;
   const Contents& contents = saved ? map->before : storage(id).contents;

@@ -11,7 +11,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "gpu/cpu/access/chunk_keeper.h"
 #include "gpu/cpu/launch_origin.h"
+#include "gpu/cpu/map/cell_map.h"
 #include "gpu/cpu/zeroed_array.h"
 #include "gpu/engine/access_rules.h"
 #include "gpu/engine/address_space.h"
@@ -20,16 +22,20 @@
 
 namespace stridescope::cpu {
 
-// Maps are cleared, saved and locked a chunk at a time, so a launch pays only for the chunks that it touches.
+// Memory is saved and locked, and maps are cleared, a chunk at a time, so a launch pays only for the chunks
+// that it touches.
 inline constexpr int chunk_shift = 12;
 inline constexpr int64_t chunk_bytes = int64_t{1} << chunk_shift;
 
+// All zeros until a launch touches it.
 struct Chunk {
-  uint32_t launch;  // The cells are stale unless this is the current one.
-  uint8_t lock;
+  ChunkHolder holder;
+  // A bit for each 64 bytes in which no read, or no write, can be at fault or needs anything done first.
+  uint64_t readable;
+  uint64_t writable;
+  bool ready;
   bool saved;
-  bool blank;        // Nothing in it was written when the launch began.
-  bool all_written;  // Everything was.
+  bool blank;  // Nothing in it was written when the launch began.
 };
 
 // The bytes of a buffer, and two bits for each.
@@ -47,12 +53,19 @@ struct Contents {
 struct LaunchMap {
   BudgetShare share;
   int cell_shift = 2;
-  ZeroedArray<Cell> cells;
+  CellMap cells;
   ZeroedArray<Chunk> chunks;
-  Contents before;               // Of the saved chunks that were not blank.
-  std::vector<int64_t> touched;  // Chunks; in rising order once the launch has ended.
+  Contents before;                      // Of the saved chunks that were not blank.
+  std::vector<int64_t> touched;         // Chunks; in rising order once the launch has ended.
+  std::vector<LaterReads> later_reads;  // One for each worker, or else one for all.
   uint32_t launch = 0;
   CellTotals totals;  // Once the launch has ended.
+
+  // There must be at least one byte.
+  [[nodiscard]] CellRange cells_of(ByteRange range) const {
+    const int64_t first = range.offset_bytes >> cell_shift;
+    return {first, ((range.end_bytes() - 1) >> cell_shift) + 1 - first};
+  }
 };
 
 struct Storage {
@@ -69,6 +82,8 @@ struct OpenBuffer {
   BufferId id = no_buffer;
   BufferRule rule;
   Storage* storage = nullptr;
+  LaunchMap* map = nullptr;               // The storage's.
+  const LaterReads* own_reads = nullptr;  // Null where the workers share the map's first.
 };
 
 class DeviceMemory {
@@ -83,13 +98,13 @@ class DeviceMemory {
   [[nodiscard]] Storage& storage(BufferId id) const { return *storages_.at(id); }
   [[nodiscard]] const AddressSpace& addresses() const { return addresses_; }
 
-  void begin_launch();
+  void begin_launch(int workers);
   // Safe to call from any thread of a launch.
-  OpenBuffer open(BufferId id);
+  OpenBuffer open(BufferId id, int worker = 0);
   // The caller holds the chunk's lock, or is the only thread.
   void make_ready(Storage& storage, int64_t chunk, bool for_writing) {
     const Chunk& state = storage.map->chunks[chunk];
-    if (state.launch != launch_ || (for_writing && !state.saved)) prepare(storage, chunk, for_writing);
+    if (!state.ready || (for_writing && !state.saved)) prepare(storage, chunk, for_writing);
   }
   // Moves what the cells say was written into the bit planes.
   std::vector<BufferUse> end_launch();
@@ -102,6 +117,8 @@ class DeviceMemory {
 
  private:
   [[nodiscard]] Use use() const { return origin_ != nullptr ? Use::sparse : Use::dense; }
+  void make_map(Storage& storage, const Buffer& buffer);
+  void renew_map(const Storage& storage);
   void prepare(Storage& storage, int64_t chunk, bool for_writing);
 
   const AddressSpace& addresses_;
@@ -111,10 +128,24 @@ class DeviceMemory {
   std::vector<Storage*> mapped_;
   std::mutex mutex_;
   uint32_t launch_ = 1;
+  int workers_ = 1;
 };
 
 inline ByteRange chunk_range(const Storage& storage, int64_t chunk) {
   return {chunk * chunk_bytes, std::min(chunk_bytes, storage.size_bytes - chunk * chunk_bytes)};
+}
+
+// For how many bytes from here accesses have the same fault and lie in one chunk.
+inline int64_t bytes_alike(const BufferRule& buffer, Fault fault, int64_t offset_bytes) {
+  if (fault == Fault::out_of_bounds && offset_bytes < 0) return -std::max(offset_bytes, -chunk_bytes);
+  // Slots meet at whole chunks, so these are all blamed on the same buffer, or on none.
+  const int64_t in_chunk_bytes = chunk_bytes - (offset_bytes & (chunk_bytes - 1));
+  if (fault <= Fault::out_of_bounds && fault != Fault::none) return in_chunk_bytes;
+  const int64_t bytes = std::min(buffer.size_bytes - offset_bytes, in_chunk_bytes);
+  if (!is_carried_out(fault)) return bytes;
+  if (buffer.pitch_bytes == 0) return bytes;
+  return std::min(bytes, (fault == Fault::padding ? buffer.pitch_bytes : buffer.row_bytes) -
+                             offset_in_row(offset_bytes, buffer.pitch_bytes));
 }
 
 // Sets or clears the bits of these bytes.

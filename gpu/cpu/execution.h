@@ -7,7 +7,8 @@
 #include <memory>
 #include <vector>
 
-#include "gpu/cpu/access/settled_cells.h"
+#include "gpu/cpu/access/chunk_keeper.h"
+#include "gpu/cpu/access/patterns.h"
 #include "gpu/cpu/device_memory.h"
 #include "gpu/cpu/program.h"
 #include "gpu/cpu/tally.h"
@@ -29,7 +30,7 @@ struct LaunchState {
   Bytes arguments;
   uint32_t block_threads = 0;
   std::vector<std::array<Row<uint32_t>, 3>> thread_indices;  // By warp, then axis.
-  bool parallel = false;
+  std::vector<Tenure> tenures;                               // By worker.
   bool is_rerun = false;
 
   std::atomic<LaunchEnd> end = LaunchEnd::finished;  // Anything else ends all workers.
@@ -55,7 +56,9 @@ struct SpinWatch {
 };
 
 struct Warp {
-  int number = 0;
+  // A spare warp's fixed rows are still those of its last place.
+  int number = -1;
+  int64_t block_number = -1;
   LaneMask alive = 0;
   LaneMask busy = 0;
   LaneMask accessed_in_phase = 0;
@@ -89,24 +92,20 @@ struct Block {
   std::vector<SharedCell> shared_cells;
 };
 
-// How the lanes of a request to shared memory lie, from the first one's address, and what follows from that.
-struct SharedPattern {
-  Row<int32_t> distances_bytes{};
-  bool studied = false;  // The rest holds.
-  bool aligned = false;
-  int32_t lowest_bytes = 0;
-  int32_t highest_bytes = 0;
-  Row<uint32_t> twin_marks{};  // PhaseState::many_threads where another lane has the same address.
-  RequestCost cost;
+// What a worker met at a site the last time.
+struct SiteMemo {
+  OpenBuffer buffer;
+  PatternSlot<GlobalPattern> global_pattern;
+  PatternSlot<SharedPattern> shared_pattern;
 };
 
 // One thread of the host, and the warp that it is running.
 struct Worker {
   LaunchState& state;
+  int number = 0;
+  ChunkKeeper keeper;
   Tally tally;
-  std::vector<OpenBuffer> recent_buffers;                       // By site.
-  std::vector<std::unique_ptr<SharedPattern>> shared_patterns;  // By site: the last one.
-  SettledCells settled;
+  std::vector<SiteMemo> memos;  // By site.
   Block* block = nullptr;
   Warp* warp = nullptr;
   std::vector<std::unique_ptr<Warp>> spare_warps;
@@ -119,8 +118,19 @@ struct Worker {
     return static_cast<uint32_t>(warp->number * warp_lanes + lane);
   }
   [[nodiscard]] ThreadId thread(int lane) const { return block->first_thread + thread_in_block(lane); }
-  // Looks at the clock only now and then.
-  bool should_end();
+  [[nodiscard]] SiteMemo& memo(const Operation& access) { return memos[static_cast<size_t>(access.index)]; }
+  [[nodiscard]] uint64_t block_start() const { return static_cast<uint64_t>(block->first_thread); }
+  [[nodiscard]] Touch touch(int lane, AccessOp op) const {
+    return {block_start(), state.block_threads, thread_in_block(lane), block->phase, op};
+  }
+  // Called between accesses, and often. Looks at the clock only now and then.
+  bool should_end() {
+    constexpr uint32_t work_between_checks = 256;
+    keeper.answer_recall();
+    if (++work_since_check >= work_between_checks) check_for_stop();
+    return state.end.load(std::memory_order_relaxed) != LaunchEnd::finished;
+  }
+  [[gnu::noinline]] void check_for_stop();
 };
 
 // start_warp.cpp
@@ -145,20 +155,17 @@ void enter_routine(Worker& worker, const Operation& call, const LaneGroup& group
 void leave_routine(Worker& worker, const Operation& leave, const LaneGroup& group);
 
 // access/access.cpp
-using AccessFunction = void (*)(Worker& worker, const Operation& operation, LaneMask lanes);
+// Counts the request of `lanes`, and carries out the part that is `left`.
+using AccessFunction = void (*)(Worker& worker, const Operation& operation, LaneMask lanes, LaneMask left);
 AccessFunction access_function();
 // A byte at a generic address, unchecked and unmapped; 0 where there is none.
 uint8_t peek_byte(Worker& worker, int lane, uint64_t address);
 
 template <class Test>
 LaneMask lanes_where(Test&& test) {
-  static constexpr Row<LaneMask> lane_bits = [] {
-    Row<LaneMask> bits{};
-    for (size_t lane = 0; lane < warp_lanes; ++lane) bits[lane] = LaneMask{1} << lane;
-    return bits;
-  }();
   LaneMask lanes = 0;
-  for (size_t lane = 0; lane < warp_lanes; ++lane) lanes |= test(lane) ? lane_bits[lane] : 0;
+  for (size_t lane = 0; lane < warp_lanes; ++lane)
+    lanes |= (test(lane) ? all_lanes : 0) & bit_of_lane<LaneMask>[lane];
   return lanes;
 }
 

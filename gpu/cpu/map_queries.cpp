@@ -11,37 +11,23 @@
 namespace stridescope::cpu {
 namespace {
 
-std::span<Cell> cells_of(const LaunchMap& map, int64_t begin_bytes, int64_t end_bytes) {
-  return {map.cells.at(begin_bytes >> map.cell_shift), map.cells.at(((end_bytes - 1) >> map.cell_shift) + 1)};
-}
-
-// Calls visit(chunk, begin_bytes, end_bytes) for each chunk's share of a run of bytes.
-template <class Visit>
-void for_each_chunk(int64_t begin_bytes, int64_t end_bytes, Visit&& visit) {
-  while (begin_bytes < end_bytes) {
-    const int64_t chunk = begin_bytes >> chunk_shift;
-    const int64_t stop_bytes = std::min(end_bytes, (chunk + 1) << chunk_shift);
-    visit(chunk, begin_bytes, stop_bytes);
-    begin_bytes = stop_bytes;
-  }
+CellRange cells_between(const LaunchMap& map, int64_t begin_bytes, int64_t end_bytes) {
+  return map.cells_of({begin_bytes, end_bytes - begin_bytes});
 }
 
 void sample_line(const LaunchMap& map, const SampleGrid& grid, int64_t line, Cell* samples) {
   for (Index3 at{0, line % grid.samples.y, line / grid.samples.y}; at.x < grid.samples.x; ++at.x) {
     CellMerger merger;
     for_each_sample_row(grid, at, [&](int64_t row_begin, int64_t row_end) {
-      for_each_chunk(row_begin, row_end, [&](int64_t chunk, int64_t begin, int64_t end) {
-        if (map.chunks[chunk].launch != map.launch) return;
-        for (const Cell cell : cells_of(map, begin, end)) merger.add(cell);
-      });
+      map.cells.for_each_alike(cells_between(map, row_begin, row_end),
+                               [&](Cell cell, int) { merger.add(cell); });
     });
     samples[at.x] = merger.result();
   }
 }
 
-ElementCounts count_cells(std::span<const Cell> cells) {
-  CellTotals totals;
-  for (const Cell cell : cells) totals.add(cell);
+ElementCounts count_cells(const CellMap& map, CellRange cells) {
+  const CellTotals totals = map.totals(cells);
   return {static_cast<int64_t>(totals.read), static_cast<int64_t>(totals.written)};
 }
 
@@ -53,16 +39,15 @@ class ElementCounter {
   void add(int64_t row_start_bytes, int64_t begin_bytes, int64_t end_bytes) {
     if (begin_bytes >= end_bytes) return;
     if (element_bytes_ == int64_t{1} << map_.cell_shift && row_start_bytes % element_bytes_ == 0) {
-      const ElementCounts more = count_cells_(cells_of(map_, begin_bytes, end_bytes));
+      const ElementCounts more = count_cells_(map_.cells, cells_between(map_, begin_bytes, end_bytes));
       counts_ = {counts_.read + more.read, counts_.written + more.written};
       return;
     }
     for (int64_t start = begin_bytes - (begin_bytes - row_start_bytes) % element_bytes_; start < end_bytes;
          start += element_bytes_) {
-      uint64_t flags = 0;
-      for (const Cell cell :
-           cells_of(map_, std::max(start, begin_bytes), std::min(start + element_bytes_, end_bytes)))
-        flags |= cell.bits;
+      const CellRange cells =
+          cells_between(map_, std::max(start, begin_bytes), std::min(start + element_bytes_, end_bytes));
+      const uint64_t flags = map_.cells.totals(cells).flags;
       if ((flags & (Cell::read_bit | Cell::atomic_bit)) != 0 && std::exchange(last_read_, start) != start)
         ++counts_.read;
       if ((flags & Cell::write_bits) != 0 && std::exchange(last_written_, start) != start) ++counts_.written;
@@ -120,11 +105,12 @@ void mark_cells(DeviceMemory& memory, BufferId buffer, std::span<const ByteRange
   Storage* storage = memory.open(buffer).storage;
   if (storage == nullptr) return;
   for (const ByteRange& range : ranges) {
-    for_each_chunk(std::max<int64_t>(range.offset_bytes, 0), std::min(range.end_bytes(), storage->size_bytes),
-                   [&](int64_t chunk, int64_t begin, int64_t end) {
-                     memory.make_ready(*storage, chunk, false);
-                     for (Cell& cell : cells_of(*storage->map, begin, end)) cell.bits |= Cell::fault_bit;
-                   });
+    const int64_t begin = std::max<int64_t>(range.offset_bytes, 0);
+    const int64_t end = std::min(range.end_bytes(), storage->size_bytes);
+    if (begin >= end) continue;
+    for (int64_t chunk = begin >> chunk_shift; chunk <= (end - 1) >> chunk_shift; ++chunk)
+      memory.make_ready(*storage, chunk, false);
+    storage->map->cells.mark_faulty(cells_between(*storage->map, begin, end));
   }
   std::ranges::sort(storage->map->touched);
 }

@@ -38,13 +38,14 @@ enum class ExchangeKind : uint8_t {
 
 enum class BarrierKind : uint8_t { sync, count, all, any };
 
+// The commonest operations, which have no guard, and a function or a short cut.
+enum class Plain : uint8_t { no, compute, access };
+
 struct Operation;
 struct Worker;
 
-// Carries out a whole warp's access, or changes nothing and returns false.
-using ShortCut = bool (*)(Worker& worker, const Operation& operation);
-// Null if a site of this kind has none.
-ShortCut find_short_cut(const SiteRule& site, int components);
+// Carries out the first lanes of a request, and returns those that are left. If none are, it has counted it.
+using ShortCut = LaneMask (*)(Worker& worker, const Operation& operation, LaneMask lanes);
 
 // What stands in `operands.rows`, by role:
 //   access    the address, then the loaded or stored values; an atomic has its result, then its operands
@@ -54,10 +55,11 @@ ShortCut find_short_cut(const SiteRule& site, int components);
 //   stop      an assert's text
 // The others have at most a result. A compute without a function reads the clock.
 struct Operation {
-  Compute compute = nullptr;
+  Computation compute;
   Operands operands;
   RowOffset guard = no_row;
   bool guard_negated = false;
+  Plain plain = Plain::no;
   ptx::Role role = ptx::Role::compute;
   ptx::Type type = ptx::Type::b32;
   uint8_t variant = 0;  // An ExchangeKind, a BarrierKind, a fence's Scope, or the components of an access.
@@ -101,7 +103,8 @@ struct Program {
   std::vector<Routine> routines;
   std::vector<Call> calls;
   std::vector<FixedRow> fixed_rows;
-  std::vector<FixedRow> special_rows;  // Those of the fixed rows that may differ from warp to warp.
+  std::vector<FixedRow> warp_rows;   // Those of the fixed rows that differ within a block,
+  std::vector<FixedRow> block_rows;  // and from block to block.
   std::vector<SiteRule> sites;
   uint32_t lasting_bytes = 0;  // The routines' own rows come first, and start as zeros in each warp.
   uint32_t register_bytes = 0;

@@ -76,6 +76,13 @@ std::vector<std::vector<ptx::RegisterId>> find_deaths(const ptx::Function& funct
   return dying;
 }
 
+void note_special(Program& program, const FixedRow& row) {
+  using enum ptx::Special;
+  const auto special = static_cast<ptx::Special>(row.value);
+  if (special <= tid_z || special == warpid) program.warp_rows.push_back(row);
+  if ((special >= ctaid_x && special <= ctaid_z) || special == smid) program.block_rows.push_back(row);
+}
+
 }  // namespace
 
 std::optional<FixedRow> fixed_value(const ptx::Instruction& instruction, const ptx::Function& function) {
@@ -147,7 +154,7 @@ RowOffset RegisterPlan::row_of(FixedRow value) {
   if (is_new) {
     entry->second = value.row = new_row(value.wide);
     program_.fixed_rows.push_back(value);
-    if (value.source == FixedRow::Source::special) program_.special_rows.push_back(value);
+    if (value.source == FixedRow::Source::special) note_special(program_, value);
   }
   return entry->second;
 }

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "gpu/cpu/execution.h"
+#include "gpu/cpu/vectorize.h"
 
 namespace stridescope::cpu {
 namespace {
@@ -60,22 +61,7 @@ void release_barrier(Worker& worker) {
   ++block.phase;
 }
 
-}  // namespace
-
-void start_block(Worker& worker, Block& block, int64_t number) {
-  const LaunchState& state = worker.state;
-  block.number = number;
-  block.index = unflatten(number, state.launch.shape.grid);
-  block.first_thread = number * state.launch.shape.block_threads();
-  block.phase = 0;
-  block.someone_left_after_access = false;
-  block.started_warps = 0;
-  block.warps.resize(static_cast<size_t>(state.launch.shape.block_warps()));
-  block.shared.assign(static_cast<size_t>(state.shared_bytes), std::byte{});
-  block.shared_cells.assign(static_cast<size_t>(state.shared_bytes >> state.shared_cell_shift), SharedCell{});
-}
-
-bool run_block(Worker& worker, Block& block) {
+bool take_turn(Worker& worker, Block& block) {
   worker.block = &block;
   for (;;) {
     bool yielded = false;
@@ -100,6 +86,26 @@ bool run_block(Worker& worker, Block& block) {
     --worker.observed_blocks;
   }
   return true;
+}
+
+}  // namespace
+
+void start_block(Worker& worker, Block& block, int64_t number) {
+  const LaunchState& state = worker.state;
+  block.number = number;
+  block.index = unflatten(number, state.launch.shape.grid);
+  block.first_thread = number * state.launch.shape.block_threads();
+  block.phase = 0;
+  block.someone_left_after_access = false;
+  block.started_warps = 0;
+  block.warps.resize(static_cast<size_t>(state.launch.shape.block_warps()));
+  block.shared.assign(static_cast<size_t>(state.shared_bytes), std::byte{});
+  block.shared_cells.assign(static_cast<size_t>(state.shared_bytes >> state.shared_cell_shift), SharedCell{});
+}
+
+bool run_block(Worker& worker, Block& block) {
+  static const auto take_best_turn = Vectorized<take_turn>::best();
+  return take_best_turn(worker, block);
 }
 
 }  // namespace stridescope::cpu

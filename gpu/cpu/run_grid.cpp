@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <limits>
-#include <tuple>
 
+#include "gpu/cpu/block_dealer.h"
 #include "gpu/cpu/execution.h"
 #include "gpu/engine/rules_for.h"
 
@@ -15,37 +15,8 @@ namespace {
 // As many as the largest GPUs hold at once. A kernel that needs more to be resident hangs there too.
 constexpr int64_t max_resident_warps = 8448;
 
-// Deals out blocks in rising order. Stretches are long at first, so that workers seldom want the same chunk,
-// and short at the end, so that all finish together.
-class BlockDealer {
- public:
-  BlockDealer(int64_t blocks, int workers, RunControl& control)
-      : total_(blocks), workers_(workers), control_(control) {}
-
-  // The next stretch, as its first block and its end. They are equal once none is left.
-  std::pair<int64_t, int64_t> deal(int64_t blocks_done) {
-    constexpr int64_t longest_stretch = 1 << 12;
-    const std::scoped_lock lock(mutex_);
-    done_ += blocks_done;
-    control_.report_progress(static_cast<double>(done_) / static_cast<double>(total_));
-    const int64_t share =
-        std::min({total_ / (4 * workers_), (total_ - next_) / (2 * workers_), longest_stretch});
-    const int64_t first = next_;
-    next_ = std::min(total_, next_ + std::max<int64_t>(share, 1));
-    return {first, next_};
-  }
-
- private:
-  std::mutex mutex_;
-  int64_t total_;
-  int64_t workers_;
-  RunControl& control_;
-  int64_t next_ = 0;
-  int64_t done_ = 0;
-};
-
 LaunchState make_state(const Program& program, const Launch& launch, DeviceMemory& memory,
-                       RunControl& control) {
+                       RunControl& control, int workers) {
   const KernelInfo& info = program.kernel->info;
   return {program,
           launch,
@@ -56,13 +27,14 @@ LaunchState make_state(const Program& program, const Launch& launch, DeviceMemor
           shared_cell_shift(info),
           launch.arguments,
           static_cast<uint32_t>(launch.shape.block_threads()),
-          thread_indices(launch.shape)};
+          thread_indices(launch.shape),
+          std::vector<Tenure>(static_cast<size_t>(workers))};
 }
 
-Worker make_worker(LaunchState& state) {
+Worker make_worker(LaunchState& state, int number) {
   const size_t sites = state.program.sites.size();
-  return {state, Tally(sites), std::vector<OpenBuffer>(sites),
-          std::vector<std::unique_ptr<SharedPattern>>(sites)};
+  return {state, number, ChunkKeeper(state.tenures, static_cast<size_t>(number)), Tally(sites),
+          std::vector<SiteMemo>(sites)};
 }
 
 // start_next(Block&) starts a block and says whether there was one. A block that yields stays resident while
@@ -85,15 +57,14 @@ void run_blocks(Worker& worker, StartNext&& start_next) {
 
 void work(Worker& worker, BlockDealer& dealer) {
   LaunchState& state = worker.state;
-  int64_t first = 0;
+  BlockRange dealt;
   int64_t next = 0;
-  int64_t end = 0;
   try {
     run_blocks(worker, [&](Block& block) {
-      if (next == end) {
-        std::tie(first, end) = dealer.deal(end - first);
-        next = first;
-        if (next == end) return false;
+      if (next == dealt.end) {
+        dealt = dealer.deal(worker.number, dealt.size());
+        next = dealt.first;
+        if (next == dealt.end) return false;
       }
       start_block(worker, block, next++);
       return true;
@@ -109,19 +80,18 @@ void work(Worker& worker, BlockDealer& dealer) {
 LaunchRecord run_grid(const Program& program, const Launch& launch, DeviceMemory& memory, int workers,
                       RunControl& control) {
   for (;;) {
-    memory.begin_launch();
-    LaunchState state = make_state(program, launch, memory, control);
-    state.parallel = workers > 1;
+    memory.begin_launch(workers);
+    LaunchState state = make_state(program, launch, memory, control, workers);
     Tally total(program.sites.size());
     BlockDealer dealer(launch.shape.block_count(), workers, control);
     std::mutex mutex;
-    const auto work_and_add = [&](int /*number*/) {
-      Worker worker = make_worker(state);
+    const auto work_and_add = [&](int number) {
+      Worker worker = make_worker(state, number);
       work(worker, dealer);
       const std::scoped_lock lock(mutex);
       total.add(worker.tally);
     };
-    if (state.parallel) {
+    if (workers > 1) {
       tbb::parallel_for(0, workers, work_and_add, tbb::simple_partitioner());
     } else {
       work_and_add(0);
@@ -145,9 +115,9 @@ void rerun_grid(const PastLaunch& past, const AddressSpace& addresses, LaunchOri
   // The scratch copy lasts only as long as the rerun, and only the pages that it touches are real.
   MemoryBudget unlimited(std::numeric_limits<int64_t>::max());
   DeviceMemory memory(addresses, unlimited, &origin);
-  LaunchState state = make_state(*past.program, past.launch, memory, control);
+  LaunchState state = make_state(*past.program, past.launch, memory, control, 1);
   state.is_rerun = true;
-  Worker worker = make_worker(state);
+  Worker worker = make_worker(state, 0);
   worker.observed = std::make_unique<std::array<Access, warp_lanes>>();
 
   const int64_t total = past.launch.shape.block_count();

@@ -2,6 +2,7 @@
 // runs, and groups that meet are joined; lowering has ordered the code so that they meet where hardware's do.
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <string>
 
 #include "gpu/cpu/execution.h"
@@ -103,11 +104,10 @@ void end_lanes(Worker& worker, LaneMask lanes) {
   }
 }
 
-// The operations after which the lanes wait, end or go on elsewhere.
+// The operations after which the lanes wait, stop or go on elsewhere.
 [[gnu::noinline]] void send_away(Worker& worker, const Operation& operation, LaneGroup group) {
   Warp& warp = *worker.warp;
   switch (operation.role) {
-    case ptx::Role::exit: end_lanes(worker, group.lanes); break;
     case ptx::Role::stop: stop_lanes(worker, operation, group.lanes); break;
     case ptx::Role::call: enter_routine(worker, operation, group); break;
     case ptx::Role::leave: leave_routine(worker, operation, group); break;
@@ -138,44 +138,84 @@ bool take_branch(Worker& worker, const Operation& branch, LaneGroup& group, Lane
   return false;
 }
 
-bool take_short_cut(Worker& worker, const Operation& operation, LaneMask lanes) {
-  if (operation.short_cut == nullptr || lanes != all_lanes || worker.state.is_rerun ||
-      !operation.short_cut(worker, operation))
+void run_access(Worker& worker, const Operation& operation, LaneMask lanes, AccessFunction access) {
+  const bool has_short_cut = operation.short_cut != nullptr && worker.block->observer == nullptr;
+  const LaneMask left = has_short_cut ? operation.short_cut(worker, operation, lanes) : lanes;
+  if (left != 0) access(worker, operation, lanes, left);
+}
+
+// Runs plain operations for lanes that are the last at work, and returns the first that is not plain.
+// Apart, so that all it needs stays in the processor's registers.
+[[gnu::noinline]] const Operation* run_plain(Worker& worker, const Operation* next, LaneMask lanes,
+                                             AccessFunction access) {
+  std::byte* registers = worker.warp->registers();
+  for (;; ++next) {
+    for (; next->plain == Plain::compute; ++next) next->compute.function(registers, next->operands, lanes);
+    if (next->plain == Plain::no) return next;
+    run_access(worker, *next, lanes, access);
+  }
+}
+
+LaneMask guarded_lanes(std::byte* registers, const Operation& operation) {
+  if (operation.guard == no_row) return all_lanes;
+  const Row<uint32_t>& guard = row_at<uint32_t>(registers, operation.guard);
+  LaneMask lanes = 0;
+  for (size_t lane = 0; lane < warp_lanes; ++lane) lanes |= guard[lane] & bit_of_lane<LaneMask>[lane];
+  return operation.guard_negated ? ~lanes : lanes;
+}
+
+// Runs the operation if it is one after which the lanes simply go on.
+bool keeps_together(Worker& worker, const Operation& operation, LaneMask lanes, AccessFunction access) {
+  using ptx::Role;
+  const Role role = operation.role;
+  if (role == Role::access) {
+    run_access(worker, operation, lanes, access);
+  } else if (operation.compute.function != nullptr) {
+    operation.compute.run(worker.warp->registers(), operation.operands, lanes);
+  } else if (role == Role::compute || role == Role::frame || role == Role::active_mask ||
+             role == Role::print || role == Role::fence) {
+    run_rare(worker, operation, lanes);
+  } else {
     return false;
-  worker.warp->accessed_in_phase = all_lanes;
+  }
   return true;
+}
+
+bool is_exit(const Operation& operation) {
+  return operation.role == ptx::Role::exit && operation.guard == no_row;
+}
+
+// Whether the warp's other lanes have ended or are about to, so that nothing need be kept for them.
+bool is_last_at_work(const Warp& warp, const Operation* operations, LaneMask lanes) {
+  for (const LaneGroup& other : warp.groups) {
+    if (other.state == GroupState::ready && is_exit(operations[other.place])) lanes |= other.lanes;
+  }
+  return lanes == warp.alive;
 }
 
 // Runs until the group splits, leaves or comes to `meeting_place`, and puts what is left of it back.
 void run_group(Worker& worker, LaneGroup group, uint32_t meeting_place, AccessFunction access) {
   const Operation* operations = worker.state.program.operations.data();
   std::byte* registers = worker.warp->registers();
+  const bool last_at_work = is_last_at_work(*worker.warp, operations, group.lanes);
   while (group.place != meeting_place) {
-    const Operation& operation = operations[group.place++];
-    LaneMask lanes = group.lanes;
-    if (operation.guard != no_row) {
-      const Row<uint32_t>& guard = row_at<uint32_t>(registers, operation.guard);
-      lanes &= lanes_where([&](size_t lane) { return guard[lane] != 0; }) ^
-               (operation.guard_negated ? all_lanes : 0);
-      if (lanes == 0) continue;
+    const Operation* next = operations + group.place;
+    if (last_at_work && next->plain != Plain::no) {
+      // The only place to meet at is then an exit, which is not plain.
+      next = run_plain(worker, next, group.lanes, access);
+      group.place = static_cast<uint32_t>(next - operations);
+      if (group.place == meeting_place) break;
     }
-    if (operation.compute != nullptr) {
-      operation.compute(registers, operation.operands, lanes);
+    const Operation& operation = *next;
+    ++group.place;
+    const LaneMask lanes = group.lanes & guarded_lanes(registers, operation);
+    if (lanes == 0 || keeps_together(worker, operation, lanes, access)) continue;
+    if (operation.role == ptx::Role::exit) {
+      end_lanes(worker, lanes);
+    } else if (operation.role != ptx::Role::branch) {
+      send_away(worker, operation, {group.place, lanes, group.depth});
+    } else if (take_branch(worker, operation, group, lanes, meeting_place)) {
       continue;
-    }
-    switch (operation.role) {
-      case ptx::Role::access:
-        if (!take_short_cut(worker, operation, lanes)) access(worker, operation, lanes);
-        continue;
-      case ptx::Role::compute:
-      case ptx::Role::frame:
-      case ptx::Role::active_mask:
-      case ptx::Role::print:
-      case ptx::Role::fence: run_rare(worker, operation, lanes); continue;
-      case ptx::Role::branch:
-        if (take_branch(worker, operation, group, lanes, meeting_place)) continue;
-        break;
-      default: send_away(worker, operation, {group.place, lanes, group.depth});
     }
     group.lanes &= ~lanes;
     break;
@@ -188,35 +228,38 @@ bool runs_before(const LaneGroup& a, const LaneGroup& b) {
   return a.depth != b.depth ? a.depth > b.depth : a.place < b.place;
 }
 
-}  // namespace
-
-bool Worker::should_end() {
-  constexpr uint32_t work_between_checks = 256;
-  if (++work_since_check >= work_between_checks) {
-    work_since_check = 0;
-    const bool satisfied = block != nullptr && block->observer != nullptr && block->observer->satisfied();
-    if (satisfied || state.control.should_stop()) state.end = LaunchEnd::stopped;
-  }
-  return state.end.load(std::memory_order_relaxed) != LaunchEnd::finished;
+// Takes the group that runs next out of the list, with those at the same place, and returns where it will
+// meet another. Nothing if no group is ready.
+[[gnu::noinline]] std::optional<uint32_t> pick_group(Worker& worker, LaneGroup& next) {
+  std::vector<LaneGroup>& groups = worker.warp->groups;
+  complete_exchanges(worker);
+  next = *std::ranges::min_element(groups, runs_before);
+  if (next.state != GroupState::ready) return std::nullopt;
+  uint32_t meeting_place = nowhere;
+  std::erase_if(groups, [&](const LaneGroup& group) {
+    if (group.state > GroupState::yielded || group.depth != next.depth || group.place < next.place)
+      return false;
+    if (group.place != next.place) meeting_place = std::min(meeting_place, group.place);
+    if (group.place == next.place) next.lanes |= group.lanes;
+    return group.place == next.place;
+  });
+  return meeting_place;
 }
 
-bool run_warp(Worker& worker) {
-  static const auto run = Vectorized<run_group>::best();
-  static const AccessFunction access = access_function();
+bool run_groups(Worker& worker, AccessFunction access) {
   std::vector<LaneGroup>& groups = worker.warp->groups;
   while (!groups.empty() && !worker.should_end()) {
-    complete_exchanges(worker);
-    LaneGroup next = *std::ranges::min_element(groups, runs_before);
-    if (next.state != GroupState::ready) break;
-    uint32_t meeting_place = nowhere;
-    std::erase_if(groups, [&](const LaneGroup& group) {
-      if (group.state > GroupState::yielded || group.depth != next.depth || group.place < next.place)
-        return false;
-      if (group.place != next.place) meeting_place = std::min(meeting_place, group.place);
-      if (group.place == next.place) next.lanes |= group.lanes;
-      return group.place == next.place;
-    });
-    run(worker, next, meeting_place, access);
+    LaneGroup next = groups.front();
+    std::optional<uint32_t> meeting_place = nowhere;
+    if (groups.size() > 1 || next.state == GroupState::at_exchange) {
+      meeting_place = pick_group(worker, next);
+      if (!meeting_place) break;
+    } else if (next.state == GroupState::ready) {
+      groups.clear();
+    } else {
+      break;
+    }
+    run_group(worker, next, *meeting_place, access);
   }
   bool yielded = false;
   for (LaneGroup& group : groups) {
@@ -225,6 +268,20 @@ bool run_warp(Worker& worker) {
     yielded = true;
   }
   return yielded;
+}
+
+}  // namespace
+
+void Worker::check_for_stop() {
+  work_since_check = 0;
+  const bool satisfied = block != nullptr && block->observer != nullptr && block->observer->satisfied();
+  if (satisfied || state.control.should_stop()) state.end = LaunchEnd::stopped;
+}
+
+bool run_warp(Worker& worker) {
+  static const auto run = Vectorized<run_groups>::best();
+  static const AccessFunction access = access_function();
+  return run(worker, access);
 }
 
 }  // namespace stridescope::cpu

@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "gpu/cpu/execution.h"
+#include "gpu/cpu/vectorize.h"
+#include "gpu/cpu/vectors.h"
 
 namespace stridescope::cpu {
 namespace {
@@ -21,16 +23,25 @@ int64_t axis_of(Index3 index, ptx::Special special) {
   return std::array{index.x, index.y, index.z}[static_cast<size_t>(special) % 3];
 }
 
-// These differ from warp to warp.
-void fill_placed_special(Row<uint32_t>& row, ptx::Special special, const Worker& worker, int warp) {
-  using enum ptx::Special;
-  if (special <= tid_z) {
-    row = worker.state.thread_indices[static_cast<size_t>(warp)][static_cast<size_t>(special)];
-  } else if (special >= ctaid_x && special <= ctaid_z) {
-    row.fill(static_cast<uint32_t>(axis_of(worker.block->index, special)));
-  } else if (special == warpid || special == smid) {
-    row.fill(static_cast<uint32_t>(
-        special == warpid ? warp : worker.block->number % device_limits::multiprocessors));
+void fill_warp_rows(Warp& warp, const LaunchState& state) {
+  const auto& indices = state.thread_indices[static_cast<size_t>(warp.number)];
+  for (const FixedRow& fixed : state.program.warp_rows) {
+    Row<uint32_t>& row = row_at<uint32_t>(warp.registers(), fixed.row);
+    if (fixed.value < indices.size()) {
+      copy_octets(row.data(), indices[fixed.value].data(), warp_lanes);
+    } else {
+      row.fill(static_cast<uint32_t>(warp.number));
+    }
+  }
+}
+
+void fill_block_rows(Warp& warp, const Program& program, const Block& block) {
+  for (const FixedRow& fixed : program.block_rows) {
+    const auto special = static_cast<ptx::Special>(fixed.value);
+    row_at<uint32_t>(warp.registers(), fixed.row)
+        .fill(static_cast<uint32_t>(special == ptx::Special::smid
+                                        ? block.number % device_limits::multiprocessors
+                                        : axis_of(block.index, special)));
   }
 }
 
@@ -51,7 +62,7 @@ int64_t steady_special(ptx::Special special, const LaunchShape& shape, int lane)
   }
 }
 
-std::unique_ptr<Warp> make_warp(const LaunchState& state) {
+[[gnu::noinline]] std::unique_ptr<Warp> make_warp(const LaunchState& state) {
   auto warp = std::make_unique<Warp>();
   constexpr size_t row_alignment_bytes = 64;
   size_t room_bytes = state.program.register_bytes + row_alignment_bytes;
@@ -78,6 +89,29 @@ std::unique_ptr<Warp> make_warp(const LaunchState& state) {
   return warp;
 }
 
+[[gnu::noinline]] void reset_stacks(Warp& warp, const Routine& kernel) {
+  for (auto& stack : warp.stacks) stack.assign(static_cast<size_t>(kernel.stack_bytes), std::byte{});
+  for (auto& saved : warp.saved) saved.clear();
+  warp.frame_bytes.fill(0);
+}
+
+void reset_warp(Warp& warp, const Worker& worker, int number) {
+  const Program& program = worker.state.program;
+  const int lanes = std::min(static_cast<int>(worker.state.block_threads) - number * warp_lanes, warp_lanes);
+  warp.alive = all_lanes >> (warp_lanes - lanes);
+  warp.busy = warp.accessed_in_phase = 0;
+  warp.groups.push_back({.lanes = warp.alive});
+  warp.spin = {};
+  warp.clock = 0;
+  if (std::exchange(warp.number, number) != number) fill_warp_rows(warp, worker.state);
+  if (std::exchange(warp.block_number, worker.block->number) != worker.block->number)
+    fill_block_rows(warp, program, *worker.block);
+  if (program.routines[0].stack_bytes > 0 || program.routines.size() > 1)
+    reset_stacks(warp, program.routines[0]);
+  // What an uninitialised variable holds must not depend on which warp ran here before.
+  std::memset(warp.registers(), 0, program.lasting_bytes);
+}
+
 }  // namespace
 
 std::vector<std::array<Row<uint32_t>, 3>> thread_indices(const LaunchShape& shape) {
@@ -97,31 +131,11 @@ std::vector<std::array<Row<uint32_t>, 3>> thread_indices(const LaunchShape& shap
 }
 
 std::unique_ptr<Warp> start_warp(Worker& worker, int number) {
-  const Program& program = worker.state.program;
+  static const auto reset = Vectorized<reset_warp>::best();
   if (worker.spare_warps.empty()) worker.spare_warps.push_back(make_warp(worker.state));
   std::unique_ptr<Warp> warp = std::move(worker.spare_warps.back());
   worker.spare_warps.pop_back();
-
-  const int64_t lanes =
-      std::min<int64_t>(worker.state.block_threads - int64_t{number} * warp_lanes, warp_lanes);
-  warp->number = number;
-  warp->alive = all_lanes >> (warp_lanes - lanes);
-  warp->busy = warp->accessed_in_phase = 0;
-  warp->groups.assign(1, {.lanes = warp->alive});
-  warp->spin = {};
-  warp->clock = 0;
-  // What an uninitialised variable holds must not depend on which warp ran here before.
-  std::memset(warp->registers(), 0, program.lasting_bytes);
-  if (program.routines[0].stack_bytes > 0 || program.routines.size() > 1) {
-    for (auto& stack : warp->stacks)
-      stack.assign(static_cast<size_t>(program.routines[0].stack_bytes), std::byte{});
-    for (auto& saved : warp->saved) saved.clear();
-    warp->frame_bytes.fill(0);
-  }
-  for (const FixedRow& fixed : program.special_rows) {
-    fill_placed_special(row_at<uint32_t>(warp->registers(), fixed.row),
-                        static_cast<ptx::Special>(fixed.value), worker, number);
-  }
+  reset(*warp, worker, number);
   return warp;
 }
 

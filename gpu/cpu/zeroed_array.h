@@ -9,13 +9,14 @@ namespace stridescope::cpu {
 
 struct ZeroedRelease {
   size_t size_bytes = 0;
+  void* allocation = nullptr;  // It may start a little before the array.
   void operator()(void* memory) const;
 };
 
 // Whether most of an array will be touched, or a few places.
 enum class Use : uint8_t { dense, sparse };
 
-// Throws OutOfMemory.
+// Aligned to a cache line. Throws OutOfMemory.
 std::unique_ptr<void, ZeroedRelease> allocate_zeroed(size_t size_bytes, Use use);
 
 template <class T>

@@ -120,10 +120,10 @@ struct CellTotals {
   uint64_t read = 0;  // An atomic counts as both.
   uint64_t written = 0;
 
-  STRIDESCOPE_PORTABLE constexpr void add(Cell cell) {
+  STRIDESCOPE_PORTABLE constexpr void add(Cell cell, uint64_t times = 1) {
     flags |= cell.bits;
-    read += (cell.bits & (Cell::read_bit | Cell::atomic_bit)) != 0 ? 1U : 0U;
-    written += cell.written() ? 1U : 0U;
+    read += (cell.bits & (Cell::read_bit | Cell::atomic_bit)) != 0 ? times : 0;
+    written += cell.written() ? times : 0;
   }
   constexpr CellTotals& operator+=(const CellTotals& more) {
     return *this = {flags | more.flags, read + more.read, written + more.written};

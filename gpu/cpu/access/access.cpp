@@ -19,7 +19,7 @@ void access_locals(Request& request, LaneMask lanes) {
 
 RequestCost access_shared_arrays(Request& request, LaneMask lanes) {
   constexpr int most_runs_worth_taking = 4;
-  const int runs = request.run_count(lanes);
+  const int runs = std::popcount(request.runs.starts(lanes));
   LaneMask rest = lanes;
   if (runs > most_runs_worth_taking && !request.is_observed()) {
     switch (request.site.op) {
@@ -28,7 +28,7 @@ RequestCost access_shared_arrays(Request& request, LaneMask lanes) {
       case AccessOp::atomic: rest = access_shared_singly<AccessOp::atomic>(request, lanes); break;
     }
   }
-  request.for_each_run(rest, [&](LaneRun run) {
+  request.runs.for_each(rest, [&](LaneRun run) {
     while (run.count > 0) run = run.after(access_shared(request, run));
   });
   if (request.worker.state.is_rerun || (runs == 1 && request.site.size_bytes <= bank_bytes)) return {1, 1};
@@ -37,7 +37,9 @@ RequestCost access_shared_arrays(Request& request, LaneMask lanes) {
 
 RequestCost access_buffers(Request& request, Space space, LaneMask lanes) {
   SectorCounter sectors(request.site.size_bytes);
-  request.for_each_run(lanes, [&](LaneRun run) {
+  request.runs.for_each(lanes & ~request.lanes,
+                        [&](LaneRun run) { sectors.add(request.address(run.first), run); });
+  request.runs.for_each(lanes & request.lanes, [&](LaneRun run) {
     sectors.add(request.address(run.first), run);
     while (run.count > 0) run = run.after(access_buffer(request, run, space));
   });
@@ -58,8 +60,8 @@ void access_space(Request& request, Space space, LaneMask lanes) {
   request.worker.tally.count_request(request.operation.index, space, std::popcount(lanes), cost);
 }
 
-void access_memory(Worker& worker, const Operation& operation, LaneMask lanes) {
-  Request request(worker, operation, lanes);
+void access_memory(Worker& worker, const Operation& operation, LaneMask lanes, LaneMask left) {
+  Request request(worker, operation, left);
   for (LaneMask rest = lanes; rest != 0;) {
     const Space space = space_reached(request.site.space, request.address(std::countr_zero(rest)));
     const LaneMask alike = request.site.space != Space::generic
@@ -90,11 +92,11 @@ uint8_t peek_byte(Worker& worker, int lane, uint64_t address) {
         worker.block->shared[static_cast<size_t>(place.array.offset_bytes + place.offset_bytes)]);
   }
   OpenBuffer buffer;
-  open_buffer_at(buffer, worker.state, address);
+  open_buffer_at(buffer, worker, address);
   const auto offset_bytes = static_cast<int64_t>(address - buffer.rule.address);
   if (buffer.storage == nullptr || placement_fault(offset_bytes, buffer.rule.size_bytes, 0, 1) != Fault::none)
     return 0;
-  const ChunkLock lock(worker.state, *buffer.storage, offset_bytes >> chunk_shift, false);
+  const ChunkLock lock(worker, *buffer.storage, offset_bytes >> chunk_shift, false);
   return static_cast<uint8_t>(buffer.storage->contents.data[offset_bytes]);
 }
 

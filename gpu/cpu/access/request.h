@@ -1,5 +1,4 @@
-// One warp's access on its way to memory. Lanes whose addresses are adjacent, or the same, travel together
-// as a run.
+// One warp's access on its way to memory.
 #pragma once
 
 #include <algorithm>
@@ -7,20 +6,10 @@
 #include <bit>
 #include <cstring>
 
+#include "gpu/cpu/access/lane_runs.h"
 #include "gpu/cpu/execution.h"
 
 namespace stridescope::cpu {
-
-struct LaneRun {
-  int first = 0;
-  int count = 0;
-  int step_bytes = 0;  // From one lane to the next: the size of the access, or 0 between twins.
-
-  [[nodiscard]] LaneRun after(int lanes) const { return {first + lanes, count - lanes, step_bytes}; }
-  [[nodiscard]] bool is_twins() const { return step_bytes == 0; }
-  // From the first lane's address to the last one's.
-  [[nodiscard]] int64_t reach_bytes() const { return int64_t{count - 1} * step_bytes; }
-};
 
 // Most runs are one lane or a few dozen bytes, for which a call to memcpy costs more than the copy.
 inline void copy_bytes(std::byte* to, const std::byte* from, size_t size_bytes) {
@@ -40,24 +29,7 @@ class Request {
   // Works out the addresses, and packs what is to be stored.
   Request(Worker& running, const Operation& access, LaneMask active);
 
-  // Calls visit(LaneRun) for runs that cover these lanes.
-  template <class Visit>
-  void for_each_run(LaneMask among, Visit&& visit) const {
-    const uint64_t follows = adjacent_ & among & (among << 1);
-    const uint64_t repeats = repeating_ & among & (among << 1);
-    while (among != 0) {
-      const int first = std::countr_zero(among);
-      const int twins = std::countr_one(repeats >> (first + 1));
-      const int count = 1 + twins + std::countr_one(follows >> (first + 1));
-      visit(LaneRun{first, count, twins > 0 ? 0 : site.size_bytes});
-      among &= static_cast<LaneMask>(~uint64_t{0} << (first + count));
-    }
-  }
-
   [[nodiscard]] LaneRun alone(int lane) const { return {lane, 1, site.size_bytes}; }
-  [[nodiscard]] int run_count(LaneMask among) const {
-    return std::popcount(among & ~((adjacent_ | repeating_) & (among << 1)));
-  }
   [[nodiscard]] bool is_observed() const { return observed_ != nullptr; }
   [[nodiscard]] uint64_t address(int lane) const { return addresses[static_cast<size_t>(lane)]; }
   // Moves the run's bytes. With no memory, loads give zero and stores are dropped.
@@ -81,20 +53,18 @@ class Request {
   const Operation& operation;
   const SiteRule& site;
   LaneMask lanes;
+  LaneRuns runs;
   alignas(64) Row<uint64_t> addresses;
 
  private:
   [[nodiscard]] std::byte* values(int lane) { return &values_[static_cast<size_t>(lane) * site.size_bytes]; }
   [[nodiscard]] int scalar_bytes() const { return site.size_bytes >> std::countr_zero(operation.variant); }
-  void find_runs();
   void transfer_twins(LaneRun run, std::byte* memory);
   void update_atomically(int lane, std::byte* memory);
   [[gnu::noinline]] void note_poll();
   [[gnu::noinline]] void note_values(LaneRun run, const std::byte* memory, AccessValue Access::* which);
   [[gnu::noinline]] void report(LaneRun run, Target target, int64_t offset_bytes, Fault fault);
 
-  LaneMask adjacent_ = 0;   // Lanes whose bytes follow those of the lane before.
-  LaneMask repeating_ = 0;  // Lanes with the address of the lane before.
   LaneMask reported_ = 0;
   std::array<Access, warp_lanes>* observed_ = nullptr;
   alignas(64) std::array<std::byte, sizeof(AccessValue) * warp_lanes> values_;  // Packed, lane after lane.
@@ -129,7 +99,9 @@ inline Request::Request(Worker& running, const Operation& access, LaneMask activ
     const Row<uint64_t>& bases = row_at<uint64_t>(registers, rows[0]);
     for (size_t lane = 0; lane < warp_lanes; ++lane) addresses[lane] = bases[lane] + offset;
   }
-  find_runs();
+  runs = LaneRuns(addresses, site.size_bytes);
+  // An observer sees each lane's values, and an exchange may give the next lane's bytes their first one.
+  if (observed_ != nullptr || (site.op == AccessOp::atomic && site.trusts_atomics)) runs.part_twins();
   if (site.op != AccessOp::store) return;
   const size_t components = operation.variant;
   with_scalar_type(operation.type, scalar_bytes(), [&]<class Stored, class Held>(Stored, Held) {
@@ -145,28 +117,6 @@ inline Request::Request(Worker& running, const Operation& access, LaneMask activ
         packed[lane * components + n] = static_cast<Stored>(row[lane]);
     }
   });
-}
-
-inline void Request::find_runs() {
-  // A bit in the low half for an adjacent lane, and in the high half for a twin.
-  constexpr size_t lanes_at_a_time = 4;
-  using Words = uint64_t __attribute__((vector_size(lanes_at_a_time * sizeof(uint64_t))));
-  const uint64_t size_bytes = site.size_bytes;
-  Words found{};
-  Words before{};
-  for (size_t lane = 0; lane < warp_lanes; lane += lanes_at_a_time) {
-    Words own;
-    std::memcpy(&own, &addresses[lane], sizeof own);
-    const Words distances = own - __builtin_shufflevector(before, own, 3, 4, 5, 6);
-    const Words bits = Words{1, 2, 4, 8} << lane;
-    found |= (distances == size_bytes ? bits : Words{}) | (distances == 0 ? bits << warp_lanes : Words{});
-    before = own;
-  }
-  const uint64_t both = found[0] | found[1] | found[2] | found[3];
-  adjacent_ = static_cast<LaneMask>(both);
-  // An observer sees each lane's values, and an exchange may give the next lane's bytes their first one.
-  if (observed_ == nullptr && (site.op != AccessOp::atomic || !site.trusts_atomics))
-    repeating_ = static_cast<LaneMask>(both >> warp_lanes);
 }
 
 inline void Request::transfer_twins(LaneRun run, std::byte* memory) {

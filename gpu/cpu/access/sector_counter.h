@@ -3,7 +3,8 @@
 
 #include <optional>
 
-#include "gpu/cpu/access/request.h"
+#include "gpu/cpu/access/lane_runs.h"
+#include "gpu/model/request_cost.h"
 
 namespace stridescope::cpu {
 

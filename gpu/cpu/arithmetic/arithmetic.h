@@ -19,16 +19,54 @@ namespace stridescope::cpu {
 template <class T>
 using Row = std::array<T, warp_lanes>;
 
+template <class Word>
+inline constexpr Row<Word> bit_of_lane = [] {
+  Row<Word> bits{};
+  for (size_t lane = 0; lane < bits.size(); ++lane) bits[lane] = Word{1} << lane;
+  return bits;
+}();
+
 struct Operands {
   std::array<uint32_t, 7> rows{};  // Byte offsets into the registers, in the order of Arithmetic::types.
   uint32_t mode = 0;
 };
 
-// Leaves the lanes outside `active` as they were. Their inputs may be anything, and must not make it trap.
+// The inputs of lanes outside `active` may be anything, and must not make it trap.
 using Compute = void (*)(std::byte* registers, const Operands& operands, LaneMask active);
 
+struct Computation {
+  // The frequent instructions write the whole of their first row, which needs no branch and no copy.
+  enum class Writes : uint8_t { active_lanes, narrow_row, wide_row };
+
+  Compute function = nullptr;
+  Writes writes = Writes::active_lanes;
+
+  // Leaves the lanes outside `active` as they were.
+  void run(std::byte* registers, const Operands& operands, LaneMask active) const {
+    if (writes == Writes::active_lanes || active == all_lanes) {
+      function(registers, operands, active);
+    } else if (writes == Writes::narrow_row) {
+      run_and_restore<uint32_t>(registers, operands, active);
+    } else {
+      run_and_restore<uint64_t>(registers, operands, active);
+    }
+  }
+
+ private:
+  template <class Word>
+  void run_and_restore(std::byte* registers, const Operands& operands, LaneMask active) const {
+    auto& result = *reinterpret_cast<Row<Word>*>(registers + operands.rows[0]);
+    const Row<Word> before = result;
+    function(registers, operands, active);
+    for (size_t lane = 0; lane < warp_lanes; ++lane) {
+      const Word keep = (bit_of_lane<Word>[lane] & active) == 0 ? ~Word{0} : 0;
+      result[lane] = (before[lane] & keep) | (result[lane] & ~keep);
+    }
+  }
+};
+
 struct Arithmetic {
-  Compute compute = nullptr;
+  Computation compute;
   uint32_t mode = 0;  // For `compute` to read modifiers from, where a variant of its own is not worth it.
   // One for each operand as written, with {a, b} and p|q spread out. The caller converts constants to these
   // types, narrows or widens registers of another width, applies ! and gives _ a spare row.

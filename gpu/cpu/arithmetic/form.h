@@ -17,7 +17,7 @@ struct Form {
   // "pred|pred = T, T": results, then inputs. T and S are the instruction's first and second type, and W is
   // twice as wide as T. "carry" may come last.
   std::string_view operands;
-  Compute (*select)(Mode);  // One of those in lanewise.h.
+  Computation (*select)(Mode);  // One of those in lanewise.h.
 };
 
 struct Family {

@@ -30,9 +30,6 @@ constexpr Stored<T> to_stored(T value) {
   return static_cast<Stored<T>>(value);
 }
 
-void copy_active_lanes(uint32_t* to, const uint32_t* from, LaneMask active);
-void copy_active_lanes(uint64_t* to, const uint64_t* from, LaneMask active);
-
 // Runs `compute` with the processor rounding as the mode says.
 void compute_rounded(Compute compute, std::byte* registers, const Operands& operands, LaneMask active);
 
@@ -41,22 +38,20 @@ struct Lanewise;
 
 template <class Result, class... Parameters, Result (*Function)(Parameters...)>
 struct Lanewise<Function> {
+  using Word = std::conditional_t<sizeof(Result) == sizeof(uint64_t), uint64_t, uint32_t>;
+
   // Computes every lane, so that the loop vectorises.
-  static void whole_warp(std::byte* registers, const Operands& operands, LaneMask active) {
+  static void whole_warp(std::byte* registers, const Operands& operands, LaneMask /*active*/) {
     static_assert(!(std::is_reference_v<Parameters> || ...), "further results would ignore the mask");
-    using Word = std::conditional_t<sizeof(Result) == sizeof(uint64_t), uint64_t, uint32_t>;
     const Operands copy = operands;  // Stores to the rows cannot change this one.
     auto* result = reinterpret_cast<Word*>(registers + copy.rows[0]);
-    alignas(32) Row<Word> spare;  // NOLINT(*-member-init): written before it is read.
-    const bool all_active = active == ~LaneMask{0};
-    Word* out = all_active ? result : spare.data();
 #if !defined(__clang__)
 #pragma GCC ivdep  // Rows are the same or apart, so no lane depends on another.
 #endif
     for (size_t lane = 0; lane < warp_lanes; ++lane) {
-      out[lane] = std::bit_cast<Word>(call(registers, copy, lane, std::index_sequence_for<Parameters...>()));
+      result[lane] =
+          std::bit_cast<Word>(call(registers, copy, lane, std::index_sequence_for<Parameters...>()));
     }
-    if (!all_active) copy_active_lanes(result, out, active);
   }
 
   static void active_lanes(std::byte* registers, const Operands& operands, LaneMask active) {
@@ -90,23 +85,26 @@ struct Lanewise<Function> {
 
 // For frequent instructions: built for each vector level.
 template <auto Function>
-Compute hot(Mode /*unused*/) {
-  return Vectorized<Lanewise<Function>::whole_warp>::best();
+Computation hot(Mode /*unused*/) {
+  using enum Computation::Writes;
+  return {Vectorized<Lanewise<Function>::whole_warp>::best(),
+          sizeof(typename Lanewise<Function>::Word) == sizeof(uint64_t) ? wide_row : narrow_row};
 }
 
 // For the others: one plain loop.
 template <auto Function>
-Compute rare(Mode /*unused*/) {
-  return Lanewise<Function>::active_lanes;
+Computation rare(Mode /*unused*/) {
+  return {Lanewise<Function>::active_lanes};
 }
 
 // Either of those, in the instruction's rounding mode. It must be the processor that does the rounding.
-template <Compute (*Select)(Mode)>
-Compute rounded(Mode mode) {
+template <Computation (*Select)(Mode)>
+Computation rounded(Mode mode) {
   if (mode.rounding() == Rounding::nearest) return Select(mode);
-  return [](std::byte* registers, const Operands& operands, LaneMask active) {
-    compute_rounded(Select(Mode{operands.mode}), registers, operands, active);
-  };
+  return {[](std::byte* registers, const Operands& operands, LaneMask active) {
+            compute_rounded(Select(Mode{operands.mode}).function, registers, operands, active);
+          },
+          Select(mode).writes};
 }
 
 }  // namespace stridescope::cpu

@@ -44,7 +44,7 @@ class OneInstruction {
         std::memcpy(at(results + input, lane), &inputs[input], width(results + input));
       });
     }
-    arithmetic_.compute(registers_.data(), operands_, active);
+    arithmetic_.compute.run(registers_.data(), operands_, active);
     Values found;
     for (size_t row = 0; row < results; ++row) found.push_back(agreed_value(row, active));
     if (arithmetic_.uses_carry) found.push_back(agreed_value(arithmetic_.types.size() - 1, active));

@@ -1,5 +1,6 @@
 // The kernels that the engines' tests run, both optimised and as written.
 #include <cassert>
+#include <climits>
 #include <cstdio>
 
 #define KERNEL extern "C" __global__ void
@@ -245,3 +246,16 @@ __device__ void read_tile(T* out, int stride) {
 KERNEL read_floats(float* out, int stride) { read_tile(out, stride); }
 
 KERNEL read_doubles(double* out, int stride) { read_tile(out, stride); }
+
+// Each turn has an offset for every thread, which reads the word there unless it is INT_MIN. With `out`, it
+// stores that word plus one at the same offset.
+KERNEL follow_script(char* out, const char* in, const int* offsets, int turns) {
+  const int thread = blockIdx.x * blockDim.x + threadIdx.x;
+#pragma unroll 1
+  for (int turn = 0; turn < turns; ++turn) {
+    const int offset = offsets[turn * gridDim.x * blockDim.x + thread];
+    if (offset == INT_MIN) continue;
+    const int value = *reinterpret_cast<const int*>(in + offset) + 1;
+    if (out != nullptr || value == 0) *reinterpret_cast<int*>(out + offset) = value;
+  }
+}

@@ -1,0 +1,57 @@
+// Locks for chunks that cost nothing while a chunk has one user, as most do.
+//
+// The first worker to want a chunk keeps it. If another wants it meanwhile, that one recalls it: the keeper
+// gives up all its chunks at once, by changing its token, and that chunk is from then on locked for each
+// access.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+namespace stridescope::cpu {
+
+// Who has a chunk: nobody yet, which is zero; a worker's token, which may have lapsed; or `open` or `lent`.
+using ChunkHolder = uint64_t;
+
+// What the other workers see of one.
+struct alignas(64) Tenure {
+  std::atomic<ChunkHolder> token = 0;
+  std::atomic<bool> recalled = false;
+};
+
+class ChunkKeeper {
+ public:
+  ChunkKeeper(std::span<Tenure> workers, size_t own_number);
+  ChunkKeeper(const ChunkKeeper&) = delete;
+  ChunkKeeper& operator=(const ChunkKeeper&) = delete;
+  ~ChunkKeeper() { give_up_all(); }
+
+  [[nodiscard]] bool keeps(ChunkHolder& holder) const {
+    return std::atomic_ref(holder).load(std::memory_order_relaxed) == token_;
+  }
+  // Waits for the chunk, and may give up the others meanwhile. True if it is only lent, and must be unlocked.
+  [[nodiscard]] bool lock(ChunkHolder& holder) { return !keeps(holder) && acquire(holder); }
+  static void unlock(ChunkHolder& holder) { std::atomic_ref(holder).store(open, std::memory_order_release); }
+
+  // To be called often, between accesses: another worker may be waiting.
+  void answer_recall() {
+    if (own_.recalled.load(std::memory_order_relaxed)) give_up_all();
+  }
+
+ private:
+  static constexpr ChunkHolder open = 1;
+  static constexpr ChunkHolder lent = 2;
+  static constexpr int number_shift = 48;  // A token is the worker's number plus one, above a count.
+
+  bool acquire(ChunkHolder& holder);
+  void give_up_all();
+  // Null unless `holder` is a token that has not lapsed.
+  [[nodiscard]] Tenure* keeper_of(ChunkHolder holder) const;
+
+  std::span<Tenure> workers_;
+  Tenure& own_;
+  ChunkHolder token_;
+};
+
+}  // namespace stridescope::cpu
