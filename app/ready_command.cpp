@@ -12,8 +12,7 @@ namespace {
 
 std::string quoted_for_shell(const std::string& word) {
   const auto is_plain = [](char c) { return is_name_character(c) || contains("-+=/.,:@%", {&c, 1}); };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  return "'" + replace_all(word, "'", R"('\'')") + "'";
+  return !word.empty() && std::ranges::all_of(word, is_plain) ? word : single_quoted(word);
 }
 
 std::vector<std::string> words_of_run(const Options& options) {

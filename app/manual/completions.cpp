@@ -35,8 +35,6 @@ struct ValueSyntax {
   }
 };
 
-std::string single_quoted(std::string_view text) { return "'" + replace_all(text, "'", R"('\'')") + "'"; }
-
 std::string command_names(const std::vector<CommandHelp>& commands, std::string_view separator) {
   std::vector<std::string> names;
   names.reserve(commands.size());

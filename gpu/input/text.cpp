@@ -79,6 +79,8 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return text;
 }
 
+std::string single_quoted(std::string_view text) { return "'" + replace_all(text, "'", R"('\'')") + "'"; }
+
 std::string list_in_words(const std::vector<std::string>& items, std::string_view conjunction) {
   if (items.size() < 2) return join(items, "");
   return fmt::format("{} {} {}", join({items.begin(), items.end() - 1}, ", "), conjunction, items.back());

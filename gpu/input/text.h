@@ -18,6 +18,8 @@ std::string escaped_for_c(std::string_view text);
 // Empty pieces are kept, so joining gives the text back.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+// As one word of a shell.
+std::string single_quoted(std::string_view text);
 // "a", "a and b", "a, b and c"
 std::string list_in_words(const std::vector<std::string>& items, std::string_view conjunction = "and");
 // "1 argument", "2 arguments"
