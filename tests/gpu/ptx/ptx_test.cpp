@@ -7,6 +7,7 @@
 #include "gpu/ptx/lower.h"
 #include "gpu/ptx/names.h"
 #include "gpu/ptx/parser.h"
+#include "gpu/ptx/steering.h"
 
 namespace stridescope::ptx {
 namespace {
@@ -14,11 +15,13 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-KernelInfo lowered_info(std::string_view text) {
+Kernel lowered(std::string_view text) {
   const Module module = link({parse(text)});
   const std::vector<SourceFile> sources{{"user.cu", "/a b\303\251/user.cu", ""}};
-  return lower({module, {}, sources, [](const Instruction&) { return true; }}, module.functions.back()).info;
+  return lower({module, {}, sources, [](const Instruction&) { return true; }}, module.functions.back());
 }
+
+KernelInfo lowered_info(std::string_view text) { return lowered(text).info; }
 
 TEST(Parser, ReadsInitialValuesAndAddresses) {
   const Module module = parse(R"(.version 8.4 .target sm_86, debug .address_size 64
@@ -94,6 +97,28 @@ TEST(Lowering, ListsWhatCannotRunAndIgnoresWhatCannotBeReached) {
   std::vector<std::string> names;
   std::ranges::transform(info.unsupported, std::back_inserter(names), &UnsupportedFeature::what);
   EXPECT_THAT(names, ElementsAre("a call to missing", "bar.sync", "stop"));
+}
+
+TEST(Steering, FollowsLoadedValuesIntoAddressesAndGuards) {
+  const auto is_steered = [](const std::string& body) {
+    return is_steered_by_memory(lowered(
+        ".entry k(.param .u64 in) { .reg .b64 p, q; .reg .b32 v, w, x; .reg .pred t; ld.param.u64 p, [in]; "
+        "ld.global.u32 v, [p]; mov.u32 x, %tid.x; " +
+        body + " ret; }"));
+  };
+  const std::string store_at_w = "mad.wide.u32 q, w, 4, p; st.global.u32 [q], v;";
+  EXPECT_FALSE(is_steered("add.u32 w, x, 1;" + store_at_w));
+  EXPECT_FALSE(is_steered("setp.eq.u32 t, v, 0; @t mov.u32 v, 1; st.global.u32 [p], v;"));
+  EXPECT_FALSE(is_steered("shfl.sync.up.b32 v, v, 1, 0, -1; st.global.u32 [p], v;"));
+  for (const char* to_w : {"add.u32 w, x, v;", "setp.eq.u32 t, v, 0; mov.u32 w, 0; @t mov.u32 w, 1;",
+                           "add.cc.u32 v, v, 1; addc.u32 w, x, 0;", "shfl.sync.up.b32 w, v, 1, 0, -1;",
+                           "atom.global.add.u32 w, [p], 1;"})
+    EXPECT_TRUE(is_steered(to_w + store_at_w)) << to_w;
+  EXPECT_TRUE(
+      is_steered("mov.u32 w, 0; again: " + store_at_w + "mov.u32 w, v; setp.eq.u32 t, x, 0; @t bra again;"));
+  EXPECT_TRUE(is_steered("setp.eq.u32 t, v, 0; @t bra over; st.global.u32 [p], x; over:"));
+  EXPECT_TRUE(is_steered("setp.eq.u32 t, v, 0; @t st.global.u32 [p], x;"));
+  EXPECT_TRUE(is_steered("bar.warp.sync v;"));
 }
 
 }  // namespace
