@@ -116,6 +116,8 @@ class CpuEngine final : public Engine {
     mark_cells(device_, buffer, ranges);
   }
 
+  void mark_conflicts(BufferId buffer) override { mark_conflicting_cells(device_, buffer); }
+
  protected:
   void create_storage(const Buffer& buffer) override { device_.create(buffer); }
   void destroy_storage(const Buffer& buffer) override { device_.destroy(buffer.id); }
@@ -135,8 +137,8 @@ class CpuEngine final : public Engine {
     const auto workers =
         static_cast<int>(in_order ? 1 : std::min<int64_t>(jobs_, launch.shape.block_count()));
     LaunchRecord record = run(workers, control);
-    last_.blocks_interact = blocks_interact(kernel->info, record);
-    if (workers > 1 && last_.blocks_interact && record.end == LaunchEnd::finished) {
+    last_.may_have_raced = has_buffer_conflict(record);
+    if (workers > 1 && last_.may_have_raced && record.end == LaunchEnd::finished) {
       // The workers' timing may have shown in the result, so it is made again in the one fixed order.
       raced_ = last_.program;
       device_.undo_launch();

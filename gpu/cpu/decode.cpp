@@ -5,6 +5,7 @@
 #include "gpu/cpu/program.h"
 #include "gpu/cpu/register_plan.h"
 #include "gpu/engine/rules_for.h"
+#include "gpu/ptx/steering.h"
 
 namespace stridescope::cpu {
 namespace {
@@ -80,9 +81,10 @@ class Decoder {
   void decode_instruction(const ptx::Instruction& instruction, size_t routine) {
     const auto& operands = instruction.operands;
     const auto fixed = fixed_value(instruction, *function_);
-    if (ptx::has_result(instruction) && operands[0].kind == Operand::Kind::reg &&
-        plan_.is_fixed(operands[0].reg))
-      return;
+    const bool sets_register = ptx::has_result(instruction) && operands[0].kind == Operand::Kind::reg;
+    if (sets_register && plan_.is_fixed(operands[0].reg)) return;
+    list_ = sets_register && plan_.is_steady(operands[0].reg) ? &program_.steady_operations
+                                                              : &program_.operations;
     current_ = {.role = ptx::role_of(instruction), .index = instruction.index};
     if (instruction.guard) {
       current_.guard = source(Operand::of_register(instruction.guard->reg), Type::pred);
@@ -94,8 +96,8 @@ class Decoder {
     } else {
       decode_operands(instruction, routine);
     }
-    program_.operations.push_back(current_);
-    std::ranges::copy(std::exchange(afterwards_, {}), std::back_inserter(program_.operations));
+    list_->push_back(current_);
+    std::ranges::copy(std::exchange(afterwards_, {}), std::back_inserter(*list_));
   }
 
   void decode_operands(const ptx::Instruction& instruction, size_t routine) {
@@ -223,7 +225,7 @@ class Decoder {
     RowOffset row = plan_.row_of(operand.reg);
     const auto convert = [&](std::string_view full_name) {
       const RowOffset converted = plan_.scratch_row(wide);
-      program_.operations.push_back(unary(full_name, converted, std::exchange(row, converted)));
+      list_->push_back(unary(full_name, converted, std::exchange(row, converted)));
     };
     if (holds_wide(operand) != wide) convert(wide ? "cvt.u64.u32" : "cvt.u32.u64");
     if (operand.negated && !wide) convert("not.pred");
@@ -244,6 +246,7 @@ class Decoder {
   Program& program_;
   RegisterPlan plan_;
   const ptx::Function* function_ = nullptr;
+  std::vector<Operation>* list_ = nullptr;  // Where the instruction in hand goes.
   Operation current_;
   std::vector<Operation> afterwards_;
 };
@@ -260,6 +263,7 @@ bool can_run(const ptx::Instruction& instruction) {
 std::shared_ptr<const Program> decode(std::shared_ptr<const ptx::Kernel> kernel) {
   auto program = std::make_shared<Program>(Program{.kernel = std::move(kernel)});
   program->sites = site_rules(*program->kernel);
+  program->is_steered_by_memory = ptx::is_steered_by_memory(*program->kernel);
   Decoder decoder(*program);
   for (size_t n = 0; n < program->routines.size(); ++n) decoder.decode_function(n);
   return program;

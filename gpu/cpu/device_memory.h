@@ -1,81 +1,20 @@
-// The CPU engine's device memory: each buffer's bytes, and the map and undo copy that a launch makes as it
-// goes.
+// The CPU engine's device memory: the storage of all buffers, and the maps of those that launches use.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <span>
 #include <unordered_map>
 #include <vector>
 
-#include "gpu/cpu/access/chunk_keeper.h"
 #include "gpu/cpu/launch_origin.h"
-#include "gpu/cpu/map/cell_map.h"
-#include "gpu/cpu/zeroed_array.h"
-#include "gpu/engine/access_rules.h"
+#include "gpu/cpu/storage.h"
 #include "gpu/engine/address_space.h"
 #include "gpu/engine/memory_budget.h"
 #include "gpu/model/launch_record.h"
 
 namespace stridescope::cpu {
-
-// Memory is saved and locked, and maps are cleared, a chunk at a time, so a launch pays only for the chunks
-// that it touches.
-inline constexpr int chunk_shift = 12;
-inline constexpr int64_t chunk_bytes = int64_t{1} << chunk_shift;
-
-// All zeros until a launch touches it.
-struct Chunk {
-  ChunkHolder holder;
-  // A bit for each 64 bytes in which no read, or no write, can be at fault or needs anything done first.
-  uint64_t readable;
-  uint64_t writable;
-  bool ready;
-  bool saved;
-  bool blank;  // Nothing in it was written when the launch began.
-};
-
-// The bytes of a buffer, and two bits for each.
-struct Contents {
-  Contents(int64_t size_bytes, Use use)
-      : data(size_bytes, use),
-        written(ceil_div(size_bytes, 64), use),
-        stored(ceil_div(size_bytes, 64), use) {}
-
-  ZeroedArray<std::byte> data;
-  ZeroedArray<uint64_t> written;
-  ZeroedArray<uint64_t> stored;
-};
-
-struct LaunchMap {
-  BudgetShare share;
-  int cell_shift = 2;
-  CellMap cells;
-  ZeroedArray<Chunk> chunks;
-  Contents before;                      // Of the saved chunks that were not blank.
-  std::vector<int64_t> touched;         // Chunks; in rising order once the launch has ended.
-  std::vector<LaterReads> later_reads;  // One for each worker, or else one for all.
-  uint32_t launch = 0;
-  CellTotals totals;  // Once the launch has ended.
-
-  // There must be at least one byte.
-  [[nodiscard]] CellRange cells_of(ByteRange range) const {
-    const int64_t first = range.offset_bytes >> cell_shift;
-    return {first, ((range.end_bytes() - 1) >> cell_shift) + 1 - first};
-  }
-};
-
-struct Storage {
-  BudgetShare share;
-  BufferId id = no_buffer;
-  int64_t size_bytes = 0;
-  Contents contents;
-  std::atomic<int> wanted_cell_shift = 2;
-  std::unique_ptr<LaunchMap> map;
-};
 
 // One buffer, ready for a launch's accesses. The storage is null if it was freed.
 struct OpenBuffer {
@@ -99,14 +38,13 @@ class DeviceMemory {
   [[nodiscard]] const AddressSpace& addresses() const { return addresses_; }
 
   void begin_launch(int workers);
-  // Safe to call from any thread of a launch.
-  OpenBuffer open(BufferId id, int worker = 0);
-  // The caller holds the chunk's lock, or is the only thread.
+  // Safe to call from any thread of a launch. The map is kept smallest for accesses as wide as the first.
+  OpenBuffer open(BufferId id, int worker = 0, int access_bytes = word_bytes);
+  // The caller holds the chunk, or is the only thread.
   void make_ready(Storage& storage, int64_t chunk, bool for_writing) {
     const Chunk& state = storage.map->chunks[chunk];
     if (!state.ready || (for_writing && !state.saved)) prepare(storage, chunk, for_writing);
   }
-  // Moves what the cells say was written into the bit planes.
   std::vector<BufferUse> end_launch();
   void undo_launch();
 
@@ -118,7 +56,8 @@ class DeviceMemory {
  private:
   [[nodiscard]] Use use() const { return origin_ != nullptr ? Use::sparse : Use::dense; }
   void make_map(Storage& storage, const Buffer& buffer);
-  void renew_map(const Storage& storage);
+  void renew_map(const Storage& storage, int access_bytes);
+  void add_later_reads(const Storage& storage);
   void prepare(Storage& storage, int64_t chunk, bool for_writing);
 
   const AddressSpace& addresses_;
@@ -130,29 +69,5 @@ class DeviceMemory {
   uint32_t launch_ = 1;
   int workers_ = 1;
 };
-
-inline ByteRange chunk_range(const Storage& storage, int64_t chunk) {
-  return {chunk * chunk_bytes, std::min(chunk_bytes, storage.size_bytes - chunk * chunk_bytes)};
-}
-
-// For how many bytes from here accesses have the same fault and lie in one chunk.
-inline int64_t bytes_alike(const BufferRule& buffer, Fault fault, int64_t offset_bytes) {
-  if (fault == Fault::out_of_bounds && offset_bytes < 0) return -std::max(offset_bytes, -chunk_bytes);
-  // Slots meet at whole chunks, so these are all blamed on the same buffer, or on none.
-  const int64_t in_chunk_bytes = chunk_bytes - (offset_bytes & (chunk_bytes - 1));
-  if (fault <= Fault::out_of_bounds && fault != Fault::none) return in_chunk_bytes;
-  const int64_t bytes = std::min(buffer.size_bytes - offset_bytes, in_chunk_bytes);
-  if (!is_carried_out(fault)) return bytes;
-  if (buffer.pitch_bytes == 0) return bytes;
-  return std::min(bytes, (fault == Fault::padding ? buffer.pitch_bytes : buffer.row_bytes) -
-                             offset_in_row(offset_bytes, buffer.pitch_bytes));
-}
-
-// Sets or clears the bits of these bytes.
-void assign_bits(const ZeroedArray<uint64_t>& plane, ByteRange range, bool value);
-
-inline bool test_bit(const ZeroedArray<uint64_t>& plane, int64_t byte) {
-  return ((plane[byte / 64] >> (byte % 64)) & 1) != 0;
-}
 
 }  // namespace stridescope::cpu

@@ -7,9 +7,9 @@
 #include <memory>
 #include <vector>
 
-#include "gpu/cpu/access/chunk_keeper.h"
 #include "gpu/cpu/access/patterns.h"
 #include "gpu/cpu/device_memory.h"
+#include "gpu/cpu/map/chunk_keeper.h"
 #include "gpu/cpu/program.h"
 #include "gpu/cpu/tally.h"
 #include "gpu/model/observer.h"
@@ -32,6 +32,7 @@ struct LaunchState {
   std::vector<std::array<Row<uint32_t>, 3>> thread_indices;  // By warp, then axis.
   std::vector<Tenure> tenures;                               // By worker.
   bool is_rerun = false;
+  bool skips_buffers = false;  // Their loads give zero and their stores are dropped, since neither can show.
 
   std::atomic<LaunchEnd> end = LaunchEnd::finished;  // Anything else ends all workers.
   std::atomic<bool> needs_finer_cells = false;
@@ -56,9 +57,8 @@ struct SpinWatch {
 };
 
 struct Warp {
-  // A spare warp's fixed rows are still those of its last place.
-  int number = -1;
-  int64_t block_number = -1;
+  int number = 0;
+  int64_t first_block_in_row = -1;  // Of the blocks that its steady registers are good for.
   LaneMask alive = 0;
   LaneMask busy = 0;
   LaneMask accessed_in_phase = 0;
@@ -108,7 +108,7 @@ struct Worker {
   std::vector<SiteMemo> memos;  // By site.
   Block* block = nullptr;
   Warp* warp = nullptr;
-  std::vector<std::unique_ptr<Warp>> spare_warps;
+  std::array<std::unique_ptr<Warp>, device_limits::block_threads / warp_lanes> spare_warps;  // By number.
   std::unique_ptr<std::array<Access, warp_lanes>> observed;  // Room for one request, in a rerun.
   int64_t observed_blocks = 0;                               // That have started and not ended.
   uint32_t work_since_check = 0;

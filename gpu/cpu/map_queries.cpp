@@ -115,4 +115,11 @@ void mark_cells(DeviceMemory& memory, BufferId buffer, std::span<const ByteRange
   std::ranges::sort(storage->map->touched);
 }
 
+void mark_conflicting_cells(const DeviceMemory& memory, BufferId buffer) {
+  const LaunchMap* map = memory.current_map(buffer);
+  if (map == nullptr) return;
+  for (const int64_t chunk : map->touched)
+    map->cells.mark_conflicts(map->cells_of(chunk_range(memory.storage(buffer), chunk)));
+}
+
 }  // namespace stridescope::cpu

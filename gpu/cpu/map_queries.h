@@ -12,5 +12,6 @@ namespace stridescope::cpu {
 std::vector<Cell> sample_map(const DeviceMemory& memory, const TileRequest& request);
 ElementCounts count_touched(const DeviceMemory& memory, BufferId buffer, const Layout& view);
 void mark_cells(DeviceMemory& memory, BufferId buffer, std::span<const ByteRange> ranges);
+void mark_conflicting_cells(const DeviceMemory& memory, BufferId buffer);
 
 }  // namespace stridescope::cpu

@@ -100,6 +100,8 @@ struct FixedRow {
 struct Program {
   std::shared_ptr<const ptx::Kernel> kernel;
   std::vector<Operation> operations;
+  std::vector<Operation>
+      steady_operations;  // Run before the others, when a warp comes to a new row of blocks.
   std::vector<Routine> routines;
   std::vector<Call> calls;
   std::vector<FixedRow> fixed_rows;
@@ -108,6 +110,7 @@ struct Program {
   std::vector<SiteRule> sites;
   uint32_t lasting_bytes = 0;  // The routines' own rows come first, and start as zeros in each warp.
   uint32_t register_bytes = 0;
+  bool is_steered_by_memory = true;
 };
 
 bool can_run(const ptx::Instruction& instruction);

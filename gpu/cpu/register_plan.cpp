@@ -35,7 +35,7 @@ std::vector<bool> find_lasting(const ptx::Function& function) {
   return lasting;
 }
 
-std::vector<std::optional<FixedRow>> find_fixed(const ptx::Function& function) {
+std::vector<int> count_writes(const ptx::Function& function) {
   std::vector<int> writes(function.registers.size());
   for (const ptx::RegisterId id : function.inputs) writes[slot(id)] = 2;
   for (const ptx::RegisterId id : function.outputs) writes[slot(id)] = 2;
@@ -44,6 +44,11 @@ std::vector<std::optional<FixedRow>> find_fixed(const ptx::Function& function) {
       writes[slot(operand.reg)] += is_written ? 1 : 0;
     });
   }
+  return writes;
+}
+
+std::vector<std::optional<FixedRow>> find_fixed(const ptx::Function& function) {
+  const std::vector<int> writes = count_writes(function);
   std::vector<std::optional<FixedRow>> fixed(function.registers.size());
   for (const ptx::Instruction& instruction : function.body) {
     if (instruction.guard || (instruction.opcode != "argument" && !is_plain_move(instruction))) continue;
@@ -55,6 +60,40 @@ std::vector<std::optional<FixedRow>> find_fixed(const ptx::Function& function) {
     if (fixed[result] && fixed[result]->wide != is_wide(function.registers[result])) fixed[result].reset();
   }
   return fixed;
+}
+
+bool varies_along_x(const FixedRow& fixed) {
+  const auto special = static_cast<ptx::Special>(fixed.value);
+  return fixed.source == FixedRow::Source::special &&
+         (special == ptx::Special::ctaid_x || special == ptx::Special::smid);
+}
+
+// Those of the kernel that are worked out from arguments and indices alone, blockIdx.x not among them.
+std::vector<bool> find_steady(const ptx::Function& function,
+                              const std::vector<std::optional<FixedRow>>& fixed) {
+  // They are worked out whether or not the warp gets that far, and each has a row to itself.
+  int room = function.is_kernel ? 96 : 0;
+  const std::vector<int> writes = count_writes(function);
+  std::vector<bool> steady(function.registers.size());
+  for (const ptx::Instruction& instruction : function.body) {
+    if (room == 0) break;
+    if (instruction.guard || ptx::role_of(instruction) != Role::compute || instruction.operands.empty() ||
+        instruction.operands[0].kind != Operand::Kind::reg)
+      continue;
+    const size_t result = slot(instruction.operands[0].reg);
+    bool holds = writes[result] == 1 && !fixed[result];
+    ptx::for_each_register(instruction, [&](const Operand& operand, bool is_written) {
+      const size_t id = slot(operand.reg);
+      holds = holds && (is_written || steady[id] || (fixed[id] && !varies_along_x(*fixed[id])));
+    });
+    const auto arithmetic = holds ? find_arithmetic(instruction) : std::nullopt;
+    if (!arithmetic || arithmetic->uses_carry ||
+        std::ranges::count(instruction.operands, Operand::Kind::name, &Operand::kind) > 0)
+      continue;
+    steady[result] = true;
+    --room;
+  }
+  return steady;
 }
 
 // A borrowed row goes back after the last read of what was written to it.
@@ -111,8 +150,9 @@ void RegisterPlan::plan_function(const ptx::Function& function, Routine& routine
   FunctionPlan& plan = plans_.emplace_back(
       FunctionPlan{find_fixed(function), find_lasting(function),
                    std::vector<RowOffset>(function.registers.size(), no_row), find_deaths(function)});
+  plan.steady = find_steady(function, plan.fixed);
   for (size_t id = 0; id < function.registers.size(); ++id) {
-    if (!plan.lasting[id] || plan.fixed[id]) continue;
+    if (!plan.lasting[id] || plan.fixed[id] || plan.steady[id]) continue;
     const bool wide = is_wide(function.registers[id]);
     plan.rows[id] = (wide ? routine.wide_rows : routine.narrow_rows).emplace_back(new_row(wide));
   }
@@ -125,7 +165,7 @@ void RegisterPlan::advance(size_t function, size_t instruction) {
   if (at_) {
     FunctionPlan& plan = plans_[at_->first];
     for (const ptx::RegisterId id : plan.dying[at_->second]) {
-      if (plan.lasting[slot(id)] || plan.rows[slot(id)] == no_row) continue;
+      if (plan.lasting[slot(id)] || plan.steady[slot(id)] || plan.rows[slot(id)] == no_row) continue;
       scratch_.emplace_back(register_is_wide(id), std::exchange(plan.rows[slot(id)], no_row));
     }
   }
@@ -142,10 +182,14 @@ bool RegisterPlan::is_fixed(ptx::RegisterId id) const {
   return plans_[at_->first].fixed[slot(id)].has_value();
 }
 
+bool RegisterPlan::is_steady(ptx::RegisterId id) const { return plans_[at_->first].steady[slot(id)]; }
+
 RowOffset RegisterPlan::row_of(ptx::RegisterId id) {
   FunctionPlan& plan = plans_[at_->first];
   if (const auto& fixed = plan.fixed[slot(id)]) return row_of(*fixed);
-  if (plan.rows[slot(id)] == no_row) plan.rows[slot(id)] = borrow_row(register_is_wide(id));
+  if (plan.rows[slot(id)] == no_row)
+    plan.rows[slot(id)] =
+        plan.steady[slot(id)] ? new_row(register_is_wide(id)) : borrow_row(register_is_wide(id));
   return plan.rows[slot(id)];
 }
 

@@ -19,8 +19,9 @@ constexpr bool is_wide(ptx::Type type) {
 // index.
 std::optional<FixedRow> fixed_value(const ptx::Instruction& instruction, const ptx::Function& function);
 
-// A register is one of three things. One that only ever holds a fixed value is that value's row. One that
-// never outlives a basic block borrows a row while it is live. The others have rows of their own.
+// A register is one of four things. One that only ever holds a fixed value is that value's row. A steady one
+// is the same in all blocks along x, and has a row that outlasts them. One that never outlives a basic block
+// borrows a row while it is live. The others have rows of their own.
 class RegisterPlan {
  public:
   // Fills in the rows of Program::routines.
@@ -29,6 +30,7 @@ class RegisterPlan {
   // Call before each instruction, in order; rows are good until the next call.
   void advance(size_t function, size_t instruction);
   [[nodiscard]] bool is_fixed(ptx::RegisterId id) const;
+  [[nodiscard]] bool is_steady(ptx::RegisterId id) const;
   RowOffset row_of(ptx::RegisterId id);
   RowOffset row_of(FixedRow value);
   RowOffset scratch_row(bool wide);
@@ -40,6 +42,7 @@ class RegisterPlan {
     std::vector<bool> lasting;
     std::vector<RowOffset> rows;
     std::vector<std::vector<ptx::RegisterId>> dying;  // By instruction.
+    std::vector<bool> steady;
   };
 
   void plan_function(const ptx::Function& function, Routine& routine);

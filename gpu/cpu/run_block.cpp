@@ -75,7 +75,7 @@ bool take_turn(Worker& worker, Block& block) {
       unfinished |= warp->alive != 0;
       if (warp->alive != 0) continue;
       worker.tally.add_busy_threads(std::popcount(warp->busy));
-      worker.spare_warps.push_back(std::move(warp));
+      worker.spare_warps[number] = std::move(warp);
     }
     if (!unfinished) break;
     if (yielded || worker.should_end()) return false;

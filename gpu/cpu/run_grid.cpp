@@ -106,8 +106,8 @@ LaunchRecord run_grid(const Program& program, const Launch& launch, DeviceMemory
   }
 }
 
-bool blocks_interact(const KernelInfo& kernel, const LaunchRecord& record) {
-  return kernel.order_sensitive || std::ranges::any_of(record.buffers, &BufferUse::conflict);
+bool has_buffer_conflict(const LaunchRecord& record) {
+  return std::ranges::any_of(record.buffers, &BufferUse::conflict);
 }
 
 void rerun_grid(const PastLaunch& past, const AddressSpace& addresses, LaunchOrigin& origin,
@@ -117,18 +117,22 @@ void rerun_grid(const PastLaunch& past, const AddressSpace& addresses, LaunchOri
   DeviceMemory memory(addresses, unlimited, &origin);
   LaunchState state = make_state(*past.program, past.launch, memory, control, 1);
   state.is_rerun = true;
+  state.skips_buffers = observer.wants_only_addresses() && !past.program->is_steered_by_memory;
   Worker worker = make_worker(state, 0);
   worker.observed = std::make_unique<std::array<Access, warp_lanes>>();
 
   const int64_t total = past.launch.shape.block_count();
+  const bool blocks_interact =
+      !state.skips_buffers && (past.program->kernel->info.order_sensitive ||
+                               (past.may_have_raced && !observer.wants_only_addresses()));
   int64_t next = 0;
   size_t next_selected = 0;
   run_blocks(worker, [&](Block& block) {
     const bool more_selected = !blocks || next_selected < blocks->size();
     // Later blocks matter only to a selected one that is still waiting.
-    if (observer.satisfied() || (!more_selected && (!past.blocks_interact || worker.observed_blocks == 0)))
+    if (observer.satisfied() || (!more_selected && (!blocks_interact || worker.observed_blocks == 0)))
       return false;
-    if (blocks && !past.blocks_interact) next = (*blocks)[next_selected];
+    if (blocks && !blocks_interact) next = (*blocks)[next_selected];
     if (next < 0 || next >= total) return false;
     const bool selected = !blocks || (more_selected && (*blocks)[next_selected] == next);
     next_selected += selected ? 1 : 0;

@@ -21,10 +21,10 @@ LaunchRecord run_grid(const Program& program, const Launch& launch, DeviceMemory
 struct PastLaunch {
   std::shared_ptr<const Program> program;
   Launch launch;
-  bool blocks_interact = false;  // If so, one block cannot be run without the others.
+  bool may_have_raced = false;  // If so, what a block did can depend on the blocks before it.
 };
 
-bool blocks_interact(const KernelInfo& kernel, const LaunchRecord& record);
+bool has_buffer_conflict(const LaunchRecord& record);
 
 void rerun_grid(const PastLaunch& past, const AddressSpace& addresses, LaunchOrigin& origin,
                 const BlockSelection& blocks, Observer& observer, RunControl& control);

@@ -1,4 +1,4 @@
-// Gives a warp its registers, and fills the rows that hold constants, arguments and indices.
+// Gives a warp its registers, and fills the rows that hold constants, arguments, indices and steady values.
 #include <algorithm>
 #include <cstring>
 
@@ -62,7 +62,7 @@ int64_t steady_special(ptx::Special special, const LaunchShape& shape, int lane)
   }
 }
 
-[[gnu::noinline]] std::unique_ptr<Warp> make_warp(const LaunchState& state) {
+std::unique_ptr<Warp> make_warp(const LaunchState& state) {
   auto warp = std::make_unique<Warp>();
   constexpr size_t row_alignment_bytes = 64;
   size_t room_bytes = state.program.register_bytes + row_alignment_bytes;
@@ -89,23 +89,41 @@ int64_t steady_special(ptx::Special special, const LaunchShape& shape, int lane)
   return warp;
 }
 
+// Each place in a block keeps a warp of its own, with its steady registers, unless they would crowd the
+// cache.
+[[gnu::noinline]] std::unique_ptr<Warp> warp_for_place(Worker& worker, int number) {
+  constexpr uint32_t most_bytes_kept_apart = 32 << 10;
+  auto* spare = std::ranges::find_if(worker.spare_warps, [](const auto& warp) { return warp != nullptr; });
+  const bool takes_spare =
+      spare != worker.spare_warps.end() && worker.state.program.register_bytes > most_bytes_kept_apart;
+  std::unique_ptr<Warp> warp = takes_spare ? std::move(*spare) : make_warp(worker.state);
+  warp->number = number;
+  warp->first_block_in_row = -1;
+  fill_warp_rows(*warp, worker.state);
+  return warp;
+}
+
 [[gnu::noinline]] void reset_stacks(Warp& warp, const Routine& kernel) {
   for (auto& stack : warp.stacks) stack.assign(static_cast<size_t>(kernel.stack_bytes), std::byte{});
   for (auto& saved : warp.saved) saved.clear();
   warp.frame_bytes.fill(0);
 }
 
-void reset_warp(Warp& warp, const Worker& worker, int number) {
+void reset_warp(Warp& warp, const Worker& worker) {
   const Program& program = worker.state.program;
-  const int lanes = std::min(static_cast<int>(worker.state.block_threads) - number * warp_lanes, warp_lanes);
+  const int lanes =
+      std::min(static_cast<int>(worker.state.block_threads) - warp.number * warp_lanes, warp_lanes);
   warp.alive = all_lanes >> (warp_lanes - lanes);
   warp.busy = warp.accessed_in_phase = 0;
   warp.groups.push_back({.lanes = warp.alive});
   warp.spin = {};
   warp.clock = 0;
-  if (std::exchange(warp.number, number) != number) fill_warp_rows(warp, worker.state);
-  if (std::exchange(warp.block_number, worker.block->number) != worker.block->number)
-    fill_block_rows(warp, program, *worker.block);
+  const Block& block = *worker.block;
+  fill_block_rows(warp, program, block);
+  if (std::exchange(warp.first_block_in_row, block.number - block.index.x) != block.number - block.index.x) {
+    for (const Operation& operation : program.steady_operations)
+      operation.compute.function(warp.registers(), operation.operands, all_lanes);
+  }
   if (program.routines[0].stack_bytes > 0 || program.routines.size() > 1)
     reset_stacks(warp, program.routines[0]);
   // What an uninitialised variable holds must not depend on which warp ran here before.
@@ -132,10 +150,9 @@ std::vector<std::array<Row<uint32_t>, 3>> thread_indices(const LaunchShape& shap
 
 std::unique_ptr<Warp> start_warp(Worker& worker, int number) {
   static const auto reset = Vectorized<reset_warp>::best();
-  if (worker.spare_warps.empty()) worker.spare_warps.push_back(make_warp(worker.state));
-  std::unique_ptr<Warp> warp = std::move(worker.spare_warps.back());
-  worker.spare_warps.pop_back();
-  reset(*warp, worker, number);
+  std::unique_ptr<Warp> warp = std::move(worker.spare_warps[static_cast<size_t>(number)]);
+  if (!warp) warp = warp_for_place(worker, number);
+  reset(*warp, worker);
   return warp;
 }
 

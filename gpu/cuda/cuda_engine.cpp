@@ -1,10 +1,10 @@
 #include "gpu/cuda/cuda_engine.h"
 
 #include <algorithm>
-#include <array>
 
 #include "gpu/cpu/run_grid.h"
 #include "gpu/cuda/launcher.h"
+#include "gpu/cuda/saved_on_gpu.h"
 #include "gpu/engine/kernel_cache.h"
 #include "gpu/engine/rules_for.h"
 #include "gpu/engine/sample.h"
@@ -34,53 +34,6 @@ class SamplesOnGpu final : public DeviceSamples {
  private:
   int64_t count_;
   DeviceBytes bytes_;
-};
-
-// Fetches what the last launch started from, a page at a time.
-class SavedOnGpu final : public cpu::LaunchOrigin {
- public:
-  explicit SavedOnGpu(const BufferTable& buffers) : buffers_(buffers) {}
-
-  void read(BufferId buffer, ByteRange range, std::byte* data, uint64_t* written) override {
-    const Page& page = fetch(buffer, range.offset_bytes / page_bytes);
-    const int64_t start = range.offset_bytes % page_bytes;
-    std::memcpy(data, page.data.data() + start, static_cast<size_t>(range.size_bytes));
-    std::memcpy(written, page.written.data() + start / 32,
-                static_cast<size_t>(ceil_div(range.size_bytes, 64)) * sizeof *written);
-  }
-  [[nodiscard]] int cell_shift(BufferId buffer) const override { return buffers_.cell_shift(buffer); }
-
- private:
-  static constexpr int64_t page_bytes = 64 << 10;
-  static constexpr size_t max_pages = 61;
-
-  struct Page {
-    BufferId buffer = no_buffer;
-    int64_t number = 0;
-    std::vector<uint8_t> data;
-    std::vector<uint32_t> written;
-  };
-
-  // Pages share a few places, since fresh memory for each would cost more than the copy.
-  const Page& fetch(BufferId buffer, int64_t number) {
-    Page& page = pages_.at(static_cast<size_t>(number + int64_t{buffer} * 23) % max_pages);
-    if (page.buffer == buffer && page.number == number) return page;
-    const MapJob* job = buffers_.job(buffer);
-    const DeviceContents contents = job != nullptr ? job->before : buffers_.contents(buffer);
-    const int64_t start = number * page_bytes;
-    const int64_t size_bytes =
-        std::min(page_bytes, round_up(buffers_.addresses()[buffer].size_bytes, 64) - start);
-    page.buffer = buffer;
-    page.number = number;
-    page.data.resize(static_cast<size_t>(size_bytes));
-    page.written.resize(static_cast<size_t>(size_bytes / 32));
-    download_bytes(page.data.data(), contents.data + start, size_bytes);
-    download_bytes(page.written.data(), contents.written + start / 32, size_bytes / 8);
-    return page;
-  }
-
-  const BufferTable& buffers_;
-  std::array<Page, max_pages> pages_;
 };
 
 int64_t default_gpu_limit_bytes() {
@@ -151,7 +104,7 @@ class CudaEngine final : public Engine {
     if (!last_kernel_) return;
     last_.program = programs_.get(
         last_kernel_, [&] { return cpu::decode(std::make_shared<const ptx::Kernel>(*last_kernel_)); });
-    SavedOnGpu origin(buffers_);
+    SavedOnGpu origin(buffers_, rerun_room_);
     cpu::rerun_grid(last_, memory(), origin, blocks, observer, control);
   }
 
@@ -191,6 +144,13 @@ class CudaEngine final : public Engine {
                 mapped, upload_into(staging_, ranges), int64_t{std::ssize(ranges)});
   }
 
+  void mark_conflicts(BufferId buffer) override {
+    const MapJob* job = buffers_.job(buffer);
+    if (job == nullptr) return;
+    const int64_t cells = ceil_div(job->buffer.rule.size_bytes, int64_t{1} << job->buffer.cell_shift);
+    upkeep_.run("mark_conflicts", cells, 1, job->buffer, cells);
+  }
+
  protected:
   void create_storage(const Buffer& buffer) override { buffers_.create(buffer); }
   void destroy_storage(const Buffer& buffer) override { buffers_.destroy(buffer.id); }
@@ -207,7 +167,7 @@ class CudaEngine final : public Engine {
     LaunchRecord record = launcher_.run(*kernel, compiled, launch, control);
     record.compile_milliseconds = 1000 * compiling_seconds;
     last_kernel_ = kernel;
-    last_ = {nullptr, launch, cpu::blocks_interact(kernel->info, record)};
+    last_ = {nullptr, launch, cpu::has_buffer_conflict(record)};
     return record;
   }
 
@@ -237,6 +197,7 @@ class CudaEngine final : public Engine {
   std::shared_ptr<const ptx::Kernel> last_kernel_;
   mutable KernelCache<const cpu::Program> programs_;
   mutable cpu::PastLaunch last_;
+  PinnedBytes rerun_room_{SavedOnGpu::room_bytes};
   mutable DeviceBytes staging_;
   mutable std::vector<std::shared_ptr<SamplesOnGpu>> tiles_;
 };

@@ -41,6 +41,16 @@ void DeviceBytes::Release::operator()(uint8_t* memory) const {
   if (!driver().given_up()) driver().cuMemFree(address_of(memory));
 }
 
+PinnedBytes::PinnedBytes(int64_t size_bytes) {
+  void* memory = nullptr;
+  driver().check(driver().cuMemHostAlloc(&memory, static_cast<size_t>(size_bytes), 0), "pin memory");
+  memory_.reset(static_cast<std::byte*>(memory));
+}
+
+void PinnedBytes::Release::operator()(std::byte* memory) const {
+  if (!driver().given_up()) driver().cuMemFreeHost(memory);
+}
+
 void upload_bytes(void* to, const void* from, int64_t size_bytes) {
   if (size_bytes == 0) return;
   // From pageable memory, this returns once the bytes are staged.
@@ -51,6 +61,11 @@ void upload_bytes(void* to, const void* from, int64_t size_bytes) {
 void download_bytes(void* to, const void* from, int64_t size_bytes) {
   if (size_bytes == 0) return;
   driver().check(driver().cuMemcpyDtoH(to, address_of(from), static_cast<size_t>(size_bytes)),
+                 "copy to the host");
+}
+
+void start_download(void* to, const void* from, int64_t size_bytes) {
+  driver().check(driver().cuMemcpyDtoHAsync(to, address_of(from), static_cast<size_t>(size_bytes), nullptr),
                  "copy to the host");
 }
 

@@ -40,9 +40,29 @@ class DeviceBytes {
   int64_t size_bytes_ = 0;
 };
 
+// Host memory that the GPU copies to directly.
+class PinnedBytes {
+ public:
+  explicit PinnedBytes(int64_t size_bytes);
+
+  template <class T = std::byte>
+  [[nodiscard]] T* at(int64_t offset_bytes = 0) const {
+    return reinterpret_cast<T*>(memory_.get() + offset_bytes);
+  }
+
+ private:
+  struct Release {
+    void operator()(std::byte* memory) const;
+  };
+
+  std::unique_ptr<std::byte, Release> memory_;
+};
+
 // All work goes in order through the default stream. The host's side may be reused at once.
 void upload_bytes(void* to, const void* from, int64_t size_bytes);
 void download_bytes(void* to, const void* from, int64_t size_bytes);
+// To pinned memory, where it has arrived once a later download has.
+void start_download(void* to, const void* from, int64_t size_bytes);
 void fill_bytes(void* to, uint8_t value, int64_t size_bytes);
 
 template <class T>

@@ -113,16 +113,11 @@ DeviceKernel::DeviceKernel(const ptx::Kernel& kernel)
 }
 
 Launcher::Launcher(BufferTable& buffers) : buffers_(buffers) {
-  void* pinned = nullptr;
-  driver().check(driver().cuMemHostAlloc(&pinned, sizeof(LaunchResults), 0), "pin memory");
-  pinned_ = static_cast<LaunchResults*>(pinned);
   driver().check(driver().cuStreamCreate(&side_stream_, CU_STREAM_NON_BLOCKING), "make a stream");
 }
 
 Launcher::~Launcher() {
-  if (driver().given_up()) return;
-  driver().cuStreamDestroy(side_stream_);
-  driver().cuMemFreeHost(pinned_);
+  if (!driver().given_up()) driver().cuStreamDestroy(side_stream_);
 }
 
 std::pair<unsigned, int64_t> Launcher::place_arenas(const LaunchShape& shape, LaunchContext& context) {
@@ -139,6 +134,7 @@ std::pair<unsigned, int64_t> Launcher::place_arenas(const LaunchShape& shape, La
 
 bool Launcher::wait(const LaunchContext& context, RunControl& control) const {
   const Driver& cuda = driver();
+  auto* results = pinned_.at<LaunchResults>();
   const double start = steady_seconds();
   std::optional<double> halted_at;
   CUresult status = CUDA_SUCCESS;
@@ -151,13 +147,13 @@ bool Launcher::wait(const LaunchContext& context, RunControl& control) const {
     }
     if (!halted_at && control.should_stop()) {
       halted_at = now;
-      pinned_->halt = halt::by_host;
-      cuda.cuMemcpyHtoDAsync(address_of(context.results) + offsetof(LaunchResults, halt), &pinned_->halt,
-                             sizeof pinned_->halt, side_stream_);
+      results->halt = halt::by_host;
+      cuda.cuMemcpyHtoDAsync(address_of(context.results) + offsetof(LaunchResults, halt), &results->halt,
+                             sizeof results->halt, side_stream_);
     } else if (!halted_at) {
-      cuda.cuMemcpyDtoHAsync(pinned_, address_of(context.results), sizeof(LaunchResults), side_stream_);
+      cuda.cuMemcpyDtoHAsync(results, address_of(context.results), sizeof(LaunchResults), side_stream_);
       cuda.cuStreamSynchronize(side_stream_);
-      control.report_progress(static_cast<double>(pinned_->started_block) /
+      control.report_progress(static_cast<double>(results->started_block) /
                               static_cast<double>(context.grid.product()));
     }
     // Never much longer than it has already taken.

@@ -57,7 +57,7 @@ class Launcher {
   DeviceBytes arenas_;
   // These reach a running kernel, past the default stream.
   CUstream side_stream_ = nullptr;
-  LaunchResults* pinned_ = nullptr;
+  PinnedBytes pinned_{sizeof(LaunchResults)};
 };
 
 }  // namespace stridescope::cuda

@@ -43,9 +43,9 @@ void Machine::leave_run() { position_ = {}; }
 
 void Machine::arrive_at_end(const Run& run) {
   position_ = {.recording = run.recording, .steps_done = run.steps.size()};
-  for (size_t step = 0; step < run.steps.size(); ++step) {
-    if (changes_memory(run.steps[step])) position_.last_change = step;
-  }
+  size_t end = run.steps.size();
+  while (end > 1 && !changes_memory(run.steps[end - 1])) --end;
+  position_.last_change = std::max<size_t>(end, 1) - 1;
 }
 
 void Machine::seek(const Run& run, size_t step, RunControl& control) {
@@ -94,7 +94,9 @@ void Machine::mark_findings(const Run& run, size_t step) {
   const auto& buffers = engine_->memory().buffers();
   for (const Finding& finding : run.findings) {
     if (!marks_ranges(run, finding, step) || finding.buffer_id >= std::ssize(buffers)) continue;
-    if (!engine_->memory()[finding.buffer_id].freed) engine_->mark_faults(finding.buffer_id, finding.ranges);
+    if (engine_->memory()[finding.buffer_id].freed) continue;
+    engine_->mark_faults(finding.buffer_id, finding.ranges);
+    if (finding.marks_conflicts) engine_->mark_conflicts(finding.buffer_id);
   }
 }
 

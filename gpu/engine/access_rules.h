@@ -10,6 +10,10 @@
 
 namespace stridescope {
 
+// The commonest access, for which both engines have short cuts.
+inline constexpr int word_shift = 2;
+inline constexpr int word_bytes = 1 << word_shift;
+
 // What the rules need to know of a site.
 struct SiteRule {
   int32_t record_offset_bytes = 0;

@@ -89,13 +89,15 @@ class Engine {
   // Puts memory back as the launch found it.
   virtual void undo_launch() = 0;
   // Runs it again from the memory it started with, for the observer alone: nothing changes. Where the order
-  // of blocks can show, the unselected ones run too, unobserved.
+  // of blocks can show, the unselected ones run too, unobserved, but see Observer::wants_only_addresses.
   virtual void rerun(const BlockSelection& blocks, Observer& observer, RunControl& control) const = 0;
   [[nodiscard]] virtual ElementCounts count_elements(BufferId buffer, const Layout& view) const = 0;
   // An untouched buffer gives untouched samples.
   [[nodiscard]] virtual Tile tile(const TileRequest& request) const = 0;
   // Sets the fault bit of these bytes' cells, for faults that an analysis found.
   virtual void mark_faults(BufferId buffer, std::span<const ByteRange> ranges) = 0;
+  // Sets it wherever the conflict bit is.
+  virtual void mark_conflicts(BufferId buffer) = 0;
 
  protected:
   Engine(int64_t memory_limit_bytes, InstructionFilter can_run);

@@ -84,6 +84,8 @@ struct Finding {
   std::optional<ThreadPlace> first_thread;
   std::optional<int64_t> offset_bytes;
   std::vector<ByteRange> ranges;  // Bytes at fault that the engine's map does not mark by itself.
+  bool marks_conflicts =
+      false;  // Of a race not judged to the end: the buffer's other conflicts are at fault too.
   // Where a stride is the mistake: the steps that were taken along a row, by rows and by slices, or 0.
   std::optional<Index3> used_stride_bytes;
 

@@ -51,6 +51,9 @@ class Observer {
   virtual void on_block_end(int64_t /*block*/) {}
   // Asked now and then; true ends the rerun early.
   [[nodiscard]] virtual bool satisfied() const { return false; }
+  // If so, values and reads of unwritten bytes may be left out, and the selected blocks of a launch that
+  // raced may run as if they had come first.
+  [[nodiscard]] virtual bool wants_only_addresses() const { return false; }
 };
 
 // The blocks to observe, in rising order; nothing means all.

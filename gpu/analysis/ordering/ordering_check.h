@@ -17,6 +17,9 @@ struct OrderingEffort {
   // Once all that is suspected has proved an error and every site has run, the accesses that may pass with
   // nothing new before the rest is skipped.
   int64_t quiet_accesses = 2'000'000;
+  // The same once only the counts are left to learn, in a launch with more accesses than are counted in full.
+  int64_t brief_accesses = 1 << 13;
+  int64_t counted_accesses = 1 << 20;
 };
 
 class OrderingCheck {

@@ -26,17 +26,22 @@ class OrderingObserver : public Observer {
   [[nodiscard]] bool satisfied() const override { return satisfied_; }
 
  private:
-  void review();
+  [[nodiscard]] bool has_proved_all() const;
+  [[nodiscard]] bool has_only_counts_left() const;
 
+  const KernelInfo& kernel_;
   const Suspects& suspects_;
   bool suspects_shared_;
-  const RaceEvidence& evidence_;
-  int64_t quiet_limit_;
+  std::set<BufferId> risky_across_blocks_;
+  RaceEvidence& evidence_;
+  OrderingEffort effort_;
+  int64_t accesses_to_halfway_ = 0;  // In a large launch. Past there, it may as well be counted to the end.
   std::optional<RaceDetector> races_;
   BarrierWatch* barriers_;
   std::set<SiteId> sites_to_come_;
   size_t known_races_ = 0;
   int64_t quiet_accesses_ = 0;
+  int64_t next_review_ = 0;  // After so many of them.
   bool satisfied_ = false;
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <tuple>
 
 #include "gpu/model/kernel_info.h"
 #include "gpu/model/launch_shape.h"
@@ -19,6 +20,7 @@ struct RaceSide {
 
 struct Race {
   static constexpr int64_t chunk_bytes = 64;
+  static constexpr size_t max_chunks = 16384;
 
   Target target;
   Harm harm = Harm::real;
@@ -29,7 +31,17 @@ struct Race {
   int64_t count = 0;  // Of the later site's accesses.
   bool across_blocks = false;
   bool across_warps = false;
-  std::map<int64_t, uint64_t> bytes;  // A bit for each, by chunk. Only so many chunks are kept.
+  std::map<int64_t, uint64_t> bytes;  // A bit for each, by chunk, up to max_chunks.
+
+  // A plain write is blamed before a plain read before an atomic, and then the later line.
+  [[nodiscard]] bool blames_earlier(const KernelInfo& kernel) const {
+    const auto guilt = [&](const RaceSide& side) {
+      const Site& site = kernel.sites[static_cast<size_t>(side.site)];
+      return std::tuple(site.op == AccessOp::store, site.op == AccessOp::load, innermost(site.path),
+                        -side.thread);
+    };
+    return guilt(earlier) > guilt(later);
+  }
 };
 
 }  // namespace stridescope::analysis

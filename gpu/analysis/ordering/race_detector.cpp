@@ -10,7 +10,6 @@ namespace {
 // __syncwarp order neighbours together, so two stand for all; fences can order any set of threads.
 constexpr int kept_without_fences = 2;
 constexpr int kept_with_fences = 6;
-constexpr size_t max_marked_chunks = 16384;
 
 constexpr int same_warp = 0;
 constexpr int same_block = 1;
@@ -37,7 +36,7 @@ bool took_place(const Access& access) {
 uint32_t bits_of_bytes(uint32_t bytes) { return ((bytes * 0x204081U) & 0x01010101U) * 0xffU; }
 
 void mark_bytes(Race& race, int64_t word, uint64_t bytes) {
-  if (!race.target.is_buffer() || race.bytes.size() >= max_marked_chunks) return;
+  if (!race.target.is_buffer() || race.bytes.size() >= Race::max_chunks) return;
   const int64_t offset_bytes = word * shadow_word_bytes;
   race.bytes[offset_bytes / Race::chunk_bytes] |= bytes << (offset_bytes % Race::chunk_bytes);
 }
@@ -98,9 +97,11 @@ void RaceDetector::observe(const WarpPlace& place, const WarpAccesses& accesses)
     // A volatile store that raised no suspicion was read by no other thread, or only after a barrier.
     const bool released =
         releases && (watched || is_atomic(site)) && order_.release(access.thread, flag, site.scope);
-    if (watched)
-      check(place.block, access,
-            {.thread = access.thread, .time = time, .site = access.site, .released = released});
+    evidence_.met_finer_order = evidence_.met_finer_order || released;
+    if (!watched) return;
+    evidence_.watched_sites[static_cast<size_t>(access.site)] = true;
+    check(place.block, access,
+          {.thread = access.thread, .time = time, .site = access.site, .released = released});
   });
 }
 

@@ -18,11 +18,16 @@ struct RaceEvidence {
 
   std::map<Key, Race> races;
   std::vector<bool> updating_sites;
+  std::vector<bool> watched_sites;    // Some access of it reached a suspected buffer or array.
   std::vector<bool> judged_sites;     // Some access of it was compared with others.
   std::vector<bool> postponed_sites;  // Some access of it was left for another rerun.
+  bool met_finer_order = false;       // A fence, a release or a __syncwarp, of which cells know nothing.
 
   explicit RaceEvidence(size_t site_count)
-      : updating_sites(site_count), judged_sites(site_count), postponed_sites(site_count) {}
+      : updating_sites(site_count),
+        watched_sites(site_count),
+        judged_sites(site_count),
+        postponed_sites(site_count) {}
   [[nodiscard]] bool has_error_in(BufferId buffer) const;
   [[nodiscard]] bool has_shared_error() const;
 };

@@ -56,6 +56,11 @@ std::vector<ByteRange> ranges_of(const RaceGroup& group) {
   return ranges;
 }
 
+bool has_unmarked_bytes(const RaceGroup& group) {
+  return std::ranges::any_of(
+      group, [](const BlamedRace& item) { return item.race->bytes.size() >= Race::max_chunks; });
+}
+
 class RaceWriter {
  public:
   RaceWriter(const LaunchRecord& record, const AddressSpace& memory, const RaceEvidence& evidence,
@@ -66,15 +71,9 @@ class RaceWriter {
     return record_.kernel->sites[static_cast<size_t>(side.site)];
   }
 
-  // A plain write before a plain read before an atomic, and then the later line.
   [[nodiscard]] BlamedRace blame(const Race& race) const {
-    const auto guilt = [&](const RaceSide& side) {
-      const Site& site = site_of(side);
-      return std::tuple(site.op == AccessOp::store, site.op == AccessOp::load, innermost(site.path),
-                        -side.thread);
-    };
-    return guilt(race.earlier) > guilt(race.later) ? BlamedRace{&race, race.earlier, race.later}
-                                                   : BlamedRace{&race, race.later, race.earlier};
+    return race.blames_earlier(*record_.kernel) ? BlamedRace{&race, race.earlier, race.later}
+                                                : BlamedRace{&race, race.later, race.earlier};
   }
 
   [[nodiscard]] Finding finding_of(RaceGroup group) const {
@@ -98,6 +97,8 @@ class RaceWriter {
                     .first_thread = record_.shape.place_of(first.blamed.thread),
                     .offset_bytes = first.race->offset_bytes};
     if (harm == Harm::real) finding.ranges = ranges_of(group);
+    finding.marks_conflicts = harm == Harm::real && target.is_buffer() && !evidence_.met_finer_order &&
+                              (cut_short_ || has_unmarked_bytes(group));
     for (const BlamedRace& item : group) {
       relate_path(finding, site_of(item.other).path, role_of(site_of(item.other)));
       relate_path(finding, site_of(item.blamed).path, "");

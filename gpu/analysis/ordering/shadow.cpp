@@ -6,14 +6,25 @@ namespace stridescope::analysis {
 
 Shadow::Shadow(Suspects& suspects, size_t footprint_limit)
     : footprint_limit_(footprint_limit), watches_shared_(std::exchange(suspects.shared, false)) {
-  for (auto& [id, pages] : suspects.pages) {
-    buffers_[id] = {&pages, std::vector<std::unique_ptr<Page>>(pages.size())};
-  }
+  for (auto& [id, pages] : suspects.pages) buffers_[id].waiting = &pages;
 }
 
 Shadow::BlockWords& Shadow::words_of(int64_t block) {
   if (last_block_.first != block) last_block_ = {block, &blocks_[block]};
   return *last_block_.second;
+}
+
+Shadow::Page* Shadow::page_of(WatchedBuffer& buffer, size_t number) {
+  PageRisk& suspicion = (*buffer.waiting)[number];
+  if (suspicion == PageRisk::none) {
+    const auto found = buffer.pages.find(number);
+    return found != buffer.pages.end() ? &found->second : nullptr;
+  }
+  // The store never shrinks, so a page that was turned away once is not taken in halfway through.
+  if (store_.size() >= footprint_limit_) return nullptr;
+  Page& page = buffer.pages[number];
+  page.within_blocks = std::exchange(suspicion, PageRisk::none) == PageRisk::within_blocks;
+  return &page;
 }
 
 bool Shadow::postpones(const Access& access) const {
@@ -32,14 +43,9 @@ Footprint** Shadow::list_of(int64_t block, Target target, int64_t word) {
   }
   WatchedBuffer& buffer = buffers_.at(target.index);
   const auto number = static_cast<size_t>(word / page_words);
-  std::unique_ptr<Page>& page = buffer.pages[number];
-  if (!page) {
-    PageRisk& suspicion = (*buffer.waiting)[number];
-    // The store never shrinks, so a page that was turned away once is not taken in halfway through.
-    if (suspicion == PageRisk::none || store_.size() >= footprint_limit_) return nullptr;
-    page = std::make_unique<Page>();
-    page->within_blocks = std::exchange(suspicion, PageRisk::none) == PageRisk::within_blocks;
-  }
+  if (buffer.last_page.first != number) buffer.last_page = {number, page_of(buffer, number)};
+  Page* page = buffer.last_page.second;
+  if (page == nullptr) return nullptr;
   Footprint** list = &page->lists[static_cast<size_t>(word % page_words)];
   if (page->within_blocks && *list == nullptr) words_of(block).own_global.push_back(list);
   return list;

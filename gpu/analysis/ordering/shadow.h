@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <memory>
 #include <unordered_map>
 #include <vector>
 
@@ -56,7 +55,8 @@ class Shadow {
   };
   struct WatchedBuffer {
     std::vector<PageRisk>* waiting = nullptr;
-    std::vector<std::unique_ptr<Page>> pages;
+    std::unordered_map<size_t, Page> pages;
+    std::pair<size_t, Page*> last_page{SIZE_MAX, nullptr};
   };
   struct BlockWords {
     std::vector<std::vector<Footprint*>> shared;  // By array.
@@ -64,6 +64,8 @@ class Shadow {
   };
 
   BlockWords& words_of(int64_t block);
+  // Null if it is not judged now.
+  Page* page_of(WatchedBuffer& buffer, size_t number);
 
   size_t footprint_limit_;
   bool watches_shared_;

@@ -58,6 +58,7 @@ class Sampler final : public Observer {
   }
 
   [[nodiscard]] bool satisfied() const override { return accesses_left_ < 0 || saw_all(); }
+  [[nodiscard]] bool wants_only_addresses() const override { return true; }
   [[nodiscard]] bool saw_all() const { return blocks_left_ == 0; }
 
  private:

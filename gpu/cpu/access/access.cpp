@@ -72,6 +72,7 @@ void access_memory(Worker& worker, const Operation& operation, LaneMask lanes, L
     access_space(request, space, alike);
     rest &= ~alike;
   }
+  worker.keeper.give_back_borrowed();
   request.finish();
 }
 
@@ -92,12 +93,14 @@ uint8_t peek_byte(Worker& worker, int lane, uint64_t address) {
         worker.block->shared[static_cast<size_t>(place.array.offset_bytes + place.offset_bytes)]);
   }
   OpenBuffer buffer;
-  open_buffer_at(buffer, worker, address);
+  open_buffer_at(buffer, worker, address, 1);
   const auto offset_bytes = static_cast<int64_t>(address - buffer.rule.address);
   if (buffer.storage == nullptr || placement_fault(offset_bytes, buffer.rule.size_bytes, 0, 1) != Fault::none)
     return 0;
-  const ChunkLock lock(worker, *buffer.storage, offset_bytes >> chunk_shift, false);
-  return static_cast<uint8_t>(buffer.storage->contents.data[offset_bytes]);
+  hold_chunk(worker, *buffer.storage, offset_bytes >> chunk_shift, false);
+  const auto byte = static_cast<uint8_t>(buffer.storage->contents.data[offset_bytes]);
+  worker.keeper.give_back_borrowed();
+  return byte;
 }
 
 }  // namespace stridescope::cpu

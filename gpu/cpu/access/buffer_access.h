@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <memory>
 #include <optional>
 
 #include "gpu/cpu/access/request.h"
@@ -11,21 +10,11 @@
 
 namespace stridescope::cpu {
 
-class ChunkLock {
- public:
-  ChunkLock(Worker& worker, Storage& storage, int64_t chunk, bool for_writing) {
-    ChunkHolder& holder = storage.map->chunks[chunk].holder;
-    if (worker.keeper.lock(holder)) lent_.reset(&holder);
-    worker.state.memory.make_ready(storage, chunk, for_writing);
-  }
-
- private:
-  struct Unlock {
-    void operator()(ChunkHolder* holder) const { ChunkKeeper::unlock(*holder); }
-  };
-
-  std::unique_ptr<ChunkHolder, Unlock> lent_;
-};
+// The worker holds the chunk until it asks for another, or the request ends.
+inline void hold_chunk(Worker& worker, Storage& storage, int64_t chunk, bool for_writing) {
+  worker.keeper.lock(storage.map->chunks[chunk].holder);
+  worker.state.memory.make_ready(storage, chunk, for_writing);
+}
 
 inline bool all_bits_are(bool value, const ZeroedArray<uint64_t>& plane, int64_t offset_bytes,
                          int64_t size_bytes) {
@@ -45,9 +34,18 @@ inline bool has_value(const Storage& storage, const SiteRule& site, int64_t byte
 }
 
 // The caller holds the chunk.
-inline void map_run(const Request& request, LaneRun run, const LaunchMap& map, CellRange cells, Fault fault) {
+inline void map_run(const Request& request, LaneRun run, const Storage& storage, ByteRange range,
+                    Fault fault) {
+  // A rerun only has to know what has been written, and each page of cells that it touched would be a new
+  // one.
+  if (request.worker.state.is_rerun && request.site.op != AccessOp::atomic) {
+    if (request.site.op == AccessOp::store) assign_bits(storage.contents.written, range, true);
+    return;
+  }
+  const LaunchMap& map = *storage.map;
+  const CellRange cells = map.cells_of(range);
   const RunTouch touch{request.worker.touch(run.first, request.site.op),
-                       std::max(0, std::countr_zero(request.site.size_bytes) - map.cell_shift),
+                       map.cells_per_lane_shift(request.site.size_bytes),
                        fault != Fault::none ? Cell::fault_bit : 0};
   if (run.is_twins() || cells.count == 1) {
     for (int64_t n = 0; n < cells.count; ++n)
@@ -61,15 +59,28 @@ inline void map_run(const Request& request, LaneRun run, const LaunchMap& map, C
   }
 }
 
+// A block's rows lie too far apart for the processor to foresee, but the next block mostly goes on along
+// them.
+inline void prefetch_after(const Storage& storage, ByteRange range) {
+  const auto last = reinterpret_cast<uintptr_t>(storage.contents.data.at(range.end_bytes())) - 1;
+  __builtin_prefetch(reinterpret_cast<const void*>(last + 64));
+}
+
 // An earlier block has read the cells, which lie in that chunk.
 inline void count_later_reads(Worker& worker, const OpenBuffer& buffer, int64_t chunk, CellRange cells,
                               int times) {
   if (buffer.own_reads != nullptr) {
     buffer.own_reads->add(chunk, cells, times);
   } else if (const LaterReads& common = buffer.map->later_reads.front(); !common.are_full(cells)) {
-    const ChunkLock lock(worker, *buffer.storage, chunk, false);
+    hold_chunk(worker, *buffer.storage, chunk, false);
     common.add(chunk, cells, times);
   }
+}
+
+// Such reads take no lock. A write meanwhile conflicts with them, and the launch is run again by one worker.
+template <class Load>
+void load_without_lock(Load&& load) {
+  load();
 }
 
 // One lane, whose bytes may have no value yet.
@@ -79,23 +90,16 @@ inline void count_later_reads(Worker& worker, const OpenBuffer& buffer, int64_t 
   Storage& storage = *buffer.storage;
   const SiteRule& site = request.site;
   const LaneRun run = request.alone(lane);
-  uint32_t unwritten = 0;
-  {
-    const ChunkLock lock(worker, storage, offset_bytes >> chunk_shift, false);
-    unwritten =
-        unwritten_bytes(site, offset_bytes, [&](int64_t byte) { return has_value(storage, site, byte); });
-  }
-  const bool garbage = reads_garbage(site, unwritten, offset_bytes, storage.size_bytes,
-                                     buffer.rule.struct_bytes, [&](int64_t byte) {
-                                       const ChunkLock lock(worker, storage, byte >> chunk_shift, false);
-                                       return has_value(storage, site, byte);
-                                     });
+  const auto is_written = [&](int64_t byte) {
+    hold_chunk(worker, storage, byte >> chunk_shift, false);
+    return has_value(storage, site, byte);
+  };
+  const bool garbage = reads_garbage(site, unwritten_bytes(site, offset_bytes, is_written), offset_bytes,
+                                     storage.size_bytes, buffer.rule.struct_bytes, is_written);
   const Fault fault = garbage ? Fault::unwritten : Fault::none;
-  {
-    const ChunkLock lock(worker, storage, offset_bytes >> chunk_shift, site.op != AccessOp::load);
-    map_run(request, run, *storage.map, storage.map->cells_of({offset_bytes, site.size_bytes}), fault);
-    request.transfer(run, storage.contents.data.at(offset_bytes));
-  }
+  hold_chunk(worker, storage, offset_bytes >> chunk_shift, site.op != AccessOp::load);
+  map_run(request, run, storage, {offset_bytes, site.size_bytes}, fault);
+  request.transfer(run, storage.contents.data.at(offset_bytes));
   request.conclude(run, target, offset_bytes, fault);
 }
 
@@ -137,34 +141,34 @@ inline void reach_buffer(Request& request, LaneRun run, const OpenBuffer& buffer
   const CellRange cells = map.cells_of({offset_bytes, size_bytes});
   std::byte* memory = storage.contents.data.at(offset_bytes);
   const uint64_t block_start = worker.block_start();
-  const bool only_reads = site.op == AccessOp::load && fault == Fault::none;
+  const bool counts_reads = site.op == AccessOp::load && fault == Fault::none && !worker.state.is_rerun;
   const int64_t chunk = offset_bytes >> chunk_shift;
-  if (only_reads && map.cells.were_read_before(cells, block_start)) {
+  if (run.reach_bytes() > 0) prefetch_after(storage, {offset_bytes, size_bytes});
+  if (counts_reads && map.cells.were_read_before(cells, block_start)) {
     count_later_reads(worker, buffer, chunk, cells, run.is_twins() ? run.count : 1);
+    load_without_lock([&] { request.transfer(run, memory); });
+  } else {
+    hold_chunk(worker, storage, chunk, site.op != AccessOp::load);
+    const std::optional<Fault> found = site.reads && fault == Fault::none
+                                           ? common_read_fault(buffer, site, offset_bytes, size_bytes)
+                                           : fault;
+    if (!found) {
+      for (int n = 0; n < run.count; ++n)
+        read_with_care(request, run.first + n, buffer, target, offset_bytes + int64_t{n} * run.step_bytes);
+      return;
+    }
+    fault = *found;
+    map_run(request, run, storage, {offset_bytes, size_bytes}, fault);
+    if (counts_reads && fault == Fault::none) map.cells.note_read(cells, block_start);
     request.transfer(run, memory);
-    request.conclude(run, target, offset_bytes, fault);
-    return;
   }
-  std::optional<Fault> found = fault;
-  {
-    const ChunkLock lock(worker, storage, chunk, site.op != AccessOp::load);
-    if (site.reads && fault == Fault::none) found = common_read_fault(buffer, site, offset_bytes, size_bytes);
-    if (found) map_run(request, run, map, cells, *found);
-    if (only_reads && found == Fault::none) map.cells.note_read(cells, block_start);
-    if (found) request.transfer(run, memory);
-  }
-  if (found) {
-    request.conclude(run, target, offset_bytes, *found);
-    return;
-  }
-  for (int n = 0; n < run.count; ++n)
-    read_with_care(request, run.first + n, buffer, target, offset_bytes + int64_t{n} * run.step_bytes);
+  request.conclude(run, target, offset_bytes, fault);
 }
 
 // A dropped access that lies inside its buffer still shows on the map.
 [[gnu::noinline]] inline void mark_dropped(Worker& worker, Storage& storage, LaneRun run,
                                            int64_t offset_bytes) {
-  const ChunkLock lock(worker, storage, offset_bytes >> chunk_shift, false);
+  hold_chunk(worker, storage, offset_bytes >> chunk_shift, false);
   const LaunchMap& map = *storage.map;
   if (run.step_bytes <= 1 << map.cell_shift) {
     map.cells.mark_faulty(map.cells_of({offset_bytes, run.reach_bytes() + 1}));
@@ -174,10 +178,11 @@ inline void reach_buffer(Request& request, LaneRun run, const OpenBuffer& buffer
     map.cells.mark_faulty(map.cells_of({offset_bytes + n * run.step_bytes, 1}));
 }
 
-[[gnu::noinline]] inline void open_buffer_at(OpenBuffer& recent, const Worker& worker, uint64_t address) {
+[[gnu::noinline]] inline void open_buffer_at(OpenBuffer& recent, const Worker& worker, uint64_t address,
+                                             int access_bytes) {
   DeviceMemory& memory = worker.state.memory;
   const BufferId id = memory.addresses().blame(address);
-  if (id != recent.id) recent = id == no_buffer ? OpenBuffer{} : memory.open(id, worker.number);
+  if (id != recent.id) recent = id == no_buffer ? OpenBuffer{} : memory.open(id, worker.number, access_bytes);
 }
 
 // Deals with the first lanes of the run, and returns how many.
@@ -186,7 +191,7 @@ inline int access_buffer(Request& request, LaneRun run, Space space) {
   const uint64_t address = request.address(run.first);
   OpenBuffer& buffer = request.worker.memo(request.operation).buffer;
   if (address - buffer.rule.address >= static_cast<uint64_t>(buffer.rule.size_bytes))
-    open_buffer_at(buffer, request.worker, address);
+    open_buffer_at(buffer, request.worker, address, site.size_bytes);
   const Target target{space, buffer.id};
   const auto offset_bytes = static_cast<int64_t>(address - buffer.rule.address);
   const Fault fault = buffer.id == no_buffer ? Fault::wild : buffer_fault(buffer.rule, site, offset_bytes);
@@ -198,10 +203,10 @@ inline int access_buffer(Request& request, LaneRun run, Space space) {
         may_stray ? 0 : bytes_alike(buffer.rule, fault, offset_bytes) >> std::countr_zero(site.size_bytes);
     run.count = static_cast<int>(std::clamp<int64_t>(alike, 1, run.count));
   }
-  if (is_carried_out(fault)) {
+  if (is_carried_out(fault) && !request.worker.state.skips_buffers) {
     reach_buffer(request, run, buffer, target, offset_bytes, fault);
   } else {
-    if (fault == Fault::misaligned || fault == Fault::read_only)
+    if ((fault == Fault::misaligned || fault == Fault::read_only) && !request.worker.state.is_rerun)
       mark_dropped(request.worker, *buffer.storage, run, offset_bytes);
     request.drop(run, target, offset_bytes, fault);
   }

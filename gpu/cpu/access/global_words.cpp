@@ -1,129 +1,12 @@
 // The short cut for lanes that load or store one word each in global memory.
-#include "gpu/cpu/access/buffer_access.h"
 #include "gpu/cpu/access/sector_counter.h"
 #include "gpu/cpu/access/short_cuts.h"
+#include "gpu/cpu/access/word_runs.h"
+#include "gpu/cpu/execution.h"
 #include "gpu/cpu/vectorize.h"
 
 namespace stridescope::cpu {
 namespace {
-
-constexpr int64_t chunk_words = chunk_bytes / word_bytes;
-
-int64_t chunk_of(int64_t word) { return word >> (chunk_shift - word_shift); }
-
-// Up to two octets.
-void copy_words(uint32_t* to, const uint32_t* from, int count) {
-  if (count >= 8) {
-    copy_octets(to, from, 8);
-    copy_octets(to + count - 8, from + count - 8, 8);
-  } else {
-    for (int n = 0; n < 7; ++n)
-      if (n < count) to[n] = from[n];
-  }
-}
-
-void fill_words(uint32_t* to, uint32_t word, int count) {
-  const Octet words = Octet{} + word;
-  if (count >= 8) {
-    std::memcpy(to, &words, sizeof words);
-    std::memcpy(to + count - 8, &words, sizeof words);
-  } else {
-    for (int n = 0; n < 7; ++n)
-      if (n < count) to[n] = word;
-  }
-}
-
-template <AccessOp Op>
-bool is_faultless(const OpenBuffer& buffer, ByteRange range) {
-  return buffer_fault(buffer.rule, {.size_bytes = word_bytes, .op = Op}, range.offset_bytes) == Fault::none &&
-         range.size_bytes <= bytes_alike(buffer.rule, Fault::none, range.offset_bytes) &&
-         (Op == AccessOp::store ||
-          all_bits_are(true, buffer.storage->contents.written, range.offset_bytes, range.size_bytes));
-}
-
-// How a run's words lie among the strips.
-enum class Reach : uint8_t { strip, one_word, any };
-
-template <Reach Kind>
-CellRange cells_of(const WordRun& run, int64_t word) {
-  if (Kind == Reach::strip) return {word & -strip_cells, strip_cells};
-  return {word, Kind == Reach::any ? run.lanes : 1};
-}
-
-template <AccessOp Op, Reach Kind>
-void transfer(const OpenBuffer& buffer, const WordRun& run, int64_t word, uint32_t* values) {
-  const int lanes = Kind == Reach::strip ? strip_cells : run.lanes;
-  auto* memory = reinterpret_cast<uint32_t*>(buffer.storage->contents.data.at(word * word_bytes));
-  if (Kind != Reach::one_word) {
-    copy_words(Op == AccessOp::load ? values : memory, Op == AccessOp::load ? memory : values, lanes);
-  } else if (Op == AccessOp::load) {
-    fill_words(values, *memory, lanes);
-  } else {
-    *memory = values[lanes - 1];
-  }
-}
-
-// The worker holds the chunk, and the run has no fault.
-template <AccessOp Op, Reach Kind>
-bool carry_out(Worker& worker, const OpenBuffer& buffer, const WordRun& run, int64_t word, uint32_t* values) {
-  transfer<Op, Kind>(buffer, run, word, values);
-  const CellMap& map = buffer.map->cells;
-  if (Kind == Reach::one_word) {
-    map.touch_by_twins(word, worker.touch(run.first_lane, Op), run.lanes, 0);
-  } else {
-    map.touch<Op>(cells_of<Kind>(run, word), {worker.touch(run.first_lane, Op)});
-  }
-  if (Op == AccessOp::load) map.note_read(cells_of<Kind>(run, word), worker.block_start());
-  return true;
-}
-
-template <AccessOp Op, Reach Kind>
-bool check_and_lock(Worker& worker, const OpenBuffer& buffer, const WordRun& run, int64_t word,
-                    uint32_t* values) {
-  if (!is_faultless<Op>(buffer, {word * word_bytes, run.words * word_bytes})) return false;
-  const ChunkLock lock(worker, *buffer.storage, chunk_of(word), Op == AccessOp::store);
-  return carry_out<Op, Kind>(worker, buffer, run, word, values);
-}
-
-template <Reach Kind>
-bool read_again(Worker& worker, const OpenBuffer& buffer, const WordRun& run, int64_t word,
-                uint32_t* values) {
-  count_later_reads(worker, buffer, chunk_of(word), cells_of<Kind>(run, word),
-                    Kind == Reach::one_word ? run.lanes : 1);
-  transfer<AccessOp::load, Kind>(buffer, run, word, values);
-  return true;
-}
-
-// The steps are functions apart, so that the first, which mostly suffices, has nothing to set up.
-template <auto Function>
-const ReachWords step = Vectorized<Function>::best();
-
-template <AccessOp Op, Reach Kind>
-bool reach_words(Worker& worker, const OpenBuffer& buffer, const WordRun& run, int64_t word,
-                 uint32_t* values) {
-  const LaunchMap& map = *buffer.map;
-  const CellRange cells = cells_of<Kind>(run, word);
-  const int64_t place = word & (chunk_words - 1);
-  if (Kind == Reach::any &&
-      (place + cells.count > chunk_words || (word + cells.count) * word_bytes > buffer.rule.size_bytes))
-    return false;
-  if (Op == AccessOp::load && map.cells.were_read_before(cells, worker.block_start())) {
-    if (buffer.own_reads == nullptr) return step<read_again<Kind>>(worker, buffer, run, word, values);
-    return read_again<Kind>(worker, buffer, run, word, values);
-  }
-  Chunk& chunk = map.chunks[chunk_of(word)];
-  const uint64_t strips = (cells.first & (strip_cells - 1)) + cells.count > strip_cells ? 3 : 1;
-  if (!worker.keeper.keeps(chunk.holder) ||
-      (~((Op == AccessOp::load ? chunk.readable : chunk.writable) >> place / strip_cells) & strips) != 0)
-    return step<check_and_lock<Op, Kind>>(worker, buffer, run, word, values);
-  if (Kind != Reach::strip || !map.cells.touch_untouched(word, worker.touch(run.first_lane, Op)))
-    return step<carry_out<Op, Kind>>(worker, buffer, run, word, values);
-  // A block's rows lie too far apart for the processor to foresee, but the next block mostly goes on along
-  // them.
-  __builtin_prefetch(buffer.storage->contents.data.at((word + strip_cells) * word_bytes));
-  transfer<Op, Kind>(buffer, run, word, values);
-  return true;
-}
 
 bool repeats(const GlobalPattern& pattern, const Row<uint64_t>& bases, uint64_t first_base) {
   Quartet changed{};
@@ -137,8 +20,8 @@ bool repeats(const GlobalPattern& pattern, const Row<uint64_t>& bases, uint64_t 
   return !any_bit(changed);
 }
 
-template <AccessOp Op>
-void study(GlobalPattern& pattern, const Row<uint64_t>& bases, uint64_t first_base, LaneMask lanes) {
+void study(GlobalPattern& pattern, AccessOp op, const Row<uint64_t>& bases, uint64_t first_base,
+           LaneMask lanes) {
   for (size_t lane = 0; lane < warp_lanes; ++lane) pattern.distances_bytes[lane] = bases[lane] - first_base;
   pattern.lanes = lanes;
   pattern.costs = {};
@@ -147,14 +30,9 @@ void study(GlobalPattern& pattern, const Row<uint64_t>& bases, uint64_t first_ba
     for (; whole.count > 0; whole = whole.after(strip_cells)) {
       const int count = std::min(whole.count, strip_cells);
       const int words = whole.is_twins() ? 1 : count;
-      const ReachWords anywhere =
-          words == 1 ? step<reach_words<Op, Reach::one_word>> : step<reach_words<Op, Reach::any>>;
-      pattern.runs[pattern.run_count++] = {
-          pattern.distances_bytes[static_cast<size_t>(whole.first)],
-          {anywhere, words == strip_cells ? step<reach_words<Op, Reach::strip>> : anywhere},
-          static_cast<uint8_t>(whole.first),
-          static_cast<uint8_t>(count),
-          static_cast<uint8_t>(words)};
+      pattern.runs[pattern.run_count++] = {pattern.distances_bytes[static_cast<size_t>(whole.first)],
+                                           ways_to_reach(op, words), static_cast<uint8_t>(whole.first),
+                                           static_cast<uint8_t>(count), static_cast<uint8_t>(words)};
     }
   });
 }
@@ -178,13 +56,13 @@ LaneMask access_global_words(Worker& worker, const Operation& operation, LaneMas
   const Row<uint64_t>& bases = row_at<uint64_t>(registers, operation.operands.rows[0]);
   const uint64_t first_base = bases[static_cast<size_t>(std::countr_zero(lanes))];
   GlobalPattern& pattern = memo.global_pattern.get();
-  if (pattern.lanes != lanes || !repeats(pattern, bases, first_base)) {
-    static const auto study_anew = Vectorized<study<Op>>::best();
-    study_anew(pattern, bases, first_base, lanes);
-  }
-
   const uint64_t first_offset =
       first_base + static_cast<uint64_t>(operation.offset_bytes) - buffer.rule.address;
+  if (pattern.lanes != lanes || !repeats(pattern, bases, first_base)) {
+    static const auto study_anew = Vectorized<study>::best();
+    study_anew(pattern, Op, bases, first_base, lanes);
+  }
+
   uint32_t* values = row_at<uint32_t>(registers, operation.operands.rows[1]).data();
   for (const WordRun& run : std::span(pattern.runs).first(pattern.run_count)) {
     // An offset that is misaligned comes out far past the end.
@@ -195,6 +73,7 @@ LaneMask access_global_words(Worker& worker, const Operation& operation, LaneMas
       return lanes & all_lanes << run.first_lane;
   }
 
+  worker.keeper.give_back_borrowed();
   RequestCost& cost = pattern.costs[first_offset % sector_bytes / word_bytes];
   if (cost.ideal == 0) cost = find_cost(pattern, first_offset + buffer.rule.address);
   worker.tally.count_request(operation.index, Space::global, std::popcount(lanes), cost);

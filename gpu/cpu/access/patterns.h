@@ -5,7 +5,8 @@
 #include <array>
 #include <memory>
 
-#include "gpu/cpu/access/lane_runs.h"
+#include "gpu/cpu/access/word_runs.h"
+#include "gpu/cpu/arithmetic/arithmetic.h"
 #include "gpu/model/request_cost.h"
 
 namespace stridescope::cpu {
@@ -19,23 +20,6 @@ struct SharedPattern {
   int32_t highest_bytes = 0;
   Row<uint32_t> twin_marks{};  // PhaseState::many_threads where another lane has the same address.
   RequestCost cost;
-};
-
-struct OpenBuffer;
-struct WordRun;
-struct Worker;
-
-// Carries out a run's accesses from this word of the buffer on, or changes nothing and returns false.
-using ReachWords = bool (*)(Worker& worker, const OpenBuffer& buffer, const WordRun& run, int64_t word,
-                            uint32_t* values);
-
-// A run of at most as many lanes as a strip has cells.
-struct WordRun {
-  uint64_t distance_bytes = 0;
-  std::array<ReachWords, 2> reach{};  // For when it starts within a strip, and at the start of one.
-  uint8_t first_lane = 0;
-  uint8_t lanes = 0;
-  uint8_t words = 0;  // One a lane, or one for all.
 };
 
 struct GlobalPattern {

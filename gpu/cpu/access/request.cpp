@@ -37,7 +37,7 @@ void Request::report(LaneRun run, Target target, int64_t offset_bytes, Fault fau
     access.thread = worker.thread(lane);
     access.site = operation.index;
     access.target = target;
-    access.offset_bytes = offset_bytes + int64_t{lane - run.first} * site.size_bytes;
+    access.offset_bytes = offset_bytes + int64_t{lane - run.first} * run.step_bytes;
     access.fault = fault;
     access.phase = worker.block->phase;
     reported_ |= LaneMask{1} << lane;

@@ -67,6 +67,7 @@ class Request {
 
   LaneMask reported_ = 0;
   std::array<Access, warp_lanes>* observed_ = nullptr;
+  bool shows_values_ = false;
   alignas(64) std::array<std::byte, sizeof(AccessValue) * warp_lanes> values_;  // Packed, lane after lane.
 };
 
@@ -87,7 +88,8 @@ inline Request::Request(Worker& running, const Operation& access, LaneMask activ
       operation(access),
       site(running.state.program.sites[static_cast<size_t>(access.index)]),
       lanes(active),
-      observed_(running.block->observer != nullptr ? running.observed.get() : nullptr) {
+      observed_(running.block->observer != nullptr ? running.observed.get() : nullptr),
+      shows_values_(observed_ != nullptr && !running.state.skips_buffers) {
   std::byte* registers = worker.warp->registers();
   const auto& rows = operation.operands.rows;
   const auto offset = static_cast<uint64_t>(operation.offset_bytes);
@@ -101,7 +103,7 @@ inline Request::Request(Worker& running, const Operation& access, LaneMask activ
   }
   runs = LaneRuns(addresses, site.size_bytes);
   // An observer sees each lane's values, and an exchange may give the next lane's bytes their first one.
-  if (observed_ != nullptr || (site.op == AccessOp::atomic && site.trusts_atomics)) runs.part_twins();
+  if (shows_values_ || (site.op == AccessOp::atomic && site.trusts_atomics)) runs.part_twins();
   if (site.op != AccessOp::store) return;
   const size_t components = operation.variant;
   with_scalar_type(operation.type, scalar_bytes(), [&]<class Stored, class Held>(Stored, Held) {
@@ -136,7 +138,7 @@ inline void Request::transfer_twins(LaneRun run, std::byte* memory) {
 
 inline void Request::transfer(LaneRun run, std::byte* memory) {
   const size_t size_bytes = static_cast<size_t>(run.count) * site.size_bytes;
-  if (observed_ != nullptr) note_values(run, memory, &Access::before);
+  if (shows_values_) note_values(run, memory, &Access::before);
   if (memory == nullptr) {
     std::memset(values(run.first), 0, size_bytes);
   } else if (run.is_twins()) {
@@ -148,7 +150,7 @@ inline void Request::transfer(LaneRun run, std::byte* memory) {
     for (int n = 0; site.op == AccessOp::atomic && n < run.count; ++n)
       update_atomically(run.first + n, memory + ptrdiff_t{n} * site.size_bytes);
   }
-  if (observed_ != nullptr) note_values(run, memory, &Access::after);
+  if (shows_values_) note_values(run, memory, &Access::after);
 }
 
 inline void Request::update_atomically(int lane, std::byte* memory) {

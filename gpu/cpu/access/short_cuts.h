@@ -6,9 +6,6 @@
 
 namespace stridescope::cpu {
 
-inline constexpr int word_bytes = sizeof(uint32_t);
-inline constexpr int word_shift = 2;
-
 ShortCut global_short_cut(AccessOp op);
 ShortCut shared_short_cut(AccessOp op);
 

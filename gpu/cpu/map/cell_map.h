@@ -25,6 +25,9 @@ class CellMap {
     return strip_of(cell_count) * int64_t{sizeof(Strip) + sizeof(SpreadCells)};
   }
 
+  // Only accesses of one width keep a strip in step. The map must be clear.
+  void expect_lanes_of(int cells_per_lane_shift) { lane_shift_ = cells_per_lane_shift; }
+
   // Whole strips.
   void clear(CellRange range) const {
     std::fill_n(strips_.at(strip_of(range.first)), strip_of(range.count), 0);
@@ -32,10 +35,11 @@ class CellMap {
 
   [[nodiscard]] Cell at(int64_t cell) const {
     const Strip strip = strip_at(cell);
-    return strip.is_spread() ? spread_[strip_of(cell)].at(place_of(cell)) : strip.cell(place_of(cell));
+    return strip.is_spread() ? spread_[strip_of(cell)].at(place_of(cell))
+                             : strip.cell(place_of(cell) >> lane_shift_);
   }
 
-  // Calls visit(cell, times): it stands for so many, which differ from it only by having higher threads.
+  // Calls visit(cell, times): it stands for so many, which differ from it at most by having higher threads.
   template <class Visit>
   void for_each_alike(CellRange range, Visit&& visit) const {
     for_each_piece(range, [&](int64_t first, int count) {
@@ -43,7 +47,7 @@ class CellMap {
       if (strip.is_spread()) {
         for (int n = 0; n < count; ++n) visit(spread_[strip_of(first)].at(place_of(first) + n), 1);
       } else {
-        visit(strip.cell(place_of(first)), count);
+        visit(strip.cell(place_of(first) >> lane_shift_), count);
       }
     });
   }
@@ -86,9 +90,10 @@ class CellMap {
     return bits;
   }
 
-  // The first access to a strip, by neighbouring threads. False, with nothing done, if it is not the first.
+  // A quick `touch` of a whole strip, a cell a thread. False, with nothing done, if it takes more than a
+  // store.
   [[nodiscard]] bool touch_untouched(int64_t first, Touch touch) const {
-    if (strip_at(first).bits != 0) return false;
+    if (strip_at(first).bits != 0 || lane_shift_ != 0) return false;
     set_strip(first, {Cell{}.after(touch).bits});
     return true;
   }
@@ -99,9 +104,9 @@ class CellMap {
     for_each_piece(range, [&](int64_t first, int count) {
       const auto number = static_cast<int>(first - range.first);
       const Strip strip = strip_at(first);
-      if (count == strip_cells && run.cells_per_lane_shift == 0 && !strip.is_spread()) {
+      if (count == strip_cells && run.cells_per_lane_shift == lane_shift_ && !strip.is_spread()) {
         Touch touch = run.first;
-        touch.thread_in_block += static_cast<uint32_t>(number);
+        touch.thread_in_block += static_cast<uint32_t>(number >> lane_shift_);
         set_strip(first, {after_twins({strip.bits}, touch, 1).bits | run.marks});
       } else {
         spread(first, strip)
@@ -127,6 +132,15 @@ class CellMap {
       SpreadCells& cells = spread(first, strip);
       for (int place = place_of(first); place < place_of(first) + count; ++place)
         cells.set(place, {cells.at(place).bits | Cell::fault_bit});
+    });
+  }
+
+  void mark_conflicts(CellRange range) const {
+    for_each_piece(range, [&](int64_t first, int count) {
+      const int alike = strip_at(first).is_spread() ? 1 : count;
+      for (int64_t cell = first; cell < first + count; cell += alike) {
+        if (at(cell).conflict()) mark_faulty({cell, alike});
+      }
     });
   }
 
@@ -186,13 +200,18 @@ class CellMap {
   [[nodiscard]] SpreadCells& spread(int64_t cell, Strip strip) const {
     SpreadCells& cells = spread_[strip_of(cell)];
     if (strip.is_spread()) return cells;
-    cells.assign(strip);
+    // The next block mostly goes on along the row, which the processor does not foresee among so many rows.
+    const auto next = reinterpret_cast<uintptr_t>(&cells + 1);
+    for (size_t line = 0; line < sizeof cells; line += 64)
+      __builtin_prefetch(reinterpret_cast<void*>(next + line));
+    cells.assign(strip, lane_shift_);
     set_strip(cell, strip.spread());
     return cells;
   }
 
   ZeroedArray<uint64_t> strips_;
   ZeroedArray<SpreadCells> spread_;
+  int lane_shift_ = 0;
 };
 
 }  // namespace stridescope::cpu

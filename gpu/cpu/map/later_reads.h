@@ -38,8 +38,7 @@ class LaterReads {
     });
   }
 
-  // Whether more reads would change nothing, so that the cells can be read with no lock. A write to such a
-  // cell conflicts with the reads that it has had, and the launch is then run again by one worker.
+  // Whether more reads would change nothing.
   [[nodiscard]] bool are_full(CellRange range) const {
     uint64_t wanting = 0;
     for_each_word(range, [&](std::atomic_ref<uint64_t> word, uint64_t ones) {

@@ -23,19 +23,20 @@ class SpreadCells {
   using Halves = std::array<Octet, 2>;
 
  public:
-  void assign(Strip strip) {
+  void assign(Strip strip, int cells_per_lane_shift) {
     if (strip.bits == 0) {
       low_ = high_ = {};
       return;
     }
     if (Cell{strip.bits}.thread() + strip_cells > UINT32_MAX) {
-      for (int place = 0; place < strip_cells; ++place) set(place, strip.cell(place));
+      for (int place = 0; place < strip_cells; ++place) set(place, strip.cell(place >> cells_per_lane_shift));
       return;
     }
     const uint64_t step = strip.cell(1).bits - strip.bits;
     for (size_t half = 0; half < 2; ++half) {
       Octet places;
       number_from(0, half, places);
+      places >>= cells_per_lane_shift;
       low_[half] = low_of(strip.bits) + places * low_of(step);
       high_[half] = high_of(strip.bits) + places * high_of(step);
     }

@@ -25,11 +25,11 @@ struct Strip {
     return (bits & (Cell::op_bits | spread_mark)) == spread_mark;
   }
 
-  // Of a strip that is in step.
-  [[nodiscard]] constexpr Cell cell(int place) const {
+  // Of a strip that is in step: the cell that the thread so many after the first has touched.
+  [[nodiscard]] constexpr Cell cell(int later) const {
     const Cell first{bits};
     const uint64_t step = first.many_blocks() ? 1 : 1 + (uint64_t{1} << Cell::state_shift);
-    return {bits + (first.touched() ? step * static_cast<uint64_t>(place) : 0)};
+    return {bits + (first.touched() ? step * static_cast<uint64_t>(later) : 0)};
   }
 
   // Cells that a block before this one is known to have read, and found no fault with.

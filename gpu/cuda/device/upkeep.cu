@@ -190,6 +190,12 @@ __global__ void mark(DeviceBuffer buffer, const ByteRange* ranges, int64_t count
   }
 }
 
+__global__ void mark_conflicts(DeviceBuffer buffer, int64_t count) {
+  for_each_index(count, [&](int64_t cell) {
+    if (Cell{buffer.cells[cell]}.conflict()) buffer.cells[cell] |= Cell::fault_bit;
+  });
+}
+
 }  // extern "C"
 
 }  // namespace stridescope::cuda

@@ -15,6 +15,8 @@ constexpr int mapped_cells = 3 * strip_cells;
 // A map, used as the engine uses it, beside plain cells that get the same accesses one at a time.
 class TwoMaps {
  public:
+  explicit TwoMaps(int cells_per_lane_shift) { map_.expect_lanes_of(cells_per_lane_shift); }
+
   void access(CellRange range, const RunTouch& run) {
     for (int n = 0; n < range.count; ++n) {
       Touch own = run.first;
@@ -70,20 +72,22 @@ TEST(CellUpdates, EqualThoseOfOneCellAtATime) {
   const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
   int later_reads = 0;
   for (uint32_t trial = 0; trial < 1500; ++trial) {
-    TwoMaps maps;
+    const auto usual_shift = static_cast<int>(below(2) * below(5));
+    TwoMaps maps(usual_shift);
     // Some launches have threads on both sides of 32 bits.
     const uint64_t first_block_start = trial % 7 == 0 ? (uint64_t{1} << 32) - 1024 * below(3) : 0;
     const uint32_t blocks = 1 + below(4);
     const uint32_t stray_odds = 1 + below(2) * below(30);
     for (uint32_t turn = 0; turn < (trial % 20 == 0 ? 400 : 1 + below(9)); ++turn) {
       const bool strays = below(stray_odds) == 0;
-      const uint32_t first = strays ? below(mapped_cells) : strip_cells * below(2);
+      const int shift = strays ? static_cast<int>(below(3)) : usual_shift;
+      // A lane's cells are aligned, as its access is.
+      const uint32_t first = strays ? below(mapped_cells) >> shift << shift : strip_cells * below(2);
       const CellRange range{
           first, strays ? 1 + below(std::min(32U, mapped_cells - first)) : strip_cells * (1 + below(2))};
       const Touch touch{first_block_start + uint64_t{1024} * below(blocks), 1024, 990 * below(2) + below(3),
                         30 + turn / 2, static_cast<AccessOp>(below(2) * below(1 + trial % 3))};
-      maps.access(range,
-                  {touch, strays ? static_cast<int>(below(3)) : 0, below(19) == 0 ? Cell::fault_bit : 0});
+      maps.access(range, {touch, shift, below(19) == 0 ? Cell::fault_bit : 0});
       if (below(29) == 0) maps.mark_faulty({strip_cells * below(3), strip_cells - below(2)});
     }
     ASSERT_NO_FATAL_FAILURE(maps.end_and_compare()) << trial;

@@ -5,8 +5,8 @@
 #include <random>
 #include <thread>
 
-#include "gpu/cpu/access/chunk_keeper.h"
 #include "gpu/cpu/block_dealer.h"
+#include "gpu/cpu/map/chunk_keeper.h"
 
 namespace stridescope::cpu {
 namespace {
@@ -37,11 +37,12 @@ TEST(ChunkKeeper, GivesAChunkToOneWorkerAtATime) {
     ChunkKeeper keeper(tenures, number);
     for (size_t turn = 0; turn < rounds * chunks; ++turn) {
       const size_t chunk = (turn * (2 * number + 1)) % chunks;
-      const bool lent = keeper.lock(holders.at(chunk));
+      keeper.lock(holders.at(chunk));
       const int before = visits.at(chunk);
       if (turn % 97 == 0) std::this_thread::yield();
       visits.at(chunk) = before + 1;
-      if (lent) ChunkKeeper::unlock(holders.at(chunk));
+      if (turn % 3 != 0) continue;
+      keeper.give_back_borrowed();
       keeper.answer_recall();
     }
   };

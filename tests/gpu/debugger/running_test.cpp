@@ -164,6 +164,7 @@ class FailingGpu : public Engine {
   }
   [[nodiscard]] Tile tile(const TileRequest& /*request*/) const override { fail(); }
   void mark_faults(BufferId /*buffer*/, std::span<const ByteRange> /*ranges*/) override { fail(); }
+  void mark_conflicts(BufferId /*buffer*/) override { fail(); }
 
  private:
   [[noreturn]] static void fail() { throw EngineLost("it fell off the bus"); }

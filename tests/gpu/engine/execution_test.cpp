@@ -18,6 +18,23 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
+TEST_P(Engines, GiveEachThreadWhatFollowsFromItsOwnIndices) {
+  const LaunchShape shape{{3, 4, 3}, {20, 5, 1}};
+  for (const auto& [kernel, terms] : {std::pair{"mix_few_indices", 3U}, {"mix_many_indices", 300U}}) {
+    const Buffer& out = unwritten_ints(shape.thread_count());
+    run(kernel, shape, out);
+    const auto expected = [count = terms](int number) {
+      const auto thread = static_cast<unsigned>(number % 100);
+      const auto block = static_cast<unsigned>(number / 100);
+      unsigned sum = thread % 20;
+      for (unsigned n = 0; n < count; ++n)
+        sum = (sum ^ (1000 + n)) * (thread / 20 + 7 * (block / 3 % 4) + 100 * (block / 12));
+      return static_cast<int>(sum + block % 3);
+    };
+    EXPECT_EQ(values_of(out), ints_from(3600, expected)) << kernel;
+  }
+}
+
 TEST_P(Engines, NumberThreadsInThreeDimensions) {
   const LaunchShape shape{{5, 3, 4}, {7, 3, 2}};
   const Buffer& out = unwritten_ints(2520);

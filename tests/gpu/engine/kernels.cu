@@ -259,3 +259,18 @@ KERNEL follow_script(char* out, const char* in, const int* offsets, int turns) {
     if (out != nullptr || value == 0) *reinterpret_cast<int*>(out + offset) = value;
   }
 }
+
+// The first sum is the same in all blocks along x. Each term has a constant of its own, and so a register.
+template <int Terms>
+__device__ void mix_indices(unsigned* out) {
+  const unsigned across = threadIdx.y + 7 * blockIdx.y + 100 * blockIdx.z;
+  unsigned sum = threadIdx.x;
+#pragma unroll
+  for (int n = 0; n < Terms; ++n) sum = (sum ^ (1000 + n)) * across;
+  const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  out[(block * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x] = sum + blockIdx.x;
+}
+
+KERNEL mix_few_indices(unsigned* out) { mix_indices<3>(out); }
+
+KERNEL mix_many_indices(unsigned* out) { mix_indices<300>(out); }

@@ -47,6 +47,16 @@ TEST_P(Engines, MapNarrowAccessesExactly) {
   EXPECT_THAT(engine->read_plane(out.id, Plane::stored), ElementsAre(0b1001001001001001001000000000));
 }
 
+TEST_P(Engines, MarkJustTheCellsThatConflict) {
+  const Buffer& in = ints(std::vector(96, 0));
+  const Buffer& out = unwritten_ints(96);
+  // The second warp comes back over a whole strip, and over part of another.
+  const Buffer& offsets = ints(ints_from(64, [](int n) { return 4 * (n < 52 ? n % 32 : n); }));
+  run("follow_script", line_of(1, 64), out, in, offsets, 1);
+  engine->mark_conflicts(out.id);
+  for (size_t n = 0; const Cell cell : cells_of(out)) EXPECT_EQ(cell.faulty(), n++ < 20);
+}
+
 TEST_P(Engines, KeepOneFaultVisibleInACoarseTile) {
   const Buffer& out = allocate(Layout::dense(4, {100, 100, 1}));
   run("number_threads", line_of(50, 100), out);

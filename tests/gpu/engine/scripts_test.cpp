@@ -109,13 +109,13 @@ TEST_P(Engines, JudgeAndMapAnyRunsOfLanes) {
   for (int trial = 0; trial < 12; ++trial) {
     SCOPED_TRACE(trial);
     // A kernel that has raced runs in order from then on, so each trial starts anew and first only reads.
-    start({.jobs = 3});
+    start({.jobs = trial % 6 == 0 ? 14 : 3});
     const int turns = trial % 3 == 0 ? 24 : 1 + trial % 4;
     const Script script = random_script(random, turns);
     const auto rows = [&](int count) {
       return Layout::pitched(4, {script.row_bytes / 4, count, 1}, script.pitch_bytes);
     };
-    // In a large buffer the workers of the CPU engine share their counts.
+    // In a large buffer, many workers of the CPU engine share their counts.
     const Buffer& in =
         allocate(rows(trial % 6 == 0 ? (24 << 20) / script.pitch_bytes : used_rows + 1), BufferKind::pitched);
     const Buffer& out = allocate(rows(used_rows + 1), BufferKind::pitched);

@@ -223,5 +223,27 @@ TEST_P(Races, StoppingEarlyIsSaid) {
             "race a 1; race b 2");
 }
 
+TEST_P(Races, InALargeLaunchAreJudgedUntilOnlyCountsAreLeft) {
+  const OrderingEffort brief{.brief_accesses = 100, .counted_accesses = 10000};
+  const Finding cut = findings({"a[0] = i;", 200}, brief).at(0);
+  EXPECT_LT(cut.count, 1000);
+  EXPECT_THAT(cut.message, HasSubstr("at least"));
+  EXPECT_TRUE(cut.marks_conflicts);
+  EXPECT_FALSE(findings({"a[0] = i;\n __syncwarp();", 200}, brief).at(0).marks_conflicts);
+
+  const Finding small = findings({"a[0] = i;", 100}, brief).at(0);
+  EXPECT_EQ(small.count, 100 * 64 - 1);
+  EXPECT_FALSE(small.marks_conflicts);
+
+  EXPECT_EQ(findings({"a[min(i, 8000)] = i;", 200}, brief).at(0).count, 200 * 64 - 8001);
+
+  // The second line runs from the start, but races only at the end.
+  const char* late_line = "a[0] = i;\n a[1 + min(i, 12790)] = i;";
+  EXPECT_EQ(findings({late_line, 200}, brief).size(), 2);
+  // Only the last block reads another's element, which no barrier would order.
+  const char* late_block = "a[i] = i;\n b[i] = a[i == 12799 ? 0 : i ^ 1];";
+  EXPECT_EQ(findings({late_block, 200}, brief).at(0).cause, std::nullopt);
+}
+
 }  // namespace
 }  // namespace stridescope::testing

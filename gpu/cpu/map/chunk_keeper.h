@@ -1,13 +1,14 @@
 // Locks for chunks that cost nothing while a chunk has one user, as most do.
 //
 // The first worker to want a chunk keeps it. If another wants it meanwhile, that one recalls it: the keeper
-// gives up all its chunks at once, by changing its token, and that chunk is from then on locked for each
-// access.
+// gives up all its chunks at once, by changing its token, and from then on that chunk is only lent, for one
+// request at a time.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 namespace stridescope::cpu {
 
@@ -25,14 +26,20 @@ class ChunkKeeper {
   ChunkKeeper(std::span<Tenure> workers, size_t own_number);
   ChunkKeeper(const ChunkKeeper&) = delete;
   ChunkKeeper& operator=(const ChunkKeeper&) = delete;
-  ~ChunkKeeper() { give_up_all(); }
+  ~ChunkKeeper();
 
   [[nodiscard]] bool keeps(ChunkHolder& holder) const {
     return std::atomic_ref(holder).load(std::memory_order_relaxed) == token_;
   }
-  // Waits for the chunk, and may give up the others meanwhile. True if it is only lent, and must be unlocked.
-  [[nodiscard]] bool lock(ChunkHolder& holder) { return !keeps(holder) && acquire(holder); }
-  static void unlock(ChunkHolder& holder) { std::atomic_ref(holder).store(open, std::memory_order_release); }
+  // Waits for the chunk, and may give up any other meanwhile. It is this worker's until the next call.
+  void lock(ChunkHolder& holder) {
+    if (!keeps(holder) && borrowed_ != &holder) acquire(holder);
+  }
+  // At the end of each request.
+  void give_back_borrowed() {
+    if (borrowed_ != nullptr)
+      std::atomic_ref(*std::exchange(borrowed_, nullptr)).store(open, std::memory_order_release);
+  }
 
   // To be called often, between accesses: another worker may be waiting.
   void answer_recall() {
@@ -44,7 +51,7 @@ class ChunkKeeper {
   static constexpr ChunkHolder lent = 2;
   static constexpr int number_shift = 48;  // A token is the worker's number plus one, above a count.
 
-  bool acquire(ChunkHolder& holder);
+  void acquire(ChunkHolder& holder);
   void give_up_all();
   // Null unless `holder` is a token that has not lapsed.
   [[nodiscard]] Tenure* keeper_of(ChunkHolder holder) const;
@@ -52,6 +59,7 @@ class ChunkKeeper {
   std::span<Tenure> workers_;
   Tenure& own_;
   ChunkHolder token_;
+  ChunkHolder* borrowed_ = nullptr;
 };
 
 }  // namespace stridescope::cpu

@@ -1,4 +1,4 @@
-#include "gpu/cpu/access/chunk_keeper.h"
+#include "gpu/cpu/map/chunk_keeper.h"
 
 #include <thread>
 
@@ -7,6 +7,11 @@ namespace stridescope::cpu {
 ChunkKeeper::ChunkKeeper(std::span<Tenure> workers, size_t own_number)
     : workers_(workers), own_(workers[own_number]), token_(ChunkHolder{own_number + 1} << number_shift) {
   own_.token.store(token_, std::memory_order_release);
+}
+
+ChunkKeeper::~ChunkKeeper() {
+  give_back_borrowed();
+  give_up_all();
 }
 
 void ChunkKeeper::give_up_all() {
@@ -20,8 +25,9 @@ Tenure* ChunkKeeper::keeper_of(ChunkHolder holder) const {
   return tenure.token.load(std::memory_order_acquire) == holder ? &tenure : nullptr;
 }
 
-bool ChunkKeeper::acquire(ChunkHolder& holder) {
+void ChunkKeeper::acquire(ChunkHolder& holder) {
   constexpr int spins_before_yielding = 4096;
+  give_back_borrowed();
   const std::atomic_ref word(holder);
   bool contended = false;
   for (int spins = 0;; spins += spins < spins_before_yielding ? 1 : 0) {
@@ -33,7 +39,8 @@ bool ChunkKeeper::acquire(ChunkHolder& holder) {
         keeper->recalled.store(true, std::memory_order_relaxed);
     } else if (seen != lent &&
                word.compare_exchange_weak(seen, contended ? lent : token_, std::memory_order_acq_rel)) {
-      return contended;
+      if (contended) borrowed_ = &holder;
+      return;
     }
     // The keeper may be waiting for one of this worker's chunks.
     answer_recall();

@@ -1,0 +1,31 @@
+// Checks, maps and carries out a short run of faultless loads or stores, one word a lane, in global memory.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "gpu/model/access_kind.h"
+
+namespace stridescope::cpu {
+
+struct OpenBuffer;
+struct WordRun;
+struct Worker;
+
+// Carries out a run's accesses from this word of the buffer on, or changes nothing and returns false.
+using ReachWords = bool (*)(Worker& worker, const OpenBuffer& buffer, const WordRun& run, int64_t word,
+                            uint32_t* values);
+
+// A run of at most as many lanes as a strip has cells.
+struct WordRun {
+  uint64_t distance_bytes = 0;
+  std::array<ReachWords, 2> reach{};  // For when it starts within a strip, and at the start of one.
+  uint8_t first_lane = 0;
+  uint8_t lanes = 0;
+  uint8_t words = 0;  // One a lane, or one for all.
+};
+
+// For WordRun::reach.
+std::array<ReachWords, 2> ways_to_reach(AccessOp op, int words);
+
+}  // namespace stridescope::cpu

@@ -1,0 +1,123 @@
+#include "gpu/cpu/storage.h"
+
+#include <cstring>
+#include <ranges>
+
+#include "gpu/cpu/vectorize.h"
+
+namespace stridescope::cpu {
+namespace {
+
+void copy_contents(const Contents& to, const Contents& from, ByteRange range) {
+  std::memcpy(to.data.at(range.offset_bytes), from.data.at(range.offset_bytes),
+              static_cast<size_t>(range.size_bytes));
+  std::ranges::copy(words_of(from.written, range), words_of(to.written, range).begin());
+  std::ranges::copy(words_of(from.stored, range), words_of(to.stored, range).begin());
+}
+
+// A bit for each that is all ones.
+uint64_t full_words(std::span<const uint64_t> words) {
+  uint64_t bits = 0;
+  for (const uint64_t word : words | std::views::reverse) bits = 2 * bits + (word == UINT64_MAX ? 1 : 0);
+  return bits;
+}
+
+// A bit for each 64 bytes of the chunk in which an access of this kind has no fault, if it is aligned.
+uint64_t faultless_lines(const BufferRule& rule, AccessOp op, ByteRange chunk) {
+  uint64_t bits = 0;
+  for (int64_t byte = 0; byte < chunk.size_bytes;) {
+    const Fault fault = buffer_fault(rule, {.size_bytes = 1, .op = op}, chunk.offset_bytes + byte);
+    const int64_t end = byte + bytes_alike(rule, fault, chunk.offset_bytes + byte);
+    const int64_t lines = end / 64 - byte / 64;
+    if (fault == Fault::none && lines > 0) bits |= UINT64_MAX >> (64 - lines) << byte / 64;
+    byte = round_up(end, 64);
+  }
+  return bits;
+}
+
+// The cells of the chunk's whole words of the bit planes, which make whole strips.
+CellRange strips_of(const Storage& storage, int64_t chunk) {
+  const ByteRange range = chunk_range(storage, chunk);
+  return storage.map->cells_of({range.offset_bytes, round_up(range.size_bytes, 64)});
+}
+
+void fold_later_reads(const Storage& storage, int64_t chunk) {
+  const LaunchMap& map = *storage.map;
+  for (const LaterReads& reads : map.later_reads) {
+    reads.drain(chunk, strips_of(storage, chunk),
+                [&](int64_t first, const auto& counts) { map.cells.add_later_reads(first, counts); });
+  }
+}
+
+CellTotals commit_cells(const Storage& storage, int64_t chunk) {
+  const LaunchMap& map = *storage.map;
+  const CellRange cells = strips_of(storage, chunk);
+  fold_later_reads(storage, chunk);
+  const CellTotals totals = map.cells.strip_totals(cells);
+  if (totals.written == 0) return totals;
+  for (int64_t first = cells.first; first < cells.first + cells.count; first += strip_cells) {
+    const int64_t byte = first << map.cell_shift;
+    const uint64_t bits = map.cells.written_bytes(first, map.cell_shift) << (byte & 63);
+    storage.contents.written[byte >> 6] |= bits;
+    storage.contents.stored[byte >> 6] |= bits;
+  }
+  return totals;
+}
+
+}  // namespace
+
+void assign_bits(const ZeroedArray<uint64_t>& plane, ByteRange range, bool value) {
+  for (int64_t byte = range.offset_bytes; byte < range.end_bytes();) {
+    const int64_t count = std::min(64 - byte % 64, range.end_bytes() - byte);
+    const uint64_t bits = ~uint64_t{0} >> (64 - count) << (byte % 64);
+    plane[byte / 64] = value ? plane[byte / 64] | bits : plane[byte / 64] & ~bits;
+    byte += count;
+  }
+}
+
+std::span<uint64_t> words_of(const ZeroedArray<uint64_t>& plane, ByteRange range) {
+  return {plane.at(range.offset_bytes / 64), static_cast<size_t>(ceil_div(range.size_bytes, 64))};
+}
+
+void begin_chunk(const Storage& storage, int64_t chunk, const BufferRule& rule) {
+  const ByteRange range = chunk_range(storage, chunk);
+  const std::span<uint64_t> written = words_of(storage.contents.written, range);
+  Chunk& state = storage.map->chunks[chunk];
+  state.ready = true;
+  state.blank = std::ranges::all_of(written, [](uint64_t word) { return word == 0; });
+  state.readable = faultless_lines(rule, AccessOp::load, range) & full_words(written);
+}
+
+void save_chunk(const Storage& storage, int64_t chunk, const BufferRule& rule) {
+  const ByteRange range = chunk_range(storage, chunk);
+  Chunk& state = storage.map->chunks[chunk];
+  state.saved = true;
+  state.writable = faultless_lines(rule, AccessOp::store, range);
+  if (!state.blank) copy_contents(storage.map->before, storage.contents, range);
+}
+
+CellTotals commit_chunk(const Storage& storage, int64_t chunk) {
+  static const auto commit = Vectorized<commit_cells>::best();
+  return commit(storage, chunk);
+}
+
+void undo_chunk(const Storage& storage, int64_t chunk) {
+  const ByteRange range = chunk_range(storage, chunk);
+  const Chunk& state = storage.map->chunks[chunk];
+  if (!state.saved) return;
+  if (state.blank) {
+    std::fill_n(storage.contents.data.at(range.offset_bytes), range.size_bytes, std::byte{});
+    std::ranges::fill(words_of(storage.contents.written, range), 0);
+    std::ranges::fill(words_of(storage.contents.stored, range), 0);
+  } else {
+    copy_contents(storage.contents, storage.map->before, range);
+  }
+}
+
+void clear_chunk(const Storage& storage, int64_t chunk) {
+  fold_later_reads(storage, chunk);  // A launch that was given up has left some.
+  storage.map->cells.clear(strips_of(storage, chunk));
+  storage.map->chunks[chunk] = {};
+}
+
+}  // namespace stridescope::cpu

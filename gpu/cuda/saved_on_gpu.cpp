@@ -1,0 +1,35 @@
+#include "gpu/cuda/saved_on_gpu.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace stridescope::cuda {
+
+void SavedOnGpu::read(BufferId buffer, ByteRange range, std::byte* data, uint64_t* written) {
+  const std::byte* window = fetch(buffer, range.offset_bytes / window_bytes);
+  const int64_t start = range.offset_bytes % window_bytes;
+  std::memcpy(data, window + start, static_cast<size_t>(range.size_bytes));
+  std::memcpy(written, window + window_bytes + start / 8,
+              static_cast<size_t>(ceil_div(range.size_bytes, 64)) * sizeof *written);
+}
+
+const std::byte* SavedOnGpu::fetch(BufferId buffer, int64_t number) {
+  auto window = std::ranges::find_if(
+      windows_, [&](const Window& held) { return held.buffer == buffer && held.number == number; });
+  const bool is_held = window != windows_.end();
+  if (!is_held) window = std::ranges::min_element(windows_, {}, &Window::last_use);
+  *window = {buffer, number, ++uses_};
+  std::byte* place = room_.at((window - windows_.begin()) * place_bytes);
+  if (is_held) return place;
+
+  const MapJob* job = buffers_.job(buffer);
+  const DeviceContents contents = job != nullptr ? job->before : buffers_.contents(buffer);
+  const int64_t start = number * window_bytes;
+  const int64_t size_bytes =
+      std::min(window_bytes, round_up(buffers_.addresses()[buffer].size_bytes, 64) - start);
+  start_download(place, contents.data + start, size_bytes);
+  download_bytes(place + window_bytes, contents.written + start / 32, size_bytes / 8);
+  return place;
+}
+
+}  // namespace stridescope::cuda
