@@ -29,11 +29,14 @@ using ptx::Role;
 // A read of the halt flag goes all the way to the L2 cache, so a loop makes one only this often.
 constexpr int turns_between_polls = 256;
 
-std::string checker_of(const SiteRule& site) {
+std::string checker_of(const SiteRule& site, int shared_cell_shift) {
   constexpr std::array by_space{"buffer", "shared", "buffer", "local", "any"};
   constexpr std::array by_op{"load", "store", "atomic"};
-  return fmt::format("stridescope_{}_{}", by_space.at(static_cast<size_t>(site.space)),
-                     by_op.at(static_cast<size_t>(site.op)));
+  std::string_view kind = by_space.at(static_cast<size_t>(site.space));
+  if (site.size_bytes == word_bytes && site.space == Space::global) kind = "words";
+  if (site.size_bytes == word_bytes && site.space == Space::shared && shared_cell_shift == word_shift)
+    kind = "shared_words";
+  return fmt::format("stridescope_{}_{}", kind, by_op.at(static_cast<size_t>(site.op)));
 }
 
 // The last input and the last output are the active lanes.
@@ -50,9 +53,11 @@ std::string signature_of(const ptx::Function& function, size_t number) {
 // reunites them. The helpers gather exactly those lanes, however the GPU has scheduled them.
 class FunctionWriter {
  public:
-  FunctionWriter(const ptx::Function& function, const std::vector<SiteRule>& sites, std::string& text)
+  FunctionWriter(const ptx::Function& function, const std::vector<SiteRule>& sites, int shared_cell_shift,
+                 std::string& text)
       : function_(function),
         sites_(sites),
+        shared_cell_shift_(shared_cell_shift),
         text_(text),
         placed_labels_(static_cast<size_t>(function.label_count)) {}
 
@@ -272,7 +277,8 @@ class FunctionWriter {
     const SiteRule& site = sites_[static_cast<size_t>(access.index)];
     const PackedSite packed = PackedSite::of(static_cast<uint32_t>(access.index), site,
                                              static_cast<uint32_t>(std::countr_zero(site.size_bytes)));
-    call(checker_of(site), {"%pointer"}, {"%word", std::to_string(packed.bits), active_lanes()});
+    call(checker_of(site, shared_cell_shift_), {"%pointer"},
+         {"%word", std::to_string(packed.bits), active_lanes()});
     // The real address is generic, and these are allowed only with a named space.
     std::erase_if(access.modifiers, [](const std::string& modifier) {
       return modifier == "global" || modifier == "const" || modifier == "local" || modifier == "nc" ||
@@ -316,6 +322,7 @@ class FunctionWriter {
 
   const ptx::Function& function_;
   const std::vector<SiteRule>& sites_;
+  int shared_cell_shift_;
   std::string& text_;
   std::vector<bool> placed_labels_;
   int skips_ = 0;
@@ -356,7 +363,7 @@ std::string instrument(const ptx::Kernel& kernel) {
     text += n > 0 ? signature_of(kernel.functions[n], n)
                   : fmt::format(".visible .entry {}(.param .align 16 .b8 arguments[{}])",
                                 instrumented_kernel_name, argument_bytes(kernel.info));
-    FunctionWriter(kernel.functions[n], sites, text).write_body(kernel);
+    FunctionWriter(kernel.functions[n], sites, shared_cell_shift(kernel.info), text).write_body(kernel);
   }
   return text;
 }

@@ -21,8 +21,7 @@ __device__ __noinline__ inline bool reads_shared_garbage(const uint32_t* cells, 
 // `shared` is the block's arena. The first of the twins updates the cells for all.
 template <AccessOp Op>
 __device__ Fault map_shared(uint8_t* shared, PackedSite site, ByteRange array, int32_t offset_bytes,
-                            uint32_t twins) {
-  const uint32_t shift = context().shared_cell_shift;
+                            uint32_t twins, uint32_t shift) {
   uint32_t* array_cells = reinterpret_cast<uint32_t*>(shared + context().shared_bytes) +
                           (static_cast<uint32_t>(array.offset_bytes) >> shift);
   uint32_t* cells = array_cells + (offset_bytes >> shift);
@@ -63,14 +62,16 @@ __device__ __noinline__ uint64_t access_any_shared(Address address, PackedSite s
                     ? Fault::wild
                     : placement_fault(place.offset_bytes, place.array.size_bytes, address, site.size_bytes());
   if (fault == Fault::none && leads(twins))
-    fault = map_shared<Op>(arena(), site, place.array, static_cast<int32_t>(place.offset_bytes), twins);
+    fault = map_shared<Op>(arena(), site, place.array, static_cast<int32_t>(place.offset_bytes), twins,
+                           context().shared_cell_shift);
   return conclude<Op>(lanes, twins, site.number(), place.target, place.offset_bytes, fault,
                       arena() + place.array.offset_bytes + place.offset_bytes);
 }
 
 // A short cut for a whole warp that stays inside its arrays, where those lie in real shared memory.
 template <AccessOp Op>
-__device__ uint64_t access_shared(uint32_t address, PackedSite site, uint32_t lanes) {
+__device__ uint64_t access_shared(uint32_t address, PackedSite site, uint32_t lanes,
+                                  uint32_t cell_shift = context().shared_cell_shift) {
   if (lanes != whole_warp || context().arenas != nullptr) return access_any_shared<Op>(address, site, lanes);
   const SharedPlace place = find_shared(address, false);
   const auto offset = static_cast<uint32_t>(place.offset_bytes);
@@ -81,9 +82,16 @@ __device__ uint64_t access_shared(uint32_t address, PackedSite site, uint32_t la
   const uint32_t twins = count_wavefronts(whole_warp, site, address);
   thread_word() |= ThreadWord::accessed_in_phase;
   uint8_t* shared = stridescope_shared + context().arena_offset_bytes;
-  const Fault fault = leads(twins) ? map_shared<Op>(shared, site, place.array, offset, twins) : Fault::none;
+  const Fault fault =
+      leads(twins) ? map_shared<Op>(shared, site, place.array, offset, twins, cell_shift) : Fault::none;
   return conclude<Op>(whole_warp, twins, site.number(), place.target, offset, fault,
                       shared + (static_cast<uint32_t>(place.array.offset_bytes) + offset));
+}
+
+// For a kernel whose shared cells are words.
+template <AccessOp Op>
+__device__ uint64_t access_shared_words(uint32_t address, PackedSite site, uint32_t lanes) {
+  return access_shared<Op>(address, site.as_word(), lanes, word_shift);
 }
 
 template <AccessOp Op>

@@ -46,16 +46,18 @@ __device__ __noinline__ inline Fault turn_away(int32_t id, int64_t offset_bytes,
 }
 
 // Readers of a cell that many blocks share only add to it, so they never have to try again.
+__device__ inline bool add_late_reads(uint64_t* cell, Cell seen, const Touch& touch, uint32_t twins) {
+  if (!only_counts_reads(seen, touch.block_start + touch.thread_in_block)) return false;
+  if (static_cast<uint32_t>(seen.count() + (seen.bits >> late_reads_shift)) < Cell::count_limit)
+    add_globally(cell, uint64_t{twins} << late_reads_shift);
+  return true;
+}
+
 template <AccessOp Op>
 __device__ void update_buffer_cell(uint64_t* cell, Cell seen, const Touch& touch, uint32_t twins,
                                    uint64_t marks) {
   for (;;) {
-    if (Op == AccessOp::load && (marks & ~seen.bits) == 0 &&
-        only_counts_reads(seen, touch.block_start + touch.thread_in_block)) {
-      if (seen.count() + (seen.bits >> late_reads_shift) < Cell::count_limit)
-        add_globally(cell, uint64_t{twins} << late_reads_shift);
-      return;
-    }
+    if (Op == AccessOp::load && (marks & ~seen.bits) == 0 && add_late_reads(cell, seen, touch, twins)) return;
     const uint64_t next = after_twins(with_late_reads(seen), touch, twins).bits | marks;
     const uint64_t found = next == seen.bits ? next : exchange_globally(cell, seen.bits, next);
     if (found == seen.bits) return;
@@ -74,9 +76,8 @@ struct BufferSpot {
 template <AccessOp Op>
 __device__ Fault map_buffer(BufferSpot spot, int32_t id, PackedSite site, int64_t offset_bytes, Fault fault,
                             uint32_t twins) {
-  // All three loads are under way before any is needed. In L1, the data could go stale while a flag is
-  // polled.
-  if (Op == AccessOp::load) asm volatile("prefetch.global.L2 [%0];" : : "l"(spot.data));
+  // All three loads are under way before any is needed.
+  if (Op == AccessOp::load) prefetch(spot.data);
   Cell seen{read_now(spot.cells)};
   if (Op != AccessOp::store && site.reads() && fault == Fault::none) {
     const uint32_t unwritten = ~__ldg(spot.written) >> (offset_bytes & 31) & ((1U << site.size_bytes()) - 1);
@@ -121,23 +122,28 @@ __device__ __noinline__ uint64_t access_any_buffer(uint64_t address, PackedSite 
   return conclude<Op>(lanes, twins, site.number(), {site.space(), id}, offset_bytes, fault, real);
 }
 
-// A whole warp that stays on the elements of one near buffer takes a third of the instructions.
+// Lanes that stay on the elements of one near buffer take a third of the instructions.
 template <AccessOp Op>
-__device__ uint64_t access_buffer(uint64_t address, PackedSite site, uint32_t lanes) {
-  if (lanes != whole_warp) return access_any_buffer<Op>(address, site, lanes);
+__device__ uint64_t access_near_buffer(uint64_t address, PackedSite site, uint32_t lanes) {
   const NearBuffer& buffer =
-      context().near_buffers[__shfl_sync(whole_warp, NearBuffer::place_of(address), 0)];
-  if (!__all_sync(whole_warp, buffer.admits(address, site.size_bytes(), Op)) ||
+      context().near_buffers[__shfl_sync(lanes, NearBuffer::place_of(address), lowest_lane(lanes))];
+  if (!__all_sync(lanes, buffer.admits(address, site.size_bytes(), Op)) ||
       site.size_shift() < buffer.cell_shift)
     return access_any_buffer<Op>(address, site, lanes);
   const auto offset = static_cast<uint32_t>(address);
-  const uint32_t twins = count_sectors(whole_warp, site, offset);
+  const uint32_t twins = count_sectors(lanes, site, offset);
   note_buffer_access(site);
   const BufferSpot spot{buffer.data + offset, buffer.written + offset / 32,
                         buffer.cells + (offset >> buffer.cell_shift), buffer.cell_shift};
   const Fault fault =
       leads(twins) ? map_buffer<Op>(spot, buffer.id, site, offset, Fault::none, twins) : Fault::none;
-  return conclude<Op>(whole_warp, twins, site.number(), {site.space(), buffer.id}, offset, fault, spot.data);
+  return conclude<Op>(lanes, twins, site.number(), {site.space(), buffer.id}, offset, fault, spot.data);
+}
+
+template <AccessOp Op>
+__device__ uint64_t access_buffer(uint64_t address, PackedSite site, uint32_t lanes) {
+  return lanes == whole_warp ? access_near_buffer<Op>(address, site, whole_warp)
+                             : access_any_buffer<Op>(address, site, lanes);
 }
 
 }  // namespace stridescope::cuda

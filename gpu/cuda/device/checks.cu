@@ -1,6 +1,6 @@
 // The functions that an instrumented kernel calls. They are compiled to PTX and joined to each kernel's.
 #include "gpu/cuda/device/block_access.cuh"
-#include "gpu/cuda/device/buffer_access.cuh"
+#include "gpu/cuda/device/word_access.cuh"
 #include "gpu/engine/print_record.h"
 
 namespace stridescope::cuda {
@@ -39,6 +39,8 @@ extern "C" {
   STRIDESCOPE_ACCESS(name, atomic, function, Address)
 
 STRIDESCOPE_ACCESSES(buffer, access_buffer, uint64_t)
+STRIDESCOPE_ACCESSES(words, access_words, uint64_t)
+STRIDESCOPE_ACCESSES(shared_words, access_shared_words, uint32_t)
 STRIDESCOPE_ACCESSES(shared, access_shared, uint32_t)
 STRIDESCOPE_ACCESSES(local, access_local, uint64_t)
 STRIDESCOPE_ACCESSES(any, access_any, uint64_t)
@@ -49,13 +51,18 @@ __device__ __noinline__ void stridescope_begin() {
   bool halted = false;
   thread_word() = 0;
   if (thread_in_block() == 0) {
-    halted = *static_cast<volatile uint32_t*>(&context().results->halt) != 0;
+    halted = __ldca(&context().results->halt) != 0;
     const uint64_t number = block_number();
     block_header() = {.first_thread = number * context().block_threads,
                       .copy = static_cast<uint32_t>(number) & context().copy_mask,
                       .leaving_phase = ~0U,
                       .kernel_stack = stack_address()};
-    if (number % blocks_between_reports == 0) context().results->started_block = number;
+    if (number % blocks_between_reports == 0) {
+      context().results->started_block = number;
+      // The other blocks do not wait for a fresh halt flag. The fence drops the stale one from their cache.
+      halted = *static_cast<volatile uint32_t*>(&context().results->halt) != 0;
+      if (halted) __threadfence();
+    }
   }
   auto* words = reinterpret_cast<uint4*>(arena());
 #pragma unroll 1

@@ -19,6 +19,10 @@ struct PackedSite {
                            (rule.trusts_atomics ? 32U : 0U);
     return {uint64_t{flags} << 32 | number};
   }
+  // The same site, where it is known to move one word outside constant memory. The compiler then knows too.
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr PackedSite as_word() const {
+    return {uint64_t{(flags() & ~15U) | word_shift} << 32 | number()};
+  }
   [[nodiscard]] STRIDESCOPE_PORTABLE constexpr uint32_t number() const { return static_cast<uint32_t>(bits); }
   [[nodiscard]] STRIDESCOPE_PORTABLE constexpr uint32_t flags() const {
     return static_cast<uint32_t>(bits >> 32);

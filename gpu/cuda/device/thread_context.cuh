@@ -36,6 +36,11 @@ __device__ inline uint64_t exchange_globally(uint64_t* word, uint64_t expected, 
   return found;
 }
 
+// In L1, the data could go stale while a flag is polled.
+__device__ inline void prefetch(const uint8_t* data) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(data));
+}
+
 // For what the host wrote before the launch. Parts that go unused are not loaded.
 template <class Value>
 __device__ Value load_constant(const Value& value) {
