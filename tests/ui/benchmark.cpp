@@ -68,5 +68,15 @@ TEST_F(Benchmark, DISABLED_OfTheScaleWorkload) {
   EXPECT_EQ(user.run().verdict, Verdict::clean);
 }
 
+TEST_F(Benchmark, DISABLED_OfAWholeProgram) {
+  User user(
+      {.paths = {"tests/bench/scale-program.toml"}, .engine = EngineChoice::automatic, .size = {1600, 940}});
+  user.click("Run##first");
+  const Vec2 field = user.place_of("Block x").centre();
+  fmt::print("scale program, a new block size: {:.1f} ms\n",
+             median_milliseconds(user, [&](int trial) { user.wheel(field, trial % 2 == 0 ? 1 : -1); }));
+  EXPECT_NE(launch_at(user.run(), user.inspection().moment().step)->record.shape.block.x, 16);
+}
+
 }  // namespace
 }  // namespace stridescope::ui::testing
