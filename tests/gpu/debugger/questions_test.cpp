@@ -83,6 +83,19 @@ TEST_P(Questions, ElementsThatStayUnwrittenAreMarked) {
   EXPECT_EQ(std::ranges::count_if(map, &Cell::faulty), 1);
 }
 
+TEST_P(Questions, ARaceThatIsNotJudgedToTheEndIsMarkedInFull) {
+  // Only the last blocks reach the later elements, and one thread alone writes the very last.
+  Scenario scenario = scenario_with_body(
+      "if (blockIdx.x < 31 * 2048 || (blockIdx.x == 31 * 2048 && threadIdx.x == 0))\n"
+      "  out[blockIdx.x / 2048] = threadIdx.x;");
+  scenario.launches[0].grid = {Formula{"65536"}};
+  const SharedRun result = run(scenario);
+  EXPECT_LT(result->findings.at(0).count, 2048 * 32);
+  const std::vector<Cell> map = cells(result->launches.at(0).step, result->buffers[0]);
+  EXPECT_EQ(std::ranges::count_if(map, &Cell::faulty), 31);
+  EXPECT_FALSE(map.at(31).faulty());
+}
+
 // Block (2,0) has x from 16 to 23, of which 20 and up are idle. Row 1 starts at element 20, the padding.
 TEST_P(Questions, ThreadsAreIdleBusyOrFaulty) {
   const SharedRun result = run(sample_scenario("brighten"));
