@@ -141,7 +141,11 @@ bool take_branch(Worker& worker, const Operation& branch, LaneGroup& group, Lane
 void run_access(Worker& worker, const Operation& operation, LaneMask lanes, AccessFunction access) {
   const bool has_short_cut = operation.short_cut != nullptr && worker.block->observer == nullptr;
   const LaneMask left = has_short_cut ? operation.short_cut(worker, operation, lanes) : lanes;
-  if (left != 0) access(worker, operation, lanes, left);
+  if (left != 0) {
+    access(worker, operation, lanes, left);
+  } else {
+    worker.warp->accessed_in_phase |= lanes;
+  }
 }
 
 // Runs plain operations for lanes that are the last at work, and returns the first that is not plain.

@@ -45,7 +45,7 @@ void fill_block_rows(Warp& warp, const Program& program, const Block& block) {
   }
 }
 
-int64_t steady_special(ptx::Special special, const LaunchShape& shape, int lane) {
+int64_t launch_wide_special(ptx::Special special, const LaunchShape& shape, int lane) {
   using enum ptx::Special;
   const int64_t own = int64_t{1} << lane;
   switch (special) {
@@ -78,7 +78,7 @@ std::unique_ptr<Warp> make_warp(const LaunchState& state) {
       int lane = 0;
       for (uint32_t& value : row_at<uint32_t>(warp->registers(), fixed.row)) {
         value = static_cast<uint32_t>(
-            steady_special(static_cast<ptx::Special>(fixed.value), state.launch.shape, lane++));
+            launch_wide_special(static_cast<ptx::Special>(fixed.value), state.launch.shape, lane++));
       }
     } else if (fixed.wide) {
       row_at<uint64_t>(warp->registers(), fixed.row).fill(bits);

@@ -16,6 +16,7 @@ struct PhaseState {
   static constexpr uint32_t atomics = 1U << 11;
   static constexpr uint32_t clashing = reads | atomics;  // A store clashes with all, and so does a mix.
   static constexpr uint32_t many_threads = 1U << 12;
+  static constexpr uint32_t conflicting = many_threads | clashing;
 
   uint32_t bits = 0;
 
@@ -25,7 +26,7 @@ struct PhaseState {
     return {bits | kind | ((bits & thread_mask) != thread_in_block ? many_threads : 0)};
   }
   [[nodiscard]] STRIDESCOPE_PORTABLE constexpr bool conflicts() const {
-    return (bits & (many_threads | clashing)) == (many_threads | clashing);
+    return (bits & conflicting) == conflicting;
   }
 };
 

@@ -91,4 +91,10 @@ struct LaunchRecord {
   bool uneven_barrier = false;
 };
 
+inline int64_t access_count(const LaunchRecord& record) {
+  int64_t count = 0;
+  for (const SiteCounts& site : record.sites) count += site.accesses;
+  return count;
+}
+
 }  // namespace stridescope

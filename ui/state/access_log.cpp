@@ -120,10 +120,4 @@ void visit_between(Debugger& debugger, size_t step, const Waypoint& from, const 
   debugger.observe(step, blocks, observer, control);
 }
 
-int64_t access_count(const LaunchRecord& record) {
-  int64_t count = 0;
-  for (const SiteCounts& site : record.sites) count += site.accesses;
-  return count;
-}
-
 }  // namespace stridescope::ui

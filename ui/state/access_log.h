@@ -56,8 +56,6 @@ void visit_blocks(Debugger& debugger, size_t step, const BlockSelection& blocks,
 void visit_between(Debugger& debugger, size_t step, const Waypoint& from, const Waypoint& to,
                    const AccessVisitor& visit, RunControl& control);
 
-int64_t access_count(const LaunchRecord& record);
-
 // Whether it is worth running again for detail: one that had to be stopped would only run on.
 constexpr bool can_rerun(const LaunchSummary* launch) {
   return launch != nullptr && launch->ran && launch->record.end != LaunchEnd::stopped;

@@ -17,11 +17,8 @@ OrderingObserver::OrderingObserver(const LaunchRecord& record, Suspects& suspect
     if (std::ranges::find(pages, PageRisk::across_blocks) != pages.end()) risky_across_blocks_.insert(buffer);
   }
   if (!suspects.empty()) races_.emplace(record, suspects, effort.footprints, evidence);
-  int64_t accesses = 0;
-  for (const SiteCounts& counts : record.sites) {
-    sites_to_come_.insert(counts.site);
-    accesses += counts.accesses;
-  }
+  for (const SiteCounts& counts : record.sites) sites_to_come_.insert(counts.site);
+  const int64_t accesses = access_count(record);
   if (accesses > effort.counted_accesses) accesses_to_halfway_ = accesses / 2;
 }
 

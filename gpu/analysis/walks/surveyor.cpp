@@ -60,9 +60,7 @@ bool is_one_access(const Walk& line, const Stream& stream) {
 }  // namespace
 
 Surveyor::Surveyor(const Engine& engine, const LaunchRecord& record, RunControl& control)
-    : engine_(engine), record_(record), control_(control) {
-  for (const SiteCounts& site : record.sites) accesses_ += site.accesses;
-}
+    : engine_(engine), record_(record), control_(control), accesses_(access_count(record)) {}
 
 const std::vector<Walk>& Surveyor::glance() {
   if (survey_ || accesses_ <= small_launch_accesses) return survey();

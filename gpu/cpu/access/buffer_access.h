@@ -78,6 +78,7 @@ inline void count_later_reads(Worker& worker, const OpenBuffer& buffer, int64_t 
 }
 
 // Such reads take no lock. A write meanwhile conflicts with them, and the launch is run again by one worker.
+// This function is there for its name, which tests/support/races.supp gives to TSan.
 template <class Load>
 void load_without_lock(Load&& load) {
   load();

@@ -78,7 +78,6 @@ LaneMask access_global_words(Worker& worker, const Operation& operation, LaneMas
   if (cost.ideal == 0) cost = find_cost(pattern, first_offset + buffer.rule.address);
   worker.tally.count_request(operation.index, Space::global, std::popcount(lanes), cost);
   worker.warp->busy |= lanes;
-  worker.warp->accessed_in_phase |= lanes;
   return 0;
 }
 

@@ -88,13 +88,12 @@ LaneMask access_shared_words(Worker& worker, const Operation& operation, LaneMas
   Octet valueless{};
   Octet conflicts{};
   for (size_t n = 0; n < octets.size(); ++n, threads += 8) {
-    constexpr uint32_t conflicting = PhaseState::many_threads | PhaseState::clashing;
     valueless |= (octets[n] & (SharedCell::store_bit | SharedCell::atomic_bit)) == 0;
     update_shared_cells<Op>(octets[n], threads, worker.block->phase);
     Octet twin_marks;
     std::memcpy(&twin_marks, &pattern.twin_marks[8 * n], sizeof twin_marks);
     octets[n] |= twin_marks;
-    conflicts |= (octets[n] & conflicting) == conflicting;
+    conflicts |= (octets[n] & PhaseState::conflicting) == PhaseState::conflicting;
   }
   if (Op == AccessOp::load && any_bit(valueless)) return lanes;
   Row<uint32_t>& values = row_at<uint32_t>(registers, operation.operands.rows[1]);
@@ -105,7 +104,6 @@ LaneMask access_shared_words(Worker& worker, const Operation& operation, LaneMas
   });
   if (any_bit(conflicts)) worker.tally.suspect_shared_conflict();
   worker.tally.count_request(operation.index, Space::shared, warp_lanes, pattern.cost);
-  worker.warp->accessed_in_phase = all_lanes;
   return 0;
 }
 

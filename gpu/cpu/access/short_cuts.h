@@ -1,5 +1,5 @@
 // Short cuts for the commonest requests: loads and stores of one 32-bit word a lane, with no fault. Each
-// looks before it touches anything, and leaves whatever else it meets to the general code.
+// stops at the first lane that is anything else, and leaves the rest to the general code.
 #pragma once
 
 #include "gpu/cpu/program.h"

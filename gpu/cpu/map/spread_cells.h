@@ -105,7 +105,7 @@ class SpreadCells {
   static constexpr int phase_shift = Cell::phase_shift - 32;
   static constexpr uint32_t state_thread = PhaseState::thread_mask << state_shift;
   static constexpr uint32_t many_threads = PhaseState::many_threads << state_shift;
-  static constexpr uint32_t conflicting = many_threads | PhaseState::clashing << state_shift;
+  static constexpr uint32_t conflicting = PhaseState::conflicting << state_shift;
 
   static uint32_t low_of(uint64_t bits) { return static_cast<uint32_t>(bits); }
   static uint32_t high_of(uint64_t bits) { return static_cast<uint32_t>(bits >> 32); }
