@@ -105,6 +105,9 @@ void check_views(LaunchContext& launch) {
   check_row_ends(launch);
   check_shared_parts(launch);
   check_pool_parts(launch);
+  if (launch.surveyor.was_cut_short())
+    launch.step.leave_unchecked({innermost(launch.step.path), "the strides of this launch",
+                                 "the blocks that they are fitted from run far longer than the others"});
 }
 
 // After the checks, whose causes go by the rows that were known before.

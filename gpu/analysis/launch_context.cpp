@@ -77,6 +77,17 @@ bool LaunchContext::has_view_in(BufferId buffer) const {
   return std::ranges::count(views, buffer, &DeclaredView::buffer) > 0;
 }
 
+bool LaunchContext::is_cut_up(const Buffer& buffer) const {
+  return std::ranges::any_of(arguments.all(), [&](const Argument& each) {
+    return each.live_buffer(step.engine.memory()) == &buffer && each.offset_in(buffer) != 0;
+  });
+}
+
+void LaunchContext::leave_strides_unchecked(const SourceLine& line) const {
+  step.leave_unchecked({line, "the strides of this line",
+                        "they are fitted from some of the blocks, and none of those came here"});
+}
+
 void LaunchContext::raise_about(const Walk& walk, Finding finding, std::optional<AccessTally> tally) {
   if (finding.count == 0) {
     for (const SiteCounts& counts : record.sites) {

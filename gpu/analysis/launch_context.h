@@ -55,6 +55,10 @@ struct LaunchContext {
   }
   [[nodiscard]] const DeclaredView* view_of(const Argument* pointer) const;
   [[nodiscard]] bool has_view_in(BufferId buffer) const;
+  // Whether some pointer argument leads into the middle of the buffer.
+  [[nodiscard]] bool is_cut_up(const Buffer& buffer) const;
+  // For a line that no sampled block came to.
+  void leave_strides_unchecked(const SourceLine& line) const;
   // Raises a finding about the walk, and notes it among the mistakes if it is an error. A tally words it from
   // the count of its accesses.
   void raise_about(const Walk& walk, Finding finding, std::optional<AccessTally> tally = std::nullopt);

@@ -26,14 +26,17 @@ void BufferTable::create(const Buffer& buffer) {
   Storage storage{BudgetShare(budget_, contents_bytes(room_bytes), buffer.name), room_bytes};
   const bool is_pitched =
       buffer.kind == BufferKind::pitched && room_bytes == buffer.size_bytes && room_bytes > 0;
-  storage.data = is_pitched ? DeviceBytes::pitched(layout.row_bytes(), layout.pitch_bytes(),
-                                                   layout.extent.y * layout.extent.z)
-                            : DeviceBytes(room_bytes);
-  storage.planes = DeviceBytes(room_bytes / 4);
+  const auto zeroed = is_sparse ? DeviceBytes::zeroed_on_demand : DeviceBytes::zeroed;
+  if (is_pitched && !is_sparse) {
+    storage.data =
+        DeviceBytes::pitched(layout.row_bytes(), layout.pitch_bytes(), layout.extent.y * layout.extent.z);
+    fill_bytes(storage.data.at(), 0, room_bytes);
+  } else {
+    storage.data = zeroed(room_bytes);
+  }
+  storage.planes = zeroed(room_bytes / 4);
   storage.cell_shift = first_cell_shift(buffer);
   storage.mapped_bytes = is_sparse ? first_mapped_bytes : room_bytes;
-  fill_bytes(storage.data.at(), 0, room_bytes);
-  fill_bytes(storage.planes.at(), 0, room_bytes / 4);
   if (starts_written(buffer.kind)) {
     fill_bytes(storage.planes.at(), 0xff, buffer.size_bytes / 8);
     const int64_t rest = buffer.size_bytes % 8;

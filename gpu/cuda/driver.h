@@ -15,7 +15,8 @@ namespace stridescope::cuda {
   X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuDeviceGet) X(cuDeviceGetName) \
   X(cuDeviceGetCount) X(cuMemGetInfo) \
   X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) \
-  X(cuCtxSetLimit) X(cuCtxGetLimit) X(cuMemAlloc) X(cuMemAllocPitch) X(cuMemFree) X(cuMemHostAlloc) \
+  X(cuCtxSetLimit) X(cuCtxGetLimit) X(cuMemAlloc) X(cuMemAllocPitch) X(cuMemAllocManaged) \
+  X(cuMemFree) X(cuMemHostAlloc) \
   X(cuMemFreeHost) X(cuMemcpyDtoH) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoDAsync) X(cuMemcpyDtoHAsync) \
   X(cuMemsetD8) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
   X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamQuery) \

@@ -29,6 +29,25 @@ DeviceBytes DeviceBytes::pitched(int64_t row_bytes, int64_t pitch_bytes, int64_t
   return DeviceBytes(round_up(pitch_bytes * rows, 64));
 }
 
+DeviceBytes DeviceBytes::zeroed(int64_t size_bytes) {
+  DeviceBytes bytes(size_bytes);
+  fill_bytes(bytes.at(), 0, size_bytes);
+  return bytes;
+}
+
+// The manual does not promise zeros, but the driver clears each managed page that it populates, as a test
+// shows for memory that is used again.
+DeviceBytes DeviceBytes::zeroed_on_demand(int64_t size_bytes) {
+  CUdeviceptr address = 0;
+  if (driver().attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) == 0) return zeroed(size_bytes);
+  driver().check(driver().cuMemAllocManaged(&address, static_cast<size_t>(size_bytes), CU_MEM_ATTACH_GLOBAL),
+                 "allocate memory");
+  DeviceBytes bytes;
+  bytes.memory_.reset(std::bit_cast<uint8_t*>(address));
+  bytes.size_bytes_ = size_bytes;
+  return bytes;
+}
+
 bool DeviceBytes::reserve(int64_t size_bytes) {
   if (memory_ && size_bytes <= size_bytes_) return false;
   const int64_t roomy_bytes = std::max(size_bytes, 2 * size_bytes_);

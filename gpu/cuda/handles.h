@@ -23,6 +23,10 @@ class DeviceBytes {
   // With the driver's pitched call, where that gives the same pitch.
   static DeviceBytes pitched(int64_t row_bytes, int64_t pitch_bytes, int64_t rows);
 
+  static DeviceBytes zeroed(int64_t size_bytes);
+  // The same, but only the pages that are touched take memory, where the GPU can fault them in.
+  static DeviceBytes zeroed_on_demand(int64_t size_bytes);
+
   template <class T = uint8_t>
   [[nodiscard]] T* at(int64_t offset_bytes = 0) const {
     return reinterpret_cast<T*>(memory_.get() + offset_bytes);

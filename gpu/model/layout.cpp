@@ -7,10 +7,6 @@
 namespace stridescope {
 namespace {
 
-int64_t floor_div(int64_t dividend, int64_t divisor) {
-  return dividend / divisor - (dividend % divisor < 0 ? 1 : 0);
-}
-
 Location locate_in_section(const Layout& section, int64_t offset_bytes) {
   const std::optional<ViewIndex> index = ArrayView::of(section, false).index_of(offset_bytes);
   if (!index) return {.region = Region::outside};

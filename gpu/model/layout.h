@@ -35,6 +35,11 @@ STRIDESCOPE_PORTABLE constexpr Index3 unflatten(int64_t position, Index3 extent)
   return {position % extent.x, position / extent.x % extent.y, position / extent.x / extent.y};
 }
 
+// For a positive divisor.
+constexpr int64_t floor_div(int64_t dividend, int64_t divisor) {
+  return dividend / divisor - (dividend % divisor < 0 ? 1 : 0);
+}
+
 // For a dividend of zero or more and a positive divisor.
 STRIDESCOPE_PORTABLE constexpr int64_t ceil_div(int64_t dividend, int64_t divisor) {
   return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);

@@ -135,6 +135,11 @@ std::string ViewText::shape() const {
   return extents.empty() ? "" : "[" + join(extents, "][") + "]" + stepping + join(strides, ", ");
 }
 
+std::optional<Layout> ArrayView::as_stack() const {
+  const std::optional<Layout> rows = as_rows();
+  return rows && rows->slice_pitch_bytes() == rows->pitch_bytes() * rows->extent.y ? rows : std::nullopt;
+}
+
 std::optional<Layout> ArrayView::as_rows() const {
   RisingAxes sorted{};
   const size_t count = sort_upwards(axes, sorted);

@@ -50,6 +50,8 @@ struct ArrayView {
   // The same elements as rows and slices, taking the axes by rising stride. Nothing unless there are at most
   // three, elements lie side by side, and neither rows nor slices overlap.
   [[nodiscard]] std::optional<Layout> as_rows() const;
+  // The same, where each slice also starts where the one before ends.
+  [[nodiscard]] std::optional<Layout> as_stack() const;
   [[nodiscard]] Layout section(const SectionChoice& choice) const;
 
   friend bool operator==(const ArrayView&, const ArrayView&) = default;

@@ -81,8 +81,8 @@ Suspicion other_stride(const LaunchContext& launch, const DeclaredView& view, co
 
 std::optional<WalkInView> walk_in_view(const LaunchContext& launch, const DeclaredView& view,
                                        const Walk& walk) {
-  const std::optional<Layout> rows = view.view.as_rows();
-  if (!rows || rows->slice_pitch_bytes() != rows->pitch_bytes() * rows->extent.y) return std::nullopt;
+  const std::optional<Layout> rows = view.view.as_stack();
+  if (!rows) return std::nullopt;
   WalkInView seen{launch.step.engine.memory()[view.buffer], walk};
   seen.array.name = view.name();
   seen.array.kind = rows->extent.y > 1 ? BufferKind::pitched : BufferKind::plain;

@@ -9,6 +9,14 @@
 namespace stridescope::analysis {
 
 void check_local_arrays(LaunchContext& launch) {
+  for (const Mark& mark : launch.record.kernel->marks) {
+    const SourceLine where = innermost(mark.path);
+    const ArrayText* text =
+        mark.kind == MarkKind::leaves_local_array ? launch.step.run_state.array_text(where.file) : nullptr;
+    if (text != nullptr && text->indexes_by_rows(mark.array, where.line))
+      launch.step.leave_unchecked({where, fmt::format("the rows of the local array `{}`", mark.array),
+                                   "an index is checked against the whole of it"});
+  }
   for (const MarkRecord& passed : launch.marks_of(MarkKind::leaves_local_array)) {
     const Mark& mark = launch.mark(passed.mark);
     // What leaves the frame too is out of bounds.

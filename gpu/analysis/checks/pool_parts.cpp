@@ -15,15 +15,12 @@ struct Store {
   const Argument* pointer = nullptr;
 };
 
-// It is handed a part, and not the whole: some pointer leads into the middle of its buffer.
+// It is handed a part, and not the whole.
 bool is_cut_out(const LaunchContext& launch, const Walk& walk) {
   const Argument* pointer =
       walk.op == AccessOp::store && !launch.mistake_in(walk.target) ? launch.pointer_behind(walk) : nullptr;
-  const AddressSpace& memory = launch.step.engine.memory();
-  const Buffer* buffer = pointer != nullptr ? pointer->live_buffer(memory) : nullptr;
-  return buffer != nullptr && std::ranges::any_of(launch.arguments.all(), [&](const Argument& each) {
-           return each.live_buffer(memory) == buffer && each.offset_in(*buffer) != 0;
-         });
+  const Buffer* buffer = pointer != nullptr ? pointer->live_buffer(launch.step.engine.memory()) : nullptr;
+  return buffer != nullptr && launch.is_cut_up(*buffer);
 }
 
 Finding overrun_at(const LaunchContext& launch, const Walk& walk, int64_t offset_bytes) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "gpu/analysis/checks/checks.h"
 #include "gpu/model/wording.h"
@@ -20,8 +21,7 @@ struct Rows {
   bool is_declared = true;
 
   [[nodiscard]] int64_t row_of(int64_t offset_bytes) const {
-    const int64_t within = offset_bytes - origin_bytes;
-    return within / pitch_bytes - (within % pitch_bytes < 0 ? 1 : 0);
+    return floor_div(offset_bytes - origin_bytes, pitch_bytes);
   }
 };
 
@@ -200,6 +200,23 @@ void raise_crossing(LaunchContext& launch, const Walk& walk, const Buffer& array
   launch.raise_about(walk, std::move(finding));
 }
 
+// The lines that index a shared array by rows, and that none of the walks is on.
+std::set<SourceLine> unseen_tile_lines(LaunchContext& launch, const std::vector<Walk>& walks) {
+  std::set<SourceLine> lines;
+  for (const SiteCounts& counts : launch.record.sites) {
+    const SourceLine where = innermost(launch.site(counts.site).path);
+    const ArrayText* text =
+        counts.space == Space::shared ? launch.step.run_state.array_text(where.file) : nullptr;
+    if (text != nullptr &&
+        std::ranges::any_of(launch.record.kernel->shared_arrays, [&](const SharedArray& array) {
+          return text->indexes_by_rows(array.name, where.line);
+        }))
+      lines.insert(where);
+  }
+  for (const Walk& walk : walks) lines.erase(innermost(launch.path_of(walk)));
+  return lines;
+}
+
 }  // namespace
 
 void check_row_ends(LaunchContext& launch) {
@@ -207,21 +224,11 @@ void check_row_ends(LaunchContext& launch) {
     return walk.target.space != Space::local && !launch.mistake_in(walk.target);
   };
   const std::vector<Walk>& seen = launch.surveyor.glance();
-  const bool has_unseen_tile = std::ranges::any_of(launch.record.sites, [&](const SiteCounts& counts) {
-    const SourceLine where = innermost(launch.site(counts.site).path);
-    const ArrayText* text =
-        counts.space == Space::shared ? launch.step.run_state.array_text(where.file) : nullptr;
-    return text != nullptr &&
-           std::ranges::none_of(seen,
-                                [&](const Walk& walk) { return innermost(launch.path_of(walk)) == where; }) &&
-           std::ranges::any_of(launch.record.kernel->shared_arrays, [&](const SharedArray& array) {
-             return text->indexes_by_rows(array.name, where.line);
-           });
-  });
-  if (!has_unseen_tile &&
+  if (unseen_tile_lines(launch, seen).empty() &&
       std::ranges::none_of(seen, [&](const Walk& walk) { return is_open(walk) && may_cross(launch, walk); }))
     return;
   std::vector<Walk> walks = launch.surveyor.survey();
+  for (const SourceLine& line : unseen_tile_lines(launch, walks)) launch.leave_strides_unchecked(line);
   std::erase_if(walks, std::not_fn(is_open));
   for (const Walk& walk : walks) {
     const Buffer array = launch.array_of(walk.target, launch.site(walk.sites.front()));

@@ -203,10 +203,8 @@ void check_inferred_rows(LaunchContext& launch, const Walk& walk) {
 
 void report_unseen_lines(LaunchContext& launch) {
   if (unseen_lines(launch, launch.surveyor.glance()).empty()) return;
-  for (const SourceLine& line : unseen_lines(launch, launch.surveyor.survey())) {
-    launch.step.leave_unchecked({line, "the strides of this line",
-                                 "they are fitted from some of the blocks, and none of those came here"});
-  }
+  for (const SourceLine& line : unseen_lines(launch, launch.surveyor.survey()))
+    launch.leave_strides_unchecked(line);
 }
 
 // The survey's, in buffers that have no mistake yet; none unless the glance has a suspect.
@@ -220,9 +218,6 @@ std::vector<Walk> walks_to_judge(LaunchContext& launch, IsSuspect is_suspect) {
                            [&](const Walk& walk) { return is_open(walk) && is_suspect(walk); }))
     return walks;
   std::ranges::copy_if(launch.surveyor.survey(), std::back_inserter(walks), is_open);
-  if (launch.surveyor.was_cut_short())
-    launch.step.leave_unchecked({innermost(launch.step.path), "the strides of this launch",
-                                 "the blocks that they are fitted from run far longer than the others"});
   return walks;
 }
 
@@ -246,6 +241,13 @@ void check_pitched_strides(LaunchContext& launch) {
 
 void check_flat_strides(LaunchContext& launch) {
   if (!launch.views.empty()) report_unseen_lines(launch);
+  for (const DeclaredView& view : launch.views) {
+    const auto moves = [](const ViewAxis& axis) { return axis.extent > 1 && axis.stride_bytes != 0; };
+    if (!view.view.as_stack() && std::ranges::count_if(view.view.axes, moves) > 1)
+      launch.step.leave_unchecked({view.where.line > 0 ? view.where : innermost(launch.step.path),
+                                   fmt::format("the strides inside the view of `{}`", view.name()),
+                                   "it is no plain stack of rows, so only its bounds are checked"});
+  }
   const auto is_suspect = [&](const Walk& walk) {
     const DeclaredView* view = launch.view_behind(walk);
     return pitched_buffer_of(launch, walk) == nullptr &&

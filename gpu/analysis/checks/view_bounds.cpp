@@ -65,9 +65,8 @@ class FenceWatch final : public Observer {
 // The map shows that nothing was touched but the buffer's only view.
 bool keeps_inside(const LaunchContext& launch, const DeclaredView& view, const Buffer& buffer) {
   if (view.is_all_of(buffer)) return true;
-  const std::optional<Layout> rows = view.view.as_rows();
-  if (!rows || rows->slice_pitch_bytes() != rows->pitch_bytes() * rows->extent.y || rows->offset_bytes < 0 ||
-      rows->span().end_bytes() > buffer.size_bytes ||
+  const std::optional<Layout> rows = view.view.as_stack();
+  if (!rows || rows->offset_bytes < 0 || rows->span().end_bytes() > buffer.size_bytes ||
       std::ranges::count(launch.views, buffer.id, &DeclaredView::buffer) > 1)
     return false;
   const auto use = std::ranges::find(launch.record.buffers, buffer.id, &BufferUse::buffer);

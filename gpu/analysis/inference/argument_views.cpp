@@ -11,10 +11,7 @@ namespace {
 constexpr size_t most_walked_views = 256;
 
 bool stands_for_a_part(LaunchContext& launch, const Argument& pointer, const Buffer& buffer) {
-  const bool is_cut = std::ranges::any_of(launch.arguments.all(), [&](const Argument& each) {
-    return each.live_buffer(launch.step.engine.memory()) == &buffer && each.offset_in(buffer) != 0;
-  });
-  return is_cut || std::ranges::any_of(launch.surveyor.glance(), [&](const Walk& walk) {
+  return launch.is_cut_up(buffer) || std::ranges::any_of(launch.surveyor.glance(), [&](const Walk& walk) {
            return walk.dimensions.size() > 3 && buffer.kind != BufferKind::pitched &&
                   launch.pointer_behind(walk) == &pointer;
          });

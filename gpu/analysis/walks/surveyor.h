@@ -24,7 +24,7 @@ class Surveyor {
   [[nodiscard]] Walk cut_at(const Walk& walk, const std::vector<int64_t>& seams_bytes) const;
   // What a walk was fitted to.
   [[nodiscard]] const Stream& stream_of(const Walk& walk) const;
-  [[nodiscard]] bool was_cut_short() const { return sample_.cut_short; }
+  [[nodiscard]] bool was_cut_short() const { return survey_ && sample_.cut_short; }
   [[nodiscard]] const std::vector<int64_t>& surveyed_blocks() const { return sample_.blocks; }
 
  private:

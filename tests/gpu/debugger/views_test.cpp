@@ -111,6 +111,35 @@ TEST_P(Views, OneThatFitsNoKernelIsReported) {
   EXPECT_THAT(stray->unchecked.at(0).why, HasSubstr("neither in a kernel"));
 }
 
+TEST_P(Views, WhatIsCheckedForItsBoundsAloneIsReported) {
+  EXPECT_THAT(run(with_comment("out[4][8]"))->unchecked, IsEmpty());
+  EXPECT_EQ(run(with_comment("out[2][2][2][4]"))->unchecked.at(0).what,
+            "the strides inside the view of `out`");
+  const SharedRun local =
+      run(scenario_with_body("int m[6][5];\nfor (int i = 0; i < 30; ++i) m[i / 5][i % 5] = i * "
+                             "clock();\nout[threadIdx.x] = m[threadIdx.x % 6][threadIdx.x % 5];"));
+  EXPECT_EQ(local->unchecked.at(0).what, "the rows of the local array `m`");
+}
+
+TEST_P(Views, AVeryLargeBufferStartsZeroAndUnwrittenEachTime) {
+  ScratchFolder folder;
+  const SharedRun result = run(open_input({folder.write("again.cu", R"(#include <cstdio>
+__global__ void peek(const int* table, int* sum) { atomicAdd(sum, table[threadIdx.x << 22]); }
+int main() {
+  int *table, *sum;
+  cudaMallocManaged(&sum, 4);
+  for (int round = 0; round < 3; ++round) {
+    cudaMalloc(&table, 512 << 20);
+    peek<<<1, 32>>>(table, sum);
+    for (int n = 0; n < 32; ++n) cudaMemset(table + (n << 22), 1, 4096);
+    cudaFree(table);
+  }
+  printf("%d", *sum);
+})")}));
+  EXPECT_EQ(result->program->standard_output, "0");
+  EXPECT_EQ(result->findings.at(0).count, 96);
+}
+
 TEST_P(Views, ACaptureKeepsThoseItWasMadeWithAndTakesNewOnes) {
   ScratchFolder folder;
   const CaptureFile capture{folder.path() + "/run.capture"};
