@@ -17,7 +17,7 @@ inline constexpr auto wire_form<CopyForm> = CopyForm::slices;
 template <>
 inline constexpr auto wire_form<Code> = Code::view_overrun;
 template <>
-inline constexpr auto wire_form<Cause> = Cause::overlapping_parts;
+inline constexpr auto wire_form<Cause> = Cause::unused_axis;
 template <>
 inline constexpr auto wire_form<Severity> = Severity::note;
 

@@ -65,8 +65,9 @@ constexpr auto cause_table = std::to_array<std::string_view>({"flat-copy",
                                                               "wrong-leading-dimension",
                                                               "index-overflow",
                                                               "shared-too-small",
-                                                              "overlapping-parts"});
-static_assert(cause_table.size() == static_cast<size_t>(Cause::overlapping_parts) + 1);
+                                                              "overlapping-parts",
+                                                              "unused-axis"});
+static_assert(cause_table.size() == static_cast<size_t>(Cause::unused_axis) + 1);
 
 }  // namespace
 

@@ -10,6 +10,7 @@
 
 #include "gpu/base/source.h"
 #include "gpu/model/buffer.h"
+#include "gpu/model/fix.h"
 #include "gpu/model/launch_shape.h"
 
 namespace stridescope {
@@ -45,7 +46,6 @@ enum class Code : uint8_t {
   view_overrun,
 };
 
-// Where two fit, the earlier wins.
 enum class Cause : uint8_t {
   flat_copy,
   pitch_ignored,
@@ -67,6 +67,7 @@ enum class Cause : uint8_t {
   index_overflow,
   shared_too_small,
   overlapping_parts,
+  unused_axis,
 };
 
 enum class Severity : uint8_t { error, note };
@@ -76,6 +77,32 @@ enum class Verdict : uint8_t { clean, faulty, none };
 struct RelatedLine {
   SourceLine where;
   std::string role;  // "called from here", "allocated here"
+};
+
+// A step, a size or an offset that the program has, and the one that would fit.
+struct Misfit {
+  int64_t taken_bytes = 0;
+  int64_t due_bytes = 0;
+};
+
+// How far an access goes along one axis of its array.
+struct Reach {
+  int64_t start = 0;
+  int64_t count = 1;
+  int64_t room = 0;  // The positions that the array has.
+  int64_t stride_bytes = 0;
+  int64_t thread_span = 1;
+  int launch_axis = -1;  // None for a loop.
+
+  [[nodiscard]] bool overruns() const { return start < 0 || start + count > room; }
+};
+
+// The numbers behind a cause, which edits are worked out from.
+struct Facts {
+  std::optional<Misfit> misfit;
+  std::vector<Reach> reaches;  // Columns first.
+  std::optional<LaunchShape> due_shape;
+  std::string due_name;  // A copy's right kind, or the parameter that has to be a reference.
 };
 
 struct Finding {
@@ -102,7 +129,9 @@ struct Finding {
   std::string message;      // What happened.
   std::string first;        // Where it first happened, in words.
   std::string explanation;  // Why.
-  std::string hint;         // The change to make.
+  std::string hint;         // The change to make, in words. Any second line is an option to give.
+  Facts facts;
+  std::vector<Fix> fixes;  // Only where edits were tried.
 };
 
 // Something that a run did not look at.

@@ -1,6 +1,7 @@
 // What is known of a kernel before it runs: its parameters, access sites, barriers and shared arrays.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -118,6 +119,8 @@ struct KernelInfo {
   bool steered_by_memory = true;  // If not, it makes the same accesses whatever its loads return.
   bool orders_finely = false;     // Fences, or a __syncwarp of some lanes, can order any set of its threads.
   bool fences_device = false;
+  std::array<bool, 3> reads_thread_index{};  // By axis. A lane's or a warp's number counts as all.
+  std::array<bool, 3> reads_block_index{};
   bool reaches_system = false;                  // It has a fence or an atomic whose scope takes in the host.
   std::vector<UnsupportedFeature> unsupported;  // If there is any, the kernel is never run.
 

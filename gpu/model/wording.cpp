@@ -94,11 +94,6 @@ std::string coordinates_text(Index3 index) { return axes_text(index, 3, ","); }
 
 std::string extent_text(Index3 extent) { return axes_text(extent, axis_count(extent), "x"); }
 
-std::string dim3_text(Index3 extent) {
-  const int axes = axis_count(extent);
-  return axes == 1 ? std::to_string(extent.x) : "dim3(" + axes_text(extent, axes, ", ") + ")";
-}
-
 std::string thread_text(const LaunchShape& shape, const ThreadPlace& place) {
   const Index3 axes{1, std::max(shape.grid.y, shape.block.y), std::max(shape.grid.z, shape.block.z)};
   return fmt::format("block {} thread {}", index_text(place.block, axes), index_text(place.thread, axes));
@@ -165,10 +160,6 @@ std::string type_text(const ElementType& type) {
   return type.size_bytes() == 1 ? "byte" : fmt::format("{}-byte element", type.size_bytes());
 }
 
-std::string type_in_code(const ElementType& type, int64_t size_bytes) {
-  return type.name.empty() || type.size_bytes() != size_bytes ? "T" : type.name;
-}
-
 std::string call_text(CopyForm form, bool is_fill) {
   std::string stem = is_fill ? "cudaMemset" : "cudaMemcpy";
   if (form == CopyForm::flat) return stem;
@@ -196,6 +187,8 @@ std::string_view use_text(ValueUse use) {
 }
 
 std::string_view fault_phrase(Fault fault) { return fault_words.at(static_cast<size_t>(fault)).phrase; }
+
+std::string fix_text(const Fix& fix) { return fmt::format("{}; tried: {}", fix.summary, fix.tried); }
 
 std::string_view stop_text() {
   return was_interrupted() ? "when the run was interrupted" : "at the time limit";

@@ -36,8 +36,6 @@ std::string index_text(Index3 index, Index3 extent);
 // As options take them: "3,1,0", "16x8".
 std::string coordinates_text(Index3 index);
 std::string extent_text(Index3 extent);
-// As a launch takes it: "256", "dim3(16, 8)".
-std::string dim3_text(Index3 extent);
 // "block (0,0) thread (0,1)"
 std::string thread_text(const LaunchShape& shape, const ThreadPlace& place);
 
@@ -60,8 +58,6 @@ std::string line_text(const CallPath& path);
 
 // "float", or "12-byte element"
 std::string type_text(const ElementType& type);
-// What to write for the type in code: its name, or T where it has none or not that size.
-std::string type_in_code(const ElementType& type, int64_t size_bytes);
 // "cudaMemcpy2D"
 std::string call_text(CopyForm form, bool is_fill);
 
@@ -74,6 +70,9 @@ std::string_view name_of(Fault fault);
 std::string_view use_text(ValueUse use);
 // To follow a count or an access: "in padding".
 std::string_view fault_phrase(Fault fault);
+
+// "add a barrier; tried: the run is then clean"
+std::string fix_text(const Fix& fix);
 
 // "at the time limit", or "when it was interrupted"
 std::string_view stop_text();

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <optional>
 
+#include <fmt/core.h>
+
 #include "gpu/base/files.h"
 #include "gpu/base/text.h"
 #include "gpu/source/headers.h"
@@ -139,6 +141,15 @@ Finding finding_of(const Diagnostic& diagnostic, std::span<const SourceFile> sou
   if (finding.where.line == 0 && !sources.empty()) {
     finding.where.file = sources.front().name;
     code = sources.front().text;
+  }
+  if (const auto& places = diagnostic.places; !places.empty() && places.front().line > 0 &&
+                                              is_library_file(places.front().file) &&
+                                              finding.where.line == 0) {
+    finding.explanation =
+        fmt::format("the error is on line {} of {}", places.front().line, file_name_of(places.front().file));
+    finding.hint =
+        "a macro of yours may replace a name in that header: rename it, or define it after the #include";
+    return finding;
   }
   add_compile_hint(finding, code);
   return finding;

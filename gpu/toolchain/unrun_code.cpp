@@ -97,7 +97,7 @@ std::optional<Finding> mistake_in(const AllocationText& allocation, const std::v
       .code = Code::compile_error,
       .message = fmt::format("{} is given the right address, but as a void* where it takes a void**", call),
       .explanation = "C lets a void* pass for any pointer, and C++ does not",
-      .hint = fmt::format("{}((void**){}{}, ...)", call, takes_address ? "&" : "", name)};
+      .hint = "cast it to void**, or not at all"};
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ Finding pointer_not_address(const std::string& call, const std::string& name) {
           .explanation = fmt::format("{} writes the new buffer's address into {}, and to change a "
                                      "variable it must be told where that variable is",
                                      call, name),
-          .hint = fmt::format("{}(&{}, ...)", call, name)};
+          .hint = fmt::format("pass its address, &{}", name)};
 }
 
 void judge_allocations(const SourceFile& source, std::vector<Finding>& findings,

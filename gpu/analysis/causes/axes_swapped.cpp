@@ -45,9 +45,7 @@ Suspicion crossed_block_indices(const AccessEvidence& access, const ArrayAxis& f
       fmt::format("threadIdx.{0} is paired with blockIdx.{1} and threadIdx.{1} with blockIdx.{0}, so the "
                   "threads span {2} x {3} where {4} has {5} x {6}",
                   x, y, a.launched, b.launched, access.buffer.name, first.room, second.room),
-      fmt::format("keep each axis to itself\n{0} = blockIdx.{0} * blockDim.{0} + threadIdx.{0}\n"
-                  "{1} = blockIdx.{1} * blockDim.{1} + threadIdx.{1}",
-                  x, y)};
+      "keep each index to one axis"};
 }
 
 // The threads run out along one axis and are to spare along another.
@@ -66,7 +64,8 @@ Suspicion swapped_grid(const AccessEvidence& access, const ArrayAxis& first, con
   const int64_t b_blocks = along(shape.grid, b_axis);
   const bool by_blocks = b_blocks * a.block_span >= first.room && a_blocks * b.block_span >= second.room;
   const bool by_threads = b.launched >= first.room && a.launched >= second.room;
-  if (a_axis == b_axis || (!by_blocks && !by_threads)) return std::nullopt;
+  const bool fits_already = a.launched == first.room && b.launched == second.room;
+  if (a_axis == b_axis || fits_already || (!by_blocks && !by_threads)) return std::nullopt;
   LaunchShape right = shape;
   right.grid = with_axis(with_axis(shape.grid, a_axis, ceil_div(first.room, a.block_span)), b_axis,
                          ceil_div(second.room, b.block_span));
@@ -75,25 +74,14 @@ Suspicion swapped_grid(const AccessEvidence& access, const ArrayAxis& first, con
     right.block = with_axis(with_axis(shape.block, a_axis, along(shape.block, b_axis)), b_axis,
                             along(shape.block, a_axis));
   }
-  return Diagnosis{
-      Cause::axes_swapped,
-      fmt::format("the threads span {} x {}, but {} is {} x {}: the launch has {} and {} the wrong way round",
-                  a.launched, b.launched, access.buffer.name, first.room, second.room, axis_letter(a_axis),
-                  axis_letter(b_axis)),
-      fmt::format("size {} by the columns and {} by the rows\n<<<{}, {}>>>", axis_letter(a_axis),
-                  axis_letter(b_axis), dim3_text(right.grid), dim3_text(right.block))};
-}
-
-std::string allocation_text(const Buffer& buffer, const std::vector<ArrayAxis>& axes, size_t first,
-                            size_t second) {
-  std::vector<int64_t> rooms;
-  rooms.reserve(axes.size());
-  for (const ArrayAxis& axis : axes) rooms.push_back(axis.room);
-  std::swap(rooms[first], rooms[second]);
-  const int64_t width_bytes = rooms[0] * axes[0].stride_bytes;
-  return rooms.size() > 2
-             ? fmt::format("make_cudaExtent({}, {}, {})", width_bytes, rooms[1], rooms[2])
-             : fmt::format("cudaMallocPitch(&{}, &pitch, {}, {})", buffer.name, width_bytes, rooms[1]);
+  return with_shape(
+      {Cause::axes_swapped,
+       fmt::format(
+           "the threads span {} x {}, but {} is {} x {}: the launch has {} and {} the wrong way round",
+           a.launched, b.launched, access.buffer.name, first.room, second.room, axis_letter(a_axis),
+           axis_letter(b_axis)),
+       fmt::format("size {} by the columns and {} by the rows", axis_letter(a_axis), axis_letter(b_axis))},
+      right);
 }
 
 // Each of two indices goes as far as the other's axis is long.
@@ -120,18 +108,17 @@ Suspicion swapped_extents(const AccessEvidence& access, const std::vector<ArrayA
                      fmt::format("the kernel covers {} elements, but {} is allocated as {}",
                                  extents_text(axes, [](const ArrayAxis& axis) { return axis.count(); }), name,
                                  extents_text(axes, [](const ArrayAxis& axis) { return axis.room; })),
-                     "exchange the two indices, or the two sizes in the allocation\n" +
-                         allocation_text(access.buffer, axes, first, second)};
+                     "exchange the two indices, or the two sizes in the allocation"};
   }
   const int64_t per_element = std::max<int64_t>(access.buffer.layout.element_bytes / a.stride_bytes, 1);
   const int64_t wrong = a.room / per_element;
-  return Diagnosis{
-      Cause::axes_swapped,
-      fmt::format("rows are stepped by {} elements, but that is how many rows there are; each is {} long",
-                  wrong, b.room),
-      axes.size() == 2
-          ? fmt::format("multiply the row by the number of columns\n{}[row * {} + column]", name, b.room)
-          : "multiply each index by the extents of those that run faster"};
+  return with_misfit(
+      {Cause::axes_swapped,
+       fmt::format("rows are stepped by {} elements, but that is how many rows there are; each is {} long",
+                   wrong, b.room),
+       axes.size() == 2 ? "multiply the row by the number of columns"
+                        : "multiply each index by the extents of those that run faster"},
+      b.stride_bytes, b.stride_bytes / wrong * b.room);
 }
 
 // In a flat volume, the counts fill the buffer but the strides are made of the wrong ones.
@@ -144,12 +131,12 @@ Suspicion shuffled_volume(const AccessEvidence& access) {
   const int64_t row = dimensions[1].stride_bytes / element_bytes;
   if (counts.product() * element_bytes != access.buffer.size_bytes || (row != counts.y && row != counts.z))
     return std::nullopt;
-  return Diagnosis{
-      Cause::axes_swapped,
-      fmt::format("rows are stepped by {} elements, another axis's extent, but each is {} long", row,
-                  counts.x),
-      fmt::format("multiply each index by the extents of those that run faster\n{}[(z * {} + y) * {} + x]",
-                  access.buffer.name, counts.y, counts.x)};
+  return with_misfit(
+      {Cause::axes_swapped,
+       fmt::format("rows are stepped by {} elements, another axis's extent, but each is {} long", row,
+                   counts.x),
+       "multiply each index by the extents of those that run faster"},
+      dimensions[1].stride_bytes, dimensions[0].reach_bytes());
 }
 
 }  // namespace
@@ -189,9 +176,7 @@ Suspicion axes_swapped(const CopyEvidence& copy) {
   return Diagnosis{
       Cause::axes_swapped,
       fmt::format("the call takes {}, but {} is allocated with {}", text(given), pitched->name(), text(has)),
-      "give the sizes in the same order in both calls: the width in bytes, then the height\n" +
-          (has.z > 1 ? fmt::format("make_cudaExtent({}, {}, {})", has.x, has.y, has.z)
-                     : copy.call_by_rows(std::to_string(has.x), has.y))};
+      "give the sizes in the same order in both calls: the width in bytes, then the height"};
 }
 
 }  // namespace stridescope::analysis

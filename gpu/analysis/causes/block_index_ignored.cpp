@@ -31,8 +31,7 @@ Suspicion block_index_ignored(const AccessEvidence& access) {
                                  "write the first {} of {}",
                                  axis_letter(launch_axis), blocks, left->count(),
                                  counted(left->room, left == axes.begin() ? "element" : "row")),
-                     fmt::format("give each block its own part\nblockIdx.{0} * blockDim.{0} + threadIdx.{0}",
-                                 axis_letter(launch_axis))};
+                     "give each block its own part"};
   }
   return std::nullopt;
 }

@@ -23,13 +23,13 @@ Diagnosis diagnose_stray(const AccessEvidence& access) {
   const Suspicion named = first_fitting(
       access, {index_overflow, pitch_ignored, wrong_pitch, pitch_as_elements, wrong_slice_pitch,
                size_in_elements, axes_swapped, shared_too_small, missing_guard, borrowed_pitch});
-  return named ? *named : observe_stray(access);
+  return access.with_facts(named ? *named : observe_stray(access));
 }
 
 Diagnosis diagnose_gap(const AccessEvidence& access) {
   const Suspicion named =
       first_fitting(access, {wrong_slice_pitch, axes_swapped, block_index_ignored, grid_too_small});
-  return named ? *named : observe_gap(access);
+  return access.with_facts(named ? *named : observe_gap(access));
 }
 
 Diagnosis diagnose_copy(const CopyEvidence& copy) {

@@ -1,9 +1,8 @@
 #include "gpu/analysis/causes/evidence.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "gpu/analysis/walks/overlay.h"
 #include "gpu/model/wording.h"
 
 namespace stridescope::analysis {
@@ -24,12 +23,17 @@ Index3 AccessEvidence::strides_with_rows(int64_t row_stride_bytes) const {
   return strides;
 }
 
-std::string AccessEvidence::type_name() const { return type_in_code(buffer.type, buffer.type.size_bytes()); }
-
-std::string AccessEvidence::pitched_element() const {
-  const std::string row =
-      buffer.layout.extent.z > 1 ? fmt::format("(z * {} + y)", buffer.layout.extent.y) : std::string("y");
-  return fmt::format("(({}*)((char*){} + {} * pitch))[x]", type_name(), buffer.name, row);
+Diagnosis AccessEvidence::with_facts(Diagnosis diagnosis) const {
+  for (const ArrayAxis& axis : overlay(walk, buffer)) {
+    const Dimension walked = axis.walked.value_or(Dimension{});
+    diagnosis.facts.reaches.push_back(
+        {axis.start, axis.count(), axis.room, axis.stride_bytes, walked.thread_span, walked.axis()});
+  }
+  const std::optional<Index3> used = diagnosis.used_stride_bytes;
+  if (!used || diagnosis.facts.misfit || !is_pitched()) return diagnosis;
+  const Layout& layout = buffer.layout;
+  return used->y != layout.pitch_bytes() ? with_misfit(diagnosis, used->y, layout.pitch_bytes())
+                                         : with_misfit(diagnosis, used->z, layout.slice_pitch_bytes());
 }
 
 bool CopyPart::overruns() const {
@@ -43,21 +47,6 @@ std::vector<int64_t> CopyEvidence::element_sizes() const {
   const bool blamed_tells = blamed.buffer != nullptr && (!other || blamed.buffer->type.size_bytes() > 1);
   return likely_element_sizes(blamed_tells || !other || other->buffer == nullptr ? blamed.buffer
                                                                                  : other->buffer);
-}
-
-std::string CopyEvidence::call_by_rows(const std::string& width_bytes, int64_t rows) const {
-  const bool two_pitches = other && other->is_pitched() && blamed.is_pitched();
-  const auto side = [&](const CopyPart& part, std::string_view own_pitch) {
-    const std::string pitch(two_pitches ? own_pitch : "pitch");
-    return fmt::format("{}, {}", part.buffer != nullptr ? part.buffer->name : "host",
-                       part.is_pitched() ? pitch : width_bytes);
-  };
-  if (!other) return fmt::format("cudaMemset2D({}, value, {}, {})", side(blamed, ""), width_bytes, rows);
-  const CopyPart& to = blames_destination ? blamed : *other;
-  const CopyPart& from = blames_destination ? *other : blamed;
-  return fmt::format("cudaMemcpy2D({}, {}, {}, {}, cudaMemcpy{}To{})", side(to, "dstPitch"),
-                     side(from, "srcPitch"), width_bytes, rows, from.buffer != nullptr ? "Device" : "Host",
-                     to.buffer != nullptr ? "Device" : "Host");
 }
 
 std::vector<int64_t> likely_element_sizes(const Buffer* buffer) {

@@ -23,9 +23,8 @@ struct AccessEvidence {
   [[nodiscard]] const Dimension* stepping_by(int64_t stride_bytes) const;
   // The steps along a row, by rows and by slices, given the one that is taken for the rows.
   [[nodiscard]] Index3 strides_with_rows(int64_t row_stride_bytes) const;
-  [[nodiscard]] std::string type_name() const;
-  // The element at (x, y) or (x, y, z) of a pitched buffer, in code.
-  [[nodiscard]] std::string pitched_element() const;
+  // With how far the walk goes along each axis, and the misfit that a pitched buffer's stride implies.
+  [[nodiscard]] Diagnosis with_facts(Diagnosis diagnosis) const;
 };
 
 // One side of a copy or fill.
@@ -51,8 +50,6 @@ struct CopyEvidence {
   [[nodiscard]] std::string call_name() const;
   // The element size of either side's buffer if one is known; else the usual ones.
   [[nodiscard]] std::vector<int64_t> element_sizes() const;
-  // The call, in code, that moves rows of this width with each side's own pitch.
-  [[nodiscard]] std::string call_by_rows(const std::string& width_bytes, int64_t rows) const;
 };
 
 // Bytes that were read or copied to the host, though nothing wrote them.

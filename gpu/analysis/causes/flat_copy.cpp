@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "gpu/analysis/causes/causes.h"
+#include "gpu/model/wording.h"
 
 namespace stridescope::analysis {
 
@@ -30,9 +31,9 @@ Suspicion flat_copy(const CopyEvidence& copy) {
     explanation +=
         fmt::format(" and those of {} {}", copy.other->name(), copy.other->buffer->layout.pitch_bytes());
   }
-  return Diagnosis{Cause::flat_copy, explanation,
-                   "go row by row\n" + copy.call_by_rows(std::to_string(layout.row_bytes()),
-                                                         layout.extent.y * layout.extent.z)};
+  return with_misfit({Cause::flat_copy, explanation,
+                      fmt::format("go row by row, with {}", call_text(CopyForm::rows, !copy.other))},
+                     layout.row_bytes(), layout.pitch_bytes());
 }
 
 }  // namespace stridescope::analysis

@@ -31,7 +31,6 @@ int64_t positions_missed(const ArrayAxis& axis) {
 struct Enlargement {
   LaunchShape shape;
   std::string explanation;
-  std::string rounding;
 };
 
 void enlarge(Enlargement& right, const ArrayAxis& axis, int launch_axis) {
@@ -46,8 +45,6 @@ void enlarge(Enlargement& right, const ArrayAxis& axis, int launch_axis) {
   } else {
     const int64_t span = axis.walked ? axis.walked->block_span : 1;
     shape.grid = with_axis(shape.grid, launch_axis, ceil_div(needed, span));
-    if (right.rounding.empty() && span > 1)
-      right.rounding = fmt::format("  // ({0} + {1} - 1) / {1}", needed, span);
   }
   right.explanation +=
       fmt::format("{}along {}, {} of {} {} only {} of {}", right.explanation.empty() ? "" : "; ",
@@ -73,19 +70,17 @@ Suspicion grid_too_small(const AccessEvidence& access) {
   if (right.explanation.empty()) return std::nullopt;
   const std::string hint =
       right.shape.block_threads() > device_limits::block_threads
-          ? "let each thread take several elements\nfor (int x = threadIdx.x; x < width; x += blockDim.x)"
-          : fmt::format("launch enough threads, rounding the grid up\n<<<{}, {}>>>{}",
-                        dim3_text(right.shape.grid), dim3_text(right.shape.block), right.rounding);
-  return Diagnosis{Cause::grid_too_small, right.explanation, hint};
+          ? "let each thread take several elements, in a loop that steps by the block's size"
+          : "launch enough threads, rounding the grid up";
+  return with_shape({Cause::grid_too_small, right.explanation, hint}, right.shape);
 }
 
 Suspicion grid_too_small(const LaunchShape& refused) {
   if (refused.block_count() != 0 || refused.block_threads() <= 0) return std::nullopt;
   return Diagnosis{
       Cause::grid_too_small,
-      "an integer division gives 0 blocks where there are fewer elements than a block has threads",
-      fmt::format("round the grid up, and skip the launch if there are no elements\n(n + {0} - 1) / {0}",
-                  refused.grid.x == 0 ? refused.block.x : refused.block.y)};
+      "either no elements are left, or their number was divided by the block's size and rounded down",
+      "skip the launch if there are no elements, and round the grid up"};
 }
 
 }  // namespace stridescope::analysis

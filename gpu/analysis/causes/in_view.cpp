@@ -52,11 +52,12 @@ Diagnosis stepped_otherwise(const LaunchContext& launch, const DeclaredView& vie
                             int64_t step_bytes) {
   const bool is_column_major = axis == 0 && view.view.axes.size() == 2;
   const std::string_view parts = is_column_major ? "columns" : "rows";
-  return {Cause::wrong_leading_dimension,
-          fmt::format("`{}` is stepped by {}, but its {} lie {} apart", view.name(),
-                      launch.arguments.text_for(step_bytes / view.view.element_bytes), parts,
-                      view.stride_text(axis)),
-          fmt::format("step its {} by {}", parts, view.stride_text(axis))};
+  return with_misfit({Cause::wrong_leading_dimension,
+                      fmt::format("`{}` is stepped by {}, but its {} lie {} apart", view.name(),
+                                  launch.arguments.text_for(step_bytes / view.view.element_bytes), parts,
+                                  view.stride_text(axis)),
+                      fmt::format("step its {} by {}", parts, view.stride_text(axis))},
+                     step_bytes, std::abs(view.view.axes[axis].stride_bytes));
 }
 
 // An index runs as far as an axis does, but in steps that no axis has.
@@ -124,6 +125,8 @@ Diagnosis diagnose_in_view(LaunchContext& launch, const DeclaredView& view, cons
     named = {.explanation =
                  fmt::format("`{}` is declared to have {} elements", view.name(), join(extents, " x "))};
   }
+  if (seen)
+    named = AccessEvidence{launch, launch.surveyor.survey(), seen->walk, seen->array}.with_facts(*named);
   // The maps count from the allocation's start, and these strides from the view's.
   named->used_stride_bytes.reset();
   if (view.where.line > 0) named->related.push_back({view.where, "the view is declared here"});

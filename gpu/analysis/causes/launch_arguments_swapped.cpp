@@ -24,7 +24,7 @@ Suspicion launch_arguments_swapped(const LaunchShape& refused) {
       Cause::launch_arguments_swapped,
       fmt::format("the grid comes first and the block second; {} would be a valid block, and {} a valid grid",
                   extent_text(refused.grid), extent_text(refused.block)),
-      fmt::format("exchange the two\n<<<{}, {}>>>", dim3_text(refused.block), dim3_text(refused.grid))};
+      "exchange the two"};
 }
 
 }  // namespace stridescope::analysis

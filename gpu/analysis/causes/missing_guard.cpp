@@ -5,6 +5,8 @@
 
 #include "gpu/analysis/causes/causes.h"
 #include "gpu/analysis/walks/overlay.h"
+#include "gpu/base/text.h"
+#include "gpu/base/transformed.h"
 #include "gpu/model/wording.h"
 
 namespace stridescope::analysis {
@@ -54,29 +56,22 @@ Surplus surplus_along(const AccessEvidence& access, const ArrayAxis& axis) {
   return is_spare ? Surplus::threads : Surplus::unexplained;
 }
 
-std::string index_name(const std::vector<ArrayAxis>& axes, size_t n) {
-  return axes.size() == 1 ? "i" : std::string(1, axis_letter(static_cast<int>(n)));
-}
-
 Diagnosis for_last_thread(const AccessEvidence& access, const std::vector<ArrayAxis>& axes, size_t n) {
   const ArrayAxis& axis = axes[n];
-  const std::string index = index_name(axes, n);
   const int64_t share_bytes = axis.walked->thread_span * axis.stride_bytes;
   const int64_t row_bytes = access.is_pitched() ? access.buffer.layout.row_bytes() : access.buffer.size_bytes;
   if (n == 0 && (access.is_pitched() || axes.size() == 1) && row_bytes % share_bytes != 0) {
-    const int64_t element_bytes = access.buffer.layout.element_bytes;
     return {
         Cause::missing_guard,
         fmt::format(
             "each thread takes {} bytes but only its first is tested, and {} bytes are no multiple of that",
             share_bytes, row_bytes),
-        fmt::format("test the thread's last element too, and do the rest one by one\nif ({} + {} <= {}) ...",
-                    index, share_bytes / element_bytes, row_bytes / element_bytes)};
+        "test the thread's last element too, and do the rest one by one"};
   }
   return {Cause::missing_guard,
-          fmt::format("the guard lets {} = {} through, but the last valid index is {}", index, axis.room,
+          fmt::format("the guard lets the index {} through, but the last valid one is {}", axis.room,
                       axis.room - 1),
-          fmt::format("test with < and not <=\nif ({} < {}) ...", index, axis.room)};
+          "test with < and not <="};
 }
 
 Suspicion surplus_by_axis(const AccessEvidence& access) {
@@ -96,36 +91,22 @@ Suspicion surplus_by_axis(const AccessEvidence& access) {
         access, axes,
         static_cast<size_t>(std::ranges::find(surpluses, Surplus::last_thread) - surpluses.begin()));
 
-  std::string launched;
-  std::string rooms;
-  std::string beyond;
-  std::string inside;
-  std::string within;
-  for (size_t n = 0; n < axes.size(); ++n) {
-    const auto append = [](std::string& list, std::string_view separator, const std::string& item) {
-      list += fmt::format("{}{}", list.empty() ? "" : separator, item);
-    };
-    append(launched, " x ", std::to_string(axes[n].count()));
-    append(rooms, " x ", std::to_string(axes[n].room));
-    if (surpluses[n] == Surplus::none) continue;
-    append(beyond, " || ", fmt::format("{} >= {}", index_name(axes, n), axes[n].room));
-    append(inside, " && ", fmt::format("{} < {}", index_name(axes, n), axes[n].room));
-    append(within, " && ", fmt::format("n{0} >= 0 && n{0} < {1}", index_name(axes, n), axes[n].room));
-  }
+  const std::string launched =
+      join(transformed(axes, [](const ArrayAxis& axis) { return std::to_string(axis.count()); }), " x ");
+  const std::string rooms =
+      join(transformed(axes, [](const ArrayAxis& axis) { return std::to_string(axis.room); }), " x ");
   if (has(Surplus::neighbours)) {
     return Diagnosis{Cause::missing_guard,
-                     fmt::format("threads at the edge reach for neighbours beyond the {} elements of {}",
-                                 rooms, access.buffer.name),
-                     fmt::format("test or clamp each neighbour's own index\nif ({}) ...", within)};
+                     "threads at the edge reach for neighbours beyond the edge of " + access.buffer.name,
+                     "test or clamp each neighbour's own index"};
   }
   return Diagnosis{
       Cause::missing_guard,
       fmt::format("the grid reaches {} elements where {} has {}, and nothing stops the threads beyond them",
                   launched, access.buffer.name, rooms),
       access.launch.record.kernel->barriers.empty()
-          ? fmt::format("let the surplus threads do nothing\nif ({}) return;", beyond)
-          : fmt::format("let the surplus threads skip this access, but not the barriers\nif ({}) ...",
-                        inside)};
+          ? "let the surplus threads do nothing"
+          : "let the surplus threads skip this access, but not the barriers"};
 }
 
 // Each block takes several elements a thread, and the array ends within the last block's share.
@@ -151,7 +132,7 @@ Suspicion surplus_in_last_share(const AccessEvidence& access) {
       fmt::format("each block takes {} elements, but only {} of {} are left for the last, and nothing "
                   "stops this index there",
                   share_bytes / element_bytes, size_bytes % share_bytes / element_bytes, access.buffer.name),
-      fmt::format("test every index that a thread uses, and not only its first\nif (i < {}) ...", length)};
+      "test every index that a thread uses, and not only its first"};
 }
 
 }  // namespace

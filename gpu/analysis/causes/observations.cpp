@@ -25,7 +25,7 @@ std::optional<Diagnosis> observe_wrapped_index(const AccessEvidence& access) {
                        "the index is {}, which is what {} becomes in unsigned arithmetic; threadIdx and "
                        "blockIdx are unsigned",
                        index, index - wrap),
-                   .hint = "keep the index in an int, and test it before use\nif (i >= 0) ..."};
+                   .hint = "keep the index in an int, and test it before use"};
 }
 
 std::optional<Diagnosis> observe_overrun(const AccessEvidence& access) {
@@ -40,6 +40,7 @@ std::optional<Diagnosis> observe_overrun(const AccessEvidence& access) {
                                                   access.buffer.size_bytes),
                        .hint = "use the type that it was declared with"};
     }
+    if (axis.room == 0) return std::nullopt;
     const int64_t last = axis.start + axis.count() - 1;
     Diagnosis seen{.explanation =
                        fmt::format("the index runs from {} to {}, but {} has {}", axis.start, last,
@@ -79,7 +80,7 @@ std::optional<Diagnosis> observe_rows(const AccessEvidence& access) {
   return Diagnosis{
       .explanation = fmt::format("the kernel steps by {} bytes, but rows lie {} bytes apart, the pitch",
                                  stride_bytes, layout.pitch_bytes()),
-      .hint = "step rows by the pitch, in bytes\n" + access.pitched_element(),
+      .hint = "step rows by the pitch, in bytes",
       .used_stride_bytes = access.strides_with_rows(stride_bytes)};
 }
 
@@ -98,8 +99,8 @@ Diagnosis observe_stray(const AccessEvidence& access) {
   if (access.walk.target.space == Space::shared && buffer.size_bytes == 0) {
     return {
         .explanation = fmt::format("{} is declared extern, and the launch gives it no bytes", buffer.name),
-        .hint = fmt::format("pass its size in bytes as the launch's third argument\n<<<grid, block, {}>>>",
-                            access.walk.end_bytes())};
+        .hint = "pass its size in bytes as the launch's third argument",
+        .facts = {.misfit = Misfit{0, access.walk.end_bytes()}}};
   }
   for (const auto observe : {observe_wrapped_index, observe_overrun, observe_rows}) {
     if (std::optional<Diagnosis> seen = observe(access)) return *seen;
@@ -107,6 +108,8 @@ Diagnosis observe_stray(const AccessEvidence& access) {
   const int64_t element_bytes = buffer.layout.element_bytes;
   if (access.is_pitched() || (access.walk.lowest_bytes >= 0 && access.walk.end_bytes() <= buffer.size_bytes))
     return {};
+  if (buffer.size_bytes < element_bytes)
+    return {.explanation = fmt::format("{} has only {}", buffer.name, counted(buffer.size_bytes, "byte"))};
   return {.explanation = fmt::format("the index takes values from {} to {}, but {} has {}",
                                      access.walk.lowest_bytes / element_bytes,
                                      (access.walk.end_bytes() - 1) / element_bytes, buffer.name,
@@ -119,11 +122,9 @@ Diagnosis observe_gap(const AccessEvidence& access) {
     const ArrayAxis& axis = axes[n];
     if (!axis.walked || (axis.start <= 0 && axis.margin() <= 0)) continue;
     if (axis.walked->blocks_overlap) {
-      const char letter = axis_letter(axis.walked->axis());
       return {.explanation = fmt::format("each block starts only {} after the one before, so they overlap",
                                          counted(axis.walked->block_span, position_noun(axes, n))),
-              .hint = fmt::format("step by the block's size\nblockIdx.{0} * blockDim.{0} + threadIdx.{0}",
-                                  letter)};
+              .hint = "step by the block's size"};
     }
     return {.explanation = fmt::format("the kernel writes {}s {} to {} of {}", position_noun(axes, n),
                                        axis.start, axis.start + axis.count() - 1, axis.room)};
@@ -138,14 +139,12 @@ Diagnosis observe_copy(const CopyEvidence& copy) {
     return {.explanation =
                 "a pitch is the distance from one row's start to the next, so it is at least the width; "
                 "both are in bytes",
-            .hint = "give each side its own pitch\n" +
-                    copy.call_by_rows(std::to_string(where.row_bytes()), where.extent.y)};
+            .hint = "give each side its own pitch"};
   }
   if (part.is_pitched() && where.extent.y > 1 && where.pitch_bytes() != part.buffer->layout.pitch_bytes()) {
     return {.explanation = fmt::format("the call steps rows by {} bytes, but those of {} lie {} bytes apart",
                                        where.pitch_bytes(), part.name(), part.buffer->layout.pitch_bytes()),
-            .hint = "pass the pitch that the allocation returned\n" +
-                    copy.call_by_rows(std::to_string(where.row_bytes()), where.extent.y)};
+            .hint = "pass the pitch that the allocation returned"};
   }
   if (part.is_pitched()) {
     const Layout& own = part.buffer->layout;
@@ -189,16 +188,11 @@ Diagnosis observe_unwritten(const UnwrittenEvidence& unwritten) {
     }
     return seen;
   }
-  const Layout& layout = buffer.layout;
-  const std::string clearing = buffer.kind == BufferKind::pitched
-                                   ? fmt::format("cudaMemset2D({}, pitch, 0, {}, {})", buffer.name,
-                                                 layout.row_bytes(), layout.extent.y * layout.extent.z)
-                                   : fmt::format("cudaMemset({}, 0, {})", buffer.name, buffer.size_bytes);
   return {.explanation =
               fmt::format("nothing was copied into {} or stored there before, and new device memory is "
                           "not cleared",
                           buffer.name),
-          .hint = "upload its data first, or clear it\n" + clearing};
+          .hint = "upload its data first, or clear it"};
 }
 
 }  // namespace stridescope::analysis

@@ -23,7 +23,7 @@ bool goes_through(const Dimension* dimension, int64_t extent, int64_t element_by
 
 Suspicion in_pitched(const AccessEvidence& access, int64_t element_bytes) {
   const Layout& layout = access.buffer.layout;
-  const std::string hint = "add the pitch to a char*, and only then cast\n" + access.pitched_element();
+  const std::string hint = "add the pitch to a char*, and only then cast";
   const int64_t row_step_bytes = layout.pitch_bytes() * element_bytes;
   const Dimension* rows = access.stepping_by(row_step_bytes);
   const bool rows_are_right = access.stepping_by(layout.pitch_bytes()) != nullptr;
@@ -39,8 +39,9 @@ Suspicion in_pitched(const AccessEvidence& access, int64_t element_bytes) {
   const int64_t slice_bytes = layout.pitch_bytes() * height;
   const int64_t slice_step_bytes = slice_bytes * element_bytes;
   if (depth > 1 && goes_through(access.stepping_by(slice_step_bytes), depth, element_bytes)) {
-    return Diagnosis{Cause::pitch_as_elements, scaled_text("slice pitch", slice_bytes, element_bytes), hint,
-                     Index3{layout.element_bytes, layout.pitch_bytes(), slice_step_bytes}};
+    return with_misfit({Cause::pitch_as_elements, scaled_text("slice pitch", slice_bytes, element_bytes),
+                        hint, Index3{layout.element_bytes, layout.pitch_bytes(), slice_step_bytes}},
+                       slice_step_bytes, slice_bytes);
   }
   return std::nullopt;
 }
@@ -56,9 +57,10 @@ Suspicion in_flat(const AccessEvidence& access, int64_t element_bytes) {
   }
   // With as many rows as bytes in a row, it is the row count that was taken for the row length.
   if (pitch_bytes == dimensions[1].count) return std::nullopt;
-  return Diagnosis{Cause::pitch_as_elements, scaled_text("pitch", pitch_bytes, element_bytes),
-                   "add the pitch to a char*, and only then cast\n" + access.pitched_element(),
-                   access.strides_with_rows(dimensions[1].stride_bytes)};
+  return with_misfit(
+      {Cause::pitch_as_elements, scaled_text("pitch", pitch_bytes, element_bytes),
+       "add the pitch to a char*, and only then cast", access.strides_with_rows(dimensions[1].stride_bytes)},
+      dimensions[1].stride_bytes, pitch_bytes);
 }
 
 // A loop of copies, each of one row or one slice, whose pointer moves on too far.
@@ -73,12 +75,10 @@ Suspicion in_pointer(const CopyEvidence& copy, int64_t element_bytes) {
                          offset_bytes % (own.pitch_bytes() * element_bytes) == 0 &&
                          meant_bytes + copy.blamed.where.span().size_bytes <= copy.blamed.size_bytes;
   if (!by_advance && !by_offset) return std::nullopt;
-  return Diagnosis{
-      Cause::pitch_as_elements,
-      by_advance ? scaled_text(by_slices ? "slice pitch" : "pitch", unit_bytes, element_bytes)
-                 : scaled_text("pitch", own.pitch_bytes(), element_bytes),
-      fmt::format("add bytes to a char*, not to a typed pointer\n(char*){} + {}", copy.blamed.name(),
-                  by_advance && by_slices ? fmt::format("z * pitch * {}", copy.extent().y) : "y * pitch")};
+  return Diagnosis{Cause::pitch_as_elements,
+                   by_advance ? scaled_text(by_slices ? "slice pitch" : "pitch", unit_bytes, element_bytes)
+                              : scaled_text("pitch", own.pitch_bytes(), element_bytes),
+                   "add bytes to a char*, not to a typed pointer"};
 }
 
 }  // namespace
@@ -99,8 +99,7 @@ Suspicion pitch_as_elements(const CopyEvidence& copy) {
   for (const int64_t element_bytes : copy.element_sizes()) {
     if (copy.form != CopyForm::flat && copy.blamed.where.pitch_bytes() == pitch_bytes * element_bytes) {
       return Diagnosis{Cause::pitch_as_elements, scaled_text("pitch", pitch_bytes, element_bytes),
-                       "pass the pitch as the allocation returned it\n" +
-                           copy.call_by_rows(std::to_string(copy.extent().x), copy.extent().y)};
+                       "pass the pitch as the allocation returned it"};
     }
     if (Suspicion fits = in_pointer(copy, element_bytes)) return fits;
   }

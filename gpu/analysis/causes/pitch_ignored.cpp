@@ -14,8 +14,7 @@ Diagnosis stepped_by_width(const AccessEvidence& access, int64_t stride_bytes, s
   return {Cause::pitch_ignored,
           fmt::format("rows are stepped by {} bytes, {}, but lie {} bytes apart, the pitch", stride_bytes,
                       what, access.buffer.layout.pitch_bytes()),
-          "step rows by the pitch, in bytes\n" + access.pitched_element(),
-          access.strides_with_rows(stride_bytes)};
+          "step rows by the pitch, in bytes", access.strides_with_rows(stride_bytes)};
 }
 
 // One index goes through all the elements as if there were no rows.
@@ -42,9 +41,7 @@ Suspicion walked_in_one_line(const AccessEvidence& access) {
           "bytes apart, the pitch",
           counted(ceil_div(span_bytes, layout.element_bytes), "element"), layout.row_bytes(),
           layout.pitch_bytes()),
-      fmt::format("split the index into column and row, and step rows by the pitch\n"
-                  "int x = i % {0}, y = i / {0};\n(({1}*)((char*){2} + y * pitch))[x]",
-                  layout.extent.x, access.type_name(), access.buffer.name),
+      "split the index into column and row, and step rows by the pitch",
       access.strides_with_rows(layout.row_bytes())};
 }
 
@@ -99,15 +96,11 @@ Suspicion pitch_ignored(const CopyEvidence& copy) {
   const int64_t given_bytes = copy.blamed.where.pitch_bytes();
   if (given_bytes == own.pitch_bytes() || (given_bytes != own.row_bytes() && given_bytes != copy.extent().x))
     return std::nullopt;
-  const std::string call = copy.form == CopyForm::rows
-                               ? copy.call_by_rows(std::to_string(copy.extent().x), copy.extent().y)
-                               : fmt::format("make_cudaPitchedPtr({}, pitch, {}, {})", copy.blamed.name(),
-                                             own.row_bytes(), own.extent.y);
   return Diagnosis{
       Cause::pitch_ignored,
       fmt::format("{} bytes, the width, is given as the pitch of {}, whose rows lie {} bytes apart",
                   given_bytes, copy.blamed.name(), own.pitch_bytes()),
-      "pass the pitch that the allocation returned\n" + call};
+      "pass the pitch that the allocation returned"};
 }
 
 }  // namespace stridescope::analysis

@@ -48,13 +48,14 @@ Suspicion shared_too_small(const AccessEvidence& access) {
   for (const Walk& each : access.all_walks) {
     if (each.target == walk.target) needed_bytes = std::max(needed_bytes, each.end_bytes());
   }
-  return Diagnosis{
-      Cause::shared_too_small,
-      fmt::format("a block of {} needs {} bytes of {}, but {} {}",
-                  counted(access.shape().block_threads(), "thread"), needed_bytes, access.buffer.name,
-                  is_dynamic ? "the launch gives it" : "it is declared with", access.buffer.size_bytes),
-      is_dynamic ? fmt::format("give {} bytes as the launch's third argument", needed_bytes)
-                 : "size the array by the block, or launch smaller blocks"};
+  return with_misfit(
+      {Cause::shared_too_small,
+       fmt::format("a block of {} needs {} bytes of {}, but {} {}",
+                   counted(access.shape().block_threads(), "thread"), needed_bytes, access.buffer.name,
+                   is_dynamic ? "the launch gives it" : "it is declared with", access.buffer.size_bytes),
+       is_dynamic ? fmt::format("give {} bytes as the launch's third argument", needed_bytes)
+                  : "size the array by the block, or launch smaller blocks"},
+      access.buffer.size_bytes, needed_bytes);
 }
 
 }  // namespace stridescope::analysis

@@ -4,36 +4,26 @@
 #include <algorithm>
 
 #include "gpu/analysis/causes/causes.h"
-#include "gpu/analysis/inference/element_inference.h"
 #include "gpu/analysis/walks/overlay.h"
 #include "gpu/model/wording.h"
 
 namespace stridescope::analysis {
 namespace {
 
-// "1200 * sizeof(int)"
-std::string in_bytes(int64_t elements, const Buffer* buffer, int64_t element_bytes) {
-  const std::string type = buffer != nullptr ? type_in_code(buffer->type, element_bytes) : "T";
-  return type == "T" ? fmt::format("{} * {}", elements, element_bytes)
-                     : fmt::format("{} * sizeof({})", elements, type);
+// `given` is a number of elements, which was taken as bytes.
+Diagnosis counted_in_elements(std::string explanation, std::string_view what, int64_t given,
+                              int64_t element_bytes) {
+  return with_misfit({Cause::size_in_elements, std::move(explanation), fmt::format("give {} in bytes", what)},
+                     given, given * element_bytes);
 }
 
 Diagnosis allocated_too_small(const Buffer& buffer, int64_t element_bytes) {
-  const Layout& layout = buffer.layout;
   const bool pitched = buffer.kind == BufferKind::pitched;
-  const int64_t given = pitched ? layout.row_bytes() : buffer.size_bytes;
-  const std::string size = in_bytes(given, &buffer, element_bytes);
-  std::string call = fmt::format("cudaMalloc{}(&{}, {})", buffer.kind == BufferKind::managed ? "Managed" : "",
-                                 buffer.name, size);
-  if (pitched) {
-    call = layout.extent.z > 1
-               ? fmt::format("make_cudaExtent({}, {}, {})", size, layout.extent.y, layout.extent.z)
-               : fmt::format("cudaMallocPitch(&{}, &pitch, {}, {})", buffer.name, size, layout.extent.y);
-  }
-  return {Cause::size_in_elements,
-          fmt::format("{} is allocated with a {} of {} bytes, but used as {} elements of {} bytes",
-                      buffer.name, pitched ? "width" : "size", given, given, element_bytes),
-          fmt::format("give the {} in bytes\n{}", pitched ? "width" : "size", call)};
+  const int64_t given = pitched ? buffer.layout.row_bytes() : buffer.size_bytes;
+  return counted_in_elements(
+      fmt::format("{} is allocated with a {} of {} bytes, but used as {} elements of {} bytes", buffer.name,
+                  pitched ? "width" : "size", given, given, element_bytes),
+      pitched ? "the width" : "the size", given, element_bytes);
 }
 
 Suspicion in_dynamic_shared(const AccessEvidence& access, int64_t element_bytes) {
@@ -46,13 +36,11 @@ Suspicion in_dynamic_shared(const AccessEvidence& access, int64_t element_bytes)
   // A padded tile leaves its last few elements unused.
   const int64_t given = access.buffer.size_bytes;
   if (end_bytes > given * element_bytes || end_bytes * 8 < given * element_bytes * 7) return std::nullopt;
-  return Diagnosis{
-      Cause::size_in_elements,
+  return counted_in_elements(
       fmt::format("the launch gives {} bytes of shared memory, but the kernel uses them as {} elements of "
                   "{} bytes",
                   given, given, element_bytes),
-      fmt::format("give the third launch argument in bytes\n<<<{}, {}, {}>>>", dim3_text(access.shape().grid),
-                  dim3_text(access.shape().block), in_bytes(given, &access.buffer, element_bytes))};
+      "the third launch argument", given, element_bytes);
 }
 
 // Whether the walk wants as many elements as the allocation has bytes.
@@ -84,7 +72,7 @@ Suspicion in_strides(const AccessEvidence& access, int64_t element_bytes) {
       Cause::size_in_elements,
       fmt::format("rows are stepped by {} bytes, which is the pitch in elements; in bytes it is {}",
                   pitch_elements, layout.pitch_bytes()),
-      "keep the pitch in bytes\n" + access.pitched_element(), access.strides_with_rows(pitch_elements)};
+      "keep the pitch in bytes", access.strides_with_rows(pitch_elements)};
 }
 
 Suspicion in_copy_pitch(const CopyEvidence& copy, int64_t element_bytes) {
@@ -94,14 +82,10 @@ Suspicion in_copy_pitch(const CopyEvidence& copy, int64_t element_bytes) {
   const bool is_row = part.is_pitched() && given * element_bytes == part.buffer->layout.row_bytes();
   if (copy.form == CopyForm::flat || (!is_own && !is_row && given * element_bytes != copy.extent().x))
     return std::nullopt;
-  const Buffer* typed = part.buffer != nullptr || !copy.other ? part.buffer : copy.other->buffer;
-  return Diagnosis{
-      Cause::size_in_elements,
+  return counted_in_elements(
       fmt::format("the pitch of {} is given as {}, a number of {}-byte elements, where bytes are due",
                   part.name(), given, element_bytes),
-      part.is_pitched() ? "pass the pitch as the allocation returned it\n" +
-                              copy.call_by_rows(std::to_string(copy.extent().x), copy.extent().y)
-                        : "give the pitch in bytes\n" + in_bytes(given, typed, element_bytes)};
+      "the pitch", given, element_bytes);
 }
 
 Suspicion in_copied_array(const CopyEvidence& copy, int64_t element_bytes) {
@@ -120,22 +104,19 @@ Suspicion in_copied_array(const CopyEvidence& copy, int64_t element_bytes) {
       return std::nullopt;
     return allocated_too_small(*part.buffer, element_bytes);
   }
-  return Diagnosis{
-      Cause::size_in_elements,
+  return counted_in_elements(
       fmt::format("the host array is allocated with {0} bytes, but used as {0} elements of {1} bytes",
                   part.size_bytes, element_bytes),
-      fmt::format("give its size in bytes\nmalloc({})",
-                  in_bytes(part.size_bytes, copy.other ? copy.other->buffer : nullptr, element_bytes))};
+      "its size", part.size_bytes, element_bytes);
 }
 
-Diagnosis given_in_elements(const UnwrittenEvidence& unwritten, const PastCopy& transfer,
-                            std::string_view what, int64_t given, int64_t element_bytes) {
-  Diagnosis diagnosis{
-      Cause::size_in_elements,
+Diagnosis given_in_elements(const PastCopy& transfer, std::string_view what, int64_t given,
+                            int64_t element_bytes) {
+  Diagnosis diagnosis = counted_in_elements(
       fmt::format("the {} on {} is given a {} of {}, a number of {}-byte elements, but takes it as bytes",
                   call_text(transfer.form, transfer.is_fill), line_text(transfer.path), what, given,
                   element_bytes),
-      fmt::format("give the {} in bytes\n{}", what, in_bytes(given, &unwritten.buffer, element_bytes))};
+      fmt::format("the {}", what), given, element_bytes);
   for (const SourceLine& line : transfer.path)
     diagnosis.related.push_back({line, fmt::format("the {} is given here", what)});
   return diagnosis;
@@ -161,7 +142,7 @@ Suspicion in_transfer(const UnwrittenEvidence& unwritten, const PastCopy& transf
   const int64_t full_end = start + width * element_bytes;
   if ((full_end == row_bytes || full_end == wanted_end) && first_missing < full_end &&
       first_missing > start + width - element_bytes) {
-    return given_in_elements(unwritten, transfer, transfer.form == CopyForm::flat ? "size" : "width", width,
+    return given_in_elements(transfer, transfer.form == CopyForm::flat ? "size" : "width", width,
                              element_bytes);
   }
   const int64_t meant_start = start * element_bytes;
@@ -169,7 +150,7 @@ Suspicion in_transfer(const UnwrittenEvidence& unwritten, const PastCopy& transf
       first_missing < meant_start + width &&
       (first_missing == meant_start || first_missing <= start + width) &&
       (meant_start + width == row_bytes || meant_start + width == wanted_end)) {
-    return given_in_elements(unwritten, transfer, "position", start, element_bytes);
+    return given_in_elements(transfer, "position", start, element_bytes);
   }
   return std::nullopt;
 }
@@ -187,10 +168,7 @@ Suspicion size_in_elements(const AccessEvidence& access) {
     } else if (Suspicion fits = in_strides(access, element_bytes)) {
       return fits;
     } else if (is_allocated && wants_an_element_a_byte(access, element_bytes)) {
-      Buffer typed = access.buffer;
-      if (typed.type.size_bytes() != element_bytes)
-        typed.type = guess_element_type(access.launch.site(access.walk.sites.front()));
-      return allocated_too_small(typed, element_bytes);
+      return allocated_too_small(access.buffer, element_bytes);
     }
   }
   return std::nullopt;
@@ -200,6 +178,11 @@ Suspicion size_in_elements(const CopyEvidence& copy) {
   for (const int64_t element_bytes : copy.element_sizes()) {
     if (Suspicion fits = in_copied_array(copy, element_bytes)) return fits;
     if (Suspicion fits = in_copy_pitch(copy, element_bytes)) return fits;
+  }
+  // A pixel is mostly several of the buffer's elements.
+  for (const int64_t pixel_bytes : {2, 3, 4, 6, 8, 12, 16}) {
+    if (copy.blamed.where.pitch_bytes() >= copy.extent().x) break;
+    if (Suspicion fits = in_copy_pitch(copy, pixel_bytes)) return fits;
   }
   return std::nullopt;
 }

@@ -66,13 +66,12 @@ Suspicion stepped_by_other(const AccessEvidence& access, FindOwner find_owner) {
         fmt::format("rows are stepped by {} bytes, the {} of {}, but those of {} lie {} bytes apart",
                     dimension.stride_bytes, owner->kind == BufferKind::pitched ? "pitch" : "row length",
                     owner->name, name, *own_bytes),
-        access.is_pitched() ? fmt::format("give the kernel the pitch of {} too, and use that\n{}", name,
-                                          access.pitched_element())
-                            : fmt::format("index {} by its own row length\n{}[y * {} + x]", name, name,
-                                          *own_bytes / access.buffer.layout.element_bytes),
+        access.is_pitched()
+            ? fmt::format("step {} by its own pitch", name)
+            : fmt::format("index {} by its own row length, or allocate it with that pitch", name),
         access.strides_with_rows(dimension.stride_bytes)};
     diagnosis.related.push_back({innermost(owner->allocated_at), owner->name + " is allocated here"});
-    return diagnosis;
+    return with_misfit(diagnosis, dimension.stride_bytes, *own_bytes);
   }
   return std::nullopt;
 }
@@ -90,7 +89,7 @@ Suspicion stepped_by_rounded(const AccessEvidence& access) {
         fmt::format("the pitch, {} bytes, is no multiple of the {}-byte element, so dividing by it drops {} "
                     "and rows are stepped by {}",
                     pitch_bytes, element_bytes, counted(pitch_bytes - rounded_bytes, "byte"), rounded_bytes),
-        "keep the pitch in bytes\n" + access.pitched_element(), access.strides_with_rows(rounded_bytes)};
+        "keep the pitch in bytes", access.strides_with_rows(rounded_bytes)};
   }
   return std::nullopt;
 }
@@ -98,13 +97,10 @@ Suspicion stepped_by_rounded(const AccessEvidence& access) {
 Diagnosis given_pitch_of(const CopyEvidence& copy, const std::string& owner) {
   const CopyPart& part = copy.blamed;
   const int64_t own_bytes = part.is_pitched() ? part.buffer->layout.pitch_bytes() : copy.extent().x;
-  const std::string call = copy.form == CopyForm::rows
-                               ? "\n" + copy.call_by_rows(std::to_string(copy.extent().x), copy.extent().y)
-                               : "";
   return {Cause::wrong_pitch,
           fmt::format("{} bytes, the pitch of {}, is given for {}, whose rows lie {} bytes apart",
                       part.where.pitch_bytes(), owner, part.name(), own_bytes),
-          "give each side its own pitch" + call};
+          "give each side its own pitch"};
 }
 
 // Whether the pitch that the call gives for the blamed side cannot be that side's own.

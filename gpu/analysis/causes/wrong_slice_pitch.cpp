@@ -27,7 +27,7 @@ Suspicion in_pitched_volume(const AccessEvidence& access) {
     if (skips_slices && !is_sized_for(slices, layout.extent.z)) continue;
     return Diagnosis{Cause::wrong_slice_pitch,
                      slices_text(slices.stride_bytes, layout.pitch_bytes(), layout.extent.y),
-                     "step slices by the pitch times the height\n" + access.pitched_element(),
+                     "step slices by the pitch times the height",
                      Index3{layout.element_bytes, layout.pitch_bytes(), slices.stride_bytes}};
   }
   return std::nullopt;
@@ -47,15 +47,11 @@ Suspicion in_flat_volume(const AccessEvidence& access) {
       rows.reach_bytes() * slices.count != access.buffer.size_bytes) {
     return std::nullopt;
   }
-  return Diagnosis{
-      Cause::wrong_slice_pitch, slices_text(slices.stride_bytes, rows.stride_bytes, rows.count),
-      access.is_pitched()
-          ? fmt::format("step slices by the pitch times the height\n(char*){} + (z * {} + y) * pitch",
-                        access.buffer.name, rows.count)
-          : fmt::format("step slices by the width times the height\n{}[(z * {} + y) * {} + x]",
-                        access.buffer.name, rows.count,
-                        rows.stride_bytes / access.buffer.layout.element_bytes),
-      Index3{access.buffer.layout.element_bytes, rows.stride_bytes, slices.stride_bytes}};
+  return with_misfit(
+      {Cause::wrong_slice_pitch, slices_text(slices.stride_bytes, rows.stride_bytes, rows.count),
+       fmt::format("step slices by the {} times the height", access.is_pitched() ? "pitch" : "width"),
+       Index3{access.buffer.layout.element_bytes, rows.stride_bytes, slices.stride_bytes}},
+      slices.stride_bytes, rows.reach_bytes());
 }
 
 }  // namespace
@@ -78,18 +74,18 @@ Suspicion wrong_slice_pitch(const CopyEvidence& copy) {
     const bool would_fit =
         is_volume || part.size_bytes == 0 || pitch_bytes * height * copy.extent().z <= part.size_bytes;
     if (given_bytes == pitch_bytes * height || !would_fit) return std::nullopt;
-    return Diagnosis{
-        Cause::wrong_slice_pitch, slices_text(given_bytes, pitch_bytes, height),
-        fmt::format("give the whole array's height as ysize\nmake_cudaPitchedPtr({}, {}, {}, {})",
-                    part.buffer != nullptr ? part.name() : "host", pitch_bytes, copy.extent().x, height)};
+    return with_misfit({Cause::wrong_slice_pitch, slices_text(given_bytes, pitch_bytes, height),
+                        "give the whole array's height as ysize"},
+                       given_bytes, pitch_bytes * height);
   }
   if (!is_volume || copy.extent().y != height || copy.advance_bytes.value_or(0) == 0 ||
       copy.advance_bytes == pitch_bytes * height) {
     return std::nullopt;
   }
-  return Diagnosis{Cause::wrong_slice_pitch, slices_text(copy.advance_bytes.value_or(0), pitch_bytes, height),
-                   fmt::format("step slices by the pitch times the height\n(char*){} + z * pitch * {}",
-                               part.name(), height)};
+  const int64_t advance_bytes = copy.advance_bytes.value_or(0);
+  return with_misfit({Cause::wrong_slice_pitch, slices_text(advance_bytes, pitch_bytes, height),
+                      "step slices by the pitch times the height"},
+                     advance_bytes, pitch_bytes * height);
 }
 
 }  // namespace stridescope::analysis

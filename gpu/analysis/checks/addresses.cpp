@@ -26,11 +26,16 @@ Diagnosis diagnose_bounds(LaunchContext& launch, const FaultRecord& fault, const
   if (walk == nullptr) return {};
   // Blocks that were not sampled may have gone further.
   Walk whole = *walk;
-  if (!whole.exact) {
-    whole.lowest_bytes = std::min(whole.lowest_bytes, fault.lowest_offset_bytes);
-    whole.highest_bytes = std::max(whole.highest_bytes, fault.highest_offset_bytes);
+  for (const FaultRecord& each : launch.record.faults) {
+    if (each.target != fault.target || !std::ranges::binary_search(walk->sites, each.site)) continue;
+    whole.lowest_bytes = std::min(whole.lowest_bytes, each.lowest_offset_bytes);
+    whole.highest_bytes = std::max(whole.highest_bytes, each.highest_offset_bytes);
   }
-  Diagnosis diagnosis = diagnose_stray({launch, walks, whole, array});
+  whole.exact =
+      walk->exact && whole.lowest_bytes == walk->lowest_bytes && whole.highest_bytes == walk->highest_bytes;
+  Diagnosis diagnosis = diagnose_stray({launch, walks, walk->exact ? *walk : whole, array});
+  if (!diagnosis.cause && walk->exact != whole.exact)
+    diagnosis = diagnose_stray({launch, walks, whole, array});
   const DeclaredView* view = launch.view_behind(fault.site, fault.target);
   if (view != nullptr && array.kind != BufferKind::pitched && diagnosis.cause != Cause::index_overflow &&
       !(diagnosis.cause && view->follows_buffer)) {
@@ -50,8 +55,7 @@ Diagnosis diagnose_alignment(LaunchContext& launch, const FaultRecord& fault, co
     if (dimension.stride_bytes % size_bytes == 0) continue;
     if (dimension.stride_bytes == 1) {
       return {Cause::size_in_elements, rule + ", but the index moves it by 1 byte: it is added to a char*",
-              fmt::format("cast first and index afterwards\n(({}*){})[x]",
-                          guess_element_type(launch.site(fault.site)).name, array.name)};
+              "cast first and index afterwards"};
     }
     Diagnosis stray = diagnose_stray({launch, walks, *walk, array});
     if (stray.cause && stray.used_stride_bytes) return stray;
@@ -66,7 +70,8 @@ Diagnosis diagnose_alignment(LaunchContext& launch, const FaultRecord& fault, co
   return {.explanation =
               fmt::format("{}, but these start {} into {}", rule, counted(start_bytes, "byte"), array.name),
           .hint = fmt::format("round that offset up to {} bytes, or use narrower accesses",
-                              round_up(std::max<int64_t>(start_bytes, 0), size_bytes))};
+                              round_up(std::max<int64_t>(start_bytes, 0), size_bytes)),
+          .facts = {Misfit{start_bytes, round_up(std::max<int64_t>(start_bytes, 0), size_bytes)}}};
 }
 
 struct Phrase {

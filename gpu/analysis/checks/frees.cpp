@@ -30,8 +30,13 @@ StepStatus check_free(const StepContext& step, const Free& free) {
   } else if (buffer->freed) {
     const CallPath& freed_at = step.run_state.freed_at[buffer->id];
     finding.message = fmt::format("{} is freed a second time", buffer->name);
-    finding.explanation = fmt::format("it was already freed on {}", line_text(freed_at));
-    finding.hint = "free it in one place, or set the pointer to nullptr once it is freed";
+    const bool is_same_line = innermost(freed_at) == finding.where;
+    finding.explanation = is_same_line ? "this line has freed it before; in a destructor, that means that "
+                                         "the object was copied, as an argument is"
+                                       : fmt::format("it was already freed on {}", line_text(freed_at));
+    finding.hint = is_same_line
+                       ? "let one owner free it: pass the object by reference, and give a kernel its pointer"
+                       : "free it in one place only";
     relate(finding, freed_at, "first freed here");
   } else if (!is_allocated(*buffer)) {
     finding.message = fmt::format("cudaFree is given {}, a variable that was never allocated", buffer->name);
@@ -41,8 +46,7 @@ StepStatus check_free(const StepContext& step, const Free& free) {
     finding.offset_bytes = offset_bytes;
     finding.message = fmt::format("cudaFree is given {} {} {}, not the start of the allocation", buffer->name,
                                   offset_bytes < 0 ? '-' : '+', counted(std::abs(offset_bytes), "byte"));
-    finding.hint = fmt::format("keep the pointer that the allocation returned, and free that\ncudaFree({})",
-                               buffer->name);
+    finding.hint = "keep the pointer that the allocation returned, and free that";
   }
   if (buffer != nullptr) concern(finding, *buffer);
   step.raise(std::move(finding));
@@ -59,8 +63,7 @@ void check_leaks(const AddressSpace& memory, const RunState& run_state, FindingL
     concern(finding, buffer);
     finding.severity = Severity::note;
     finding.message = fmt::format("{}, {}, is never freed", buffer.name, counted(buffer.size_bytes, "byte"));
-    finding.hint = fmt::format("free it after its last use\ncudaFree{}({})",
-                               buffer.kind == BufferKind::mapped ? "Host" : "", buffer.name);
+    finding.hint = "free it after its last use";
     log.add(std::move(finding));
   }
 }

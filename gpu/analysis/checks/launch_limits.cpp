@@ -42,9 +42,9 @@ Diagnosis with_smaller_block(const LaunchShape& shape, int64_t most_threads) {
   for (int axis = 0; axis < 3; ++axis)
     grid = with_axis(grid, axis,
                      ceil_div(along(shape.grid, axis) * along(shape.block, axis), along(block, axis)));
-  return {.explanation = "CUDA runs nothing then, and only cudaGetLastError() says so",
-          .hint = fmt::format("use smaller blocks and more of them\n<<<{}, {}>>>", dim3_text(grid),
-                              dim3_text(block))};
+  return with_shape({.explanation = "CUDA runs nothing then, and only cudaGetLastError() says so",
+                     .hint = "use smaller blocks and more of them"},
+                    {grid, block});
 }
 
 std::optional<Refusal> refuse_shape(const LaunchShape& shape, const KernelInfo& kernel) {
@@ -90,10 +90,8 @@ std::optional<Refusal> refuse_shared(const Launch& launch, const KernelInfo& ker
                   launch.shared_limit_bytes),
       {.hint = "size it for one block's tile, not for the whole array"}};
   if (dynamic_bytes > 0 && dynamic_bytes <= device_limits::shared_opt_in_bytes - kernel.static_shared_bytes) {
-    refusal.diagnosis.hint += fmt::format(
-        ", or raise the limit\ncudaFuncSetAttribute({}, "
-        "cudaFuncAttributeMaxDynamicSharedMemorySize, {})",
-        kernel.display_name, dynamic_bytes);
+    refusal.diagnosis.hint +=
+        ", or raise cudaFuncAttributeMaxDynamicSharedMemorySize with cudaFuncSetAttribute";
   }
   return refusal;
 }

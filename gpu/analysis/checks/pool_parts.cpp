@@ -95,11 +95,13 @@ void check_overlap(LaunchContext& launch, const Store& lower, const Store& upper
   finding.message = fmt::format("`{}` and `{}` are both written, and share {}", lower.pointer->part.name,
                                 upper.pointer->part.name, counted(finding.ranges.front().size_bytes, "byte"));
   apply(
-      {Cause::overlapping_parts,
-       fmt::format("`{}` has {} elements, which take {} bytes, but `{}` starts {} bytes after it",
-                   lower.pointer->part.name, launch.arguments.text_for(count), count * lower.walk->size_bytes,
-                   upper.pointer->part.name, start_bytes - lower.walk->lowest_bytes),
-       "let one start where the other ends"},
+      with_misfit({Cause::overlapping_parts,
+                   fmt::format("`{}` has {} elements, which take {} bytes, but `{}` starts {} bytes after it",
+                               lower.pointer->part.name, launch.arguments.text_for(count),
+                               count * lower.walk->size_bytes, upper.pointer->part.name,
+                               start_bytes - lower.walk->lowest_bytes),
+                   "let one start where the other ends"},
+                  start_bytes - lower.walk->lowest_bytes, count * lower.walk->size_bytes),
       finding);
   relate(finding, launch.path_of(*upper.walk), fmt::format("`{}` is written here", upper.pointer->part.name));
   launch.raise_about(*lower.walk, std::move(finding));

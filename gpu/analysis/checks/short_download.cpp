@@ -33,8 +33,8 @@ void check_download_size(const StepContext& step, const CopyPart& from, const Co
   apply({.cause = Cause::size_in_elements,
          .explanation = fmt::format("the copy takes {} bytes, but {} has {} elements of {} bytes",
                                     copied_bytes, buffer.name, elements, element_bytes),
-         .hint = fmt::format("give the size in bytes\n{} * sizeof({})", elements,
-                             type_in_code(buffer.type, element_bytes))},
+         .hint = "give the size in bytes",
+         .facts = {Misfit{copied_bytes, copied_bytes * element_bytes}}},
         finding);
   history.short_download = std::move(finding);
 }

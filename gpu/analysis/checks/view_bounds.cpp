@@ -200,10 +200,12 @@ void check_upload(LaunchContext& launch, const DeclaredView& view) {
   finding.message =
       fmt::format("a flat copy packs the rows of `{}`, which the kernel takes to lie {} bytes apart",
                   view.name(), rows->pitch_bytes());
-  apply({Cause::flat_copy,
-         fmt::format("it copies just the {} bytes of the view's {} rows of {}, with no room between them",
-                     rows->packed_bytes(), rows->extent.y * rows->extent.z, rows->row_bytes()),
-         "copy it by rows, with cudaMemcpy2D"},
+  apply(with_misfit(
+            {Cause::flat_copy,
+             fmt::format("it copies just the {} bytes of the view's {} rows of {}, with no room between them",
+                         rows->packed_bytes(), rows->extent.y * rows->extent.z, rows->row_bytes()),
+             "copy it by rows, with cudaMemcpy2D"},
+            rows->row_bytes(), rows->pitch_bytes()),
         finding);
   if (view.where.line > 0) finding.related.push_back({view.where, "the view is declared here"});
   relate(finding, launch.step.path, "launched here");

@@ -13,6 +13,8 @@ namespace {
 
 // Linux loads no program below this, so a lower address is an index added to null.
 constexpr uint64_t lowest_host_address = 0x400000;
+// Nor one that can be moved, as compilers make them, below this.
+constexpr uint64_t lowest_heap_address = uint64_t{1} << 32;
 constexpr uint64_t host_address_end = uint64_t{1} << 47;
 
 // The parameter, from 1, that holds a pointer at or shortly before this address; 0 if none does.
@@ -36,16 +38,12 @@ void explain_host_pointer(const LaunchContext& launch, uint64_t address, Finding
   if (parameter > 0) {
     finding.explanation = fmt::format(
         "argument {} of the launch points to host memory, which a kernel cannot reach", parameter);
-    finding.hint =
-        "pass a device buffer, with the data copied into it\n"
-        "cudaMalloc(&device, bytes);\ncudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice);";
+    finding.hint = "pass a device buffer, with the data copied into it";
   } else {
     finding.explanation =
         "the kernel loaded this pointer from memory: copying a struct or an array of pointers copies "
         "the pointers, not what they point to";
-    finding.hint =
-        "give the pointer its own device buffer before copying what holds it\n"
-        "cudaMalloc(&copy.data, bytes);\ncudaMemcpy(copy.data, host.data, bytes, cudaMemcpyHostToDevice);";
+    finding.hint = "give the pointer its own device buffer before copying what holds it";
   }
 }
 
@@ -58,7 +56,8 @@ void check_wild_pointers(LaunchContext& launch) {
     const bool is_global = fault.target.space == Space::global || fault.target.space == Space::generic;
     const bool is_null = is_global && address < lowest_host_address;
     const bool is_host = is_global && run_state.kind == RunKind::program && !is_null &&
-                         address < host_address_end && !address_map::is_device(address);
+                         address < host_address_end && !address_map::is_device(address) &&
+                         (address >= lowest_heap_address || parameter_leading_to(launch, address) > 0);
     Finding finding =
         fault_finding(launch, fault, is_host ? Code::host_pointer_on_device : Code::out_of_bounds,
                       launch.array_of(fault.target, launch.site(fault.site)));

@@ -100,6 +100,7 @@ void share_cause(Finding& root, Finding& follower) {
     root.cause = follower.cause;
     root.explanation = follower.explanation;
     root.hint = follower.hint;
+    root.facts.misfit = follower.facts.misfit;
   } else {
     follower.cause.reset();
     follower.explanation.clear();

@@ -4,10 +4,21 @@
 
 namespace stridescope::analysis {
 
+Diagnosis with_misfit(Diagnosis diagnosis, int64_t taken_bytes, int64_t due_bytes) {
+  diagnosis.facts.misfit = {taken_bytes, due_bytes};
+  return diagnosis;
+}
+
+Diagnosis with_shape(Diagnosis diagnosis, const LaunchShape& due) {
+  diagnosis.facts.due_shape = due;
+  return diagnosis;
+}
+
 void apply(const Diagnosis& diagnosis, Finding& finding) {
   finding.cause = diagnosis.cause;
   finding.explanation = diagnosis.explanation;
   finding.hint = diagnosis.hint;
+  finding.facts = diagnosis.facts;
   finding.used_stride_bytes = diagnosis.used_stride_bytes;
   for (const RelatedLine& line : diagnosis.related) relate(finding, {line.where}, line.role);
 }

@@ -13,10 +13,14 @@ namespace stridescope::analysis {
 struct Diagnosis {
   std::optional<Cause> cause;  // Left out where the evidence fits none of the named ones.
   std::string explanation;
-  std::string hint;  // Words, then any code on lines of its own.
+  std::string hint;
   std::optional<Index3> used_stride_bytes;
   std::vector<RelatedLine> related;
+  Facts facts;
 };
+
+Diagnosis with_misfit(Diagnosis diagnosis, int64_t taken_bytes, int64_t due_bytes);
+Diagnosis with_shape(Diagnosis diagnosis, const LaunchShape& due);
 
 void apply(const Diagnosis& diagnosis, Finding& finding);
 

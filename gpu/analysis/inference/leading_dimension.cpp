@@ -136,7 +136,10 @@ std::optional<OtherRows> judge_rows(LaunchContext& launch, const Matrix& matrix,
                    {Cause::wrong_leading_dimension,
                     fmt::format("`{}` is stepped by {}, but {}", matrix.pointer->part.name,
                                 launch.arguments.text_for(step), sign),
-                    "step its rows by " + lead_text, Index3{element_bytes, row.stride_bytes, 0}}};
+                    "step its rows by " + lead_text,
+                    Index3{element_bytes, row.stride_bytes, 0},
+                    {},
+                    {Misfit{row.stride_bytes, lead * element_bytes}}}};
 }
 
 // The three counts fill the buffer, and slices are stepped by as many rows as another axis has elements.
@@ -161,7 +164,9 @@ std::optional<OtherRows> judge_slices(LaunchContext& launch, const Matrix& matri
                     fmt::format("the slices of `{}` are stepped by {} rows, but each has {}",
                                 matrix.pointer->part.name, launch.arguments.text_for(rows), height),
                     "step its slices by " + height + " rows",
-                    Index3{element_bytes, meant.pitch_bytes(), slice.stride_bytes}}};
+                    Index3{element_bytes, meant.pitch_bytes(), slice.stride_bytes},
+                    {},
+                    {Misfit{slice.stride_bytes, meant.slice_pitch_bytes()}}}};
 }
 
 }  // namespace

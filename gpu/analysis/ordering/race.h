@@ -31,6 +31,7 @@ struct Race {
   int64_t count = 0;  // Of the later site's accesses.
   bool across_blocks = false;
   bool across_warps = false;
+  bool follows_signal = false;        // A lock or a flag stands between the two, and only a fence is missing.
   std::map<int64_t, uint64_t> bytes;  // A bit for each, by chunk, up to max_chunks.
 
   // A plain write is blamed before a plain read before an atomic, and then the later line.

@@ -113,11 +113,17 @@ void RaceDetector::observe(const WarpPlace& place, const WarpAccesses& accesses)
         releases && (watched || is_atomic(site)) && order_.release(access.thread, flag, site.scope);
     if (released && order_.forgets_releases()) evidence_.forgotten_sites.insert(access.site);
     evidence_.met_finer_order = evidence_.met_finer_order || released;
+    if (acquires) signals_.receive(place.block, flag);
     if (!watched) return;
     evidence_.watched_sites[static_cast<size_t>(access.site)] = true;
     check(place.block, access,
           {.thread = access.thread, .time = time, .site = access.site, .released = released});
   });
+  if (releases && first.target.is_buffer()) {
+    signals_.signal(place.block, {first.target, first.offset_bytes}, !site.result_used);
+  } else if (watched && site.op == AccessOp::store && first.target.is_buffer()) {
+    signals_.write(place.block);
+  }
 }
 
 void RaceDetector::check(int64_t block, const Access& access, Footprint footprint) {
@@ -277,6 +283,11 @@ void RaceDetector::record(const Footprint& earlier, const Footprint& later, Targ
     race.offset_bytes = word * shadow_word_bytes + std::countr_zero(bytes);
   }
   race.across_blocks = race.across_blocks || apart == other_block;
+  race.follows_signal = race.follows_signal ||
+                        (apart == other_block && !kernel_.site(later.site).polls &&
+                         signals_.hands_over(earlier.thread / block_threads_, later.thread / block_threads_,
+                                             site_of(later.site).op == AccessOp::load &&
+                                                 !evidence_.updating_sites[static_cast<size_t>(later.site)]));
   race.across_warps = race.across_warps || apart != same_warp;
   mark_bytes(race, word, bytes);
   if (std::ranges::find(counted_, &race) != counted_.end()) return;

@@ -9,6 +9,7 @@
 #include "gpu/analysis/ordering/happens_before.h"
 #include "gpu/analysis/ordering/race.h"
 #include "gpu/analysis/ordering/shadow.h"
+#include "gpu/analysis/ordering/signal_watch.h"
 #include "gpu/analysis/ordering/update_watch.h"
 
 namespace stridescope::analysis {
@@ -66,6 +67,7 @@ class RaceDetector {
   HappensBefore order_;
   Shadow shadow_;
   UpdateWatch updates_;
+  SignalWatch signals_;
   std::vector<const Race*> counted_;  // The races that the access in hand has been counted in.
 };
 

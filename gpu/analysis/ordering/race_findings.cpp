@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "gpu/analysis/findings/diagnosis.h"
 #include "gpu/analysis/ordering/ordering_findings.h"
@@ -162,13 +163,57 @@ class RaceWriter {
     return is_write_and_read(item) && !is_update(item);
   }
 
+  // Threads that all add the same to the same old value write the same, which alone would pass for harmless.
+  [[nodiscard]] bool updates_collide(const BlamedRace& item) const {
+    const Target target = item.race->target;
+    return evidence_.races.contains(
+        {item.blamed.site, item.blamed.site, target.space, target.index, Harm::same_value});
+  }
+
+  struct IdleAxis {
+    int axis = 0;
+    bool is_of_grid = false;
+  };
+  // One that has several threads or blocks, and whose index the kernel never reads. With no index at all, as
+  // in counting threads, all are meant to do the same.
+  [[nodiscard]] std::optional<IdleAxis> idle_axis(bool across_blocks) const {
+    const KernelInfo& kernel = *record_.kernel;
+    if (std::ranges::count(kernel.reads_thread_index, true) +
+            std::ranges::count(kernel.reads_block_index, true) ==
+        0)
+      return std::nullopt;
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto at = static_cast<size_t>(axis);
+      if (along(record_.shape.block, axis) > 1 && !kernel.reads_thread_index.at(at))
+        return IdleAxis{axis, false};
+      if (across_blocks && along(record_.shape.grid, axis) > 1 && !kernel.reads_block_index.at(at))
+        return IdleAxis{axis, true};
+    }
+    return std::nullopt;
+  }
+
+  void explain_idle_axis(Finding& finding, IdleAxis idle) const {
+    LaunchShape due = record_.shape;
+    Index3& extent = idle.is_of_grid ? due.grid : due.block;
+    const std::string index =
+        fmt::format("{}.{}", idle.is_of_grid ? "blockIdx" : "threadIdx", axis_letter(idle.axis));
+    finding.explanation =
+        fmt::format("nothing depends on {}, so the {} {} along it all do the same work", index,
+                    along(extent, idle.axis), idle.is_of_grid ? "blocks" : "threads");
+    finding.hint = fmt::format("use {} in the index, or launch without that axis", index);
+    extent = with_axis(extent, idle.axis, 1);
+    finding.facts.due_shape = due;
+  }
+
   [[nodiscard]] std::optional<Cause> cause_of(const RaceGroup& group) const {
     const auto any = [&](auto&& test) { return std::ranges::any_of(group, test); };
     const bool across_blocks = any([](const BlamedRace& item) { return item.race->across_blocks; });
+    if (idle_axis(across_blocks)) return Cause::unused_axis;
+    if (any([](const BlamedRace& item) { return item.race->follows_signal; })) return Cause::missing_fence;
     if (!across_blocks && any([&](const BlamedRace& item) { return barrier_would_order(item); }))
       return Cause::missing_barrier;
     if (any([&](const BlamedRace& item) {
-          return is_update(item) && (across_blocks || !is_write_and_read(item));
+          return is_update(item) && (across_blocks || !is_write_and_read(item) || updates_collide(item));
         }))
       return Cause::missing_atomic;
     if (!across_blocks && any([&](const BlamedRace& item) { return is_write_and_read(item); }))
@@ -223,10 +268,15 @@ class RaceWriter {
       finding.explanation =
           "several threads each read the element, change it and write it back, so one can overwrite "
           "another's update";
-      finding.hint = fmt::format(
-          "atomicAdd(&{}[i], value), or the atomicMin, atomicMax or atomicCAS that fits; under a lock, "
-          "__threadfence() before releasing it",
-          finding.buffer);
+      finding.hint = "update it with atomicAdd, or the atomicMin, atomicMax or atomicCAS that fits";
+    } else if (const std::optional<IdleAxis> idle = idle_axis(true);
+               idle && finding.cause == Cause::unused_axis) {
+      explain_idle_axis(finding, *idle);
+    } else if (finding.cause == Cause::missing_fence) {
+      finding.explanation =
+          "a lock or a flag hands the data over, but with no fence another block can see the flag before the "
+          "data";
+      finding.hint = "__threadfence() after the write, before the lock is released or the flag is set";
     } else {
       explain_without_cause(finding, site_of(first.blamed), site_of(first.other));
     }
@@ -246,6 +296,14 @@ class RaceWriter {
           barrier);
     } else {
       const bool in_order = innermost(a) < innermost(b);
+      // In a helper that is called twice, it is the second call's first line that comes too early.
+      if (a.size() > 1 && b.size() > 1 &&
+          in_order !=
+              std::ranges::lexicographical_compare(a | std::views::reverse, b | std::views::reverse)) {
+        finding.hint = fmt::format("{} after {}, before the next call comes to {}", barrier,
+                                   line_text(in_order ? b : a), line_text(in_order ? a : b));
+        return;
+      }
       finding.hint =
           fmt::format("{} between {} and {}; in a loop, also after the second, before the next round",
                       barrier, line_text(in_order ? a : b), line_text(in_order ? b : a));

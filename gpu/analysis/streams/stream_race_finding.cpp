@@ -44,15 +44,9 @@ std::string reason_for(const Work& earlier, const Work& later, const StreamClock
 }
 
 std::string missing_wait(const Work& earlier, const Work& later, const StreamClocks& clocks) {
-  const auto code_for = [&](StreamId stream) {
-    return stream == legacy_stream ? "0" : clocks.name_of(stream);
-  };
-  const std::string awaited = code_for(earlier.stream);
   if (later.kind == WorkKind::host_code) {
-    const bool names_stream = earlier.stream != legacy_stream && !awaited.empty();
-    return fmt::format(
-        "wait for {} before this line\n{}", clocks.text_of(earlier.stream),
-        names_stream ? fmt::format("cudaStreamSynchronize({});", awaited) : "cudaDeviceSynchronize();");
+    return fmt::format("wait for {} before this line, with {}", clocks.text_of(earlier.stream),
+                       earlier.stream != legacy_stream ? "cudaStreamSynchronize" : "cudaDeviceSynchronize");
   }
   return fmt::format(
       "put both in one stream; or cudaEventRecord in {} after {}, and cudaStreamWaitEvent for it in {} "

@@ -57,6 +57,7 @@ void check_not_null(Device& device, uint64_t address, std::string_view role, uin
     finding.explanation =
         fmt::format("{} allocates into its parameter {}, which is only a copy of the caller's pointer",
                     function, lost.name);
+    finding.facts.due_name = lost.name;
     finding.hint = fmt::format("have {} take the pointer by reference, or return it", function);
   }
   context.refuse(cudaErrorInvalidValue, std::move(finding));
@@ -112,6 +113,7 @@ void check_direction(Device& device, uint64_t to, uint64_t from, int kind) {
     return address_map::is_device(address) && !is_pinned(context, address) ? 1U : 0U;
   };
   const size_t right_kind = on_device(to) + 2 * on_device(from);
+  finding.facts.due_name = copy_kind_names.at(right_kind);
   if (refused) finding.hint = hint_for_host_address(device, lacks_device_target ? to : from);
   if (finding.hint.empty() && right_kind == cudaMemcpyHostToHost)
     finding.hint = "pass a pointer that cudaMalloc has set for the device's side";

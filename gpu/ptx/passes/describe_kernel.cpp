@@ -93,11 +93,25 @@ void list_site(Instruction& instruction, const AccessForm& form, const std::vect
   info.fences_device |= site.ordering > Ordering::relaxed && site.scope == Scope::device;
 }
 
+void note_indices(const Instruction& instruction, KernelInfo& info) {
+  for (const Operand& operand : instruction.operands) {
+    if (operand.kind != Operand::Kind::name) continue;
+    const std::string& name = operand.name;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const bool is_of_axis = name.ends_with(static_cast<char>('x' + axis));
+      info.reads_thread_index.at(axis) |=
+          (name.starts_with("%tid") && is_of_axis) || name.starts_with("%lane") || name == "%warpid";
+      info.reads_block_index.at(axis) |= name.starts_with("%ctaid") && is_of_axis;
+    }
+  }
+}
+
 void number_instructions(Function& function, Lowering& lowering) {
   KernelInfo& info = lowering.kernel.info;
   const std::vector<bool> is_read = find_needed(function);
   for (Instruction& instruction : function.body) {
     const Role role = role_of(instruction);
+    note_indices(instruction, info);
     info.reaches_system |= instruction.has("sys");
     if (const auto form = access_form(instruction)) {
       list_site(instruction, *form, is_read, lowering);

@@ -62,7 +62,7 @@ TEST(FindingsPageHeadings, NameEveryCodeAndCause) {
   for (const PageExample& example : page_examples()) headings.push_back(example.heading);
   std::vector<std::string> names;
   for (const std::string_view name : code_names()) names.emplace_back(name);
-  for (int cause = 0; cause <= static_cast<int>(Cause::overlapping_parts); ++cause)
+  for (int cause = 0; cause <= static_cast<int>(Cause::unused_axis); ++cause)
     names.emplace_back(name_of(static_cast<Cause>(cause)));
   EXPECT_THAT(headings, ::testing::UnorderedElementsAreArray(names));
 }
