@@ -22,7 +22,7 @@ Verdict check_command(const Options& options) {
   if (options.format == Format::text) {
     write_text_report(output, opened.debugger, run, trace_command_for(options), options.line_costs);
   } else if (options.format == Format::json) {
-    write_json_report(output, run);
+    write_json_report(output, run, options.tries_fixes ? &opened.repair : nullptr);
   } else {
     TestResult result = result_of(options.inputs.front(), run, {});
     result.seconds = steady_seconds() - start_seconds;

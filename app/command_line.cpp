@@ -181,7 +181,15 @@ void declare_check(CommandBuilder builder, Options& options) {
   builder.text("--save", "FILE", "Write a capture, which opens anywhere with no compiler",
                options.capture_path);
   builder.flag("--costs", "List sectors and wavefronts for each source line", options.line_costs);
+  builder.flag("--fixes", "Try edits too, which runs the input again for each", options.tries_fixes);
   builder.report_options({{"sarif", Format::sarif}, {"junit", Format::junit}});
+  builder.run_options();
+}
+
+void declare_fix(CommandBuilder builder, Options& options) {
+  builder.inputs("INPUT", "What to mend");
+  builder.flag("--apply", "Write the edits into the files", options.applies_fixes);
+  builder.report_options({{"sarif", Format::sarif}});
   builder.run_options();
 }
 
@@ -279,6 +287,9 @@ void declare_commands(CLI::App& app, Options& options) {
     return CommandBuilder(*added, options);
   };
   declare_check(command(Subcommand::check, "check", "Run an input and report the findings"), options);
+  declare_fix(command(Subcommand::fix, "fix",
+                      "Try edits that mend the findings, and print those that work as a diff"),
+              options);
   declare_trace(command(Subcommand::trace, "trace", "List the accesses of one thread, or to one element"),
                 options);
   declare_render(command(Subcommand::render, "render", "Draw the maps into a picture, with no display"),

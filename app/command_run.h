@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "app/options.h"
+#include "gpu/repair/repair.h"
 
 namespace stridescope::app {
 
@@ -17,6 +18,7 @@ struct CommandRun {
   Debugger debugger;
   RunControl control;
   std::shared_ptr<const Run> run;
+  Repair repair;  // Only where edits were to be tried.
 };
 
 }  // namespace stridescope::app

@@ -12,6 +12,7 @@ inline constexpr bool has_gui = STRIDESCOPE_HAS_GUI != 0;
 
 Verdict window_command(const Options& options);
 Verdict check_command(const Options& options);
+Verdict fix_command(const Options& options);
 Verdict trace_command(const Options& options);
 Verdict render_command(const Options& options);
 Verdict test_command(const Options& options);

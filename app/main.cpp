@@ -25,6 +25,7 @@ Verdict dispatch(const Options& options) {
   switch (options.command) {
     case Subcommand::window: return window_command(options);
     case Subcommand::check: return check_command(options);
+    case Subcommand::fix: return fix_command(options);
     case Subcommand::trace: return trace_command(options);
     case Subcommand::render: return render_command(options);
     case Subcommand::test: return test_command(options);

@@ -13,7 +13,7 @@
 
 namespace stridescope::app {
 
-enum class Subcommand : uint8_t { window, check, trace, render, test, sweep, doctor };
+enum class Subcommand : uint8_t { window, check, fix, trace, render, test, sweep, doctor };
 
 enum class Format : uint8_t { text, json, sarif, junit, csv };
 
@@ -37,6 +37,9 @@ struct Options {
 
   std::string capture_path;  // check
   bool line_costs = false;
+  bool tries_fixes = false;
+
+  bool applies_fixes = false;  // fix
 
   std::optional<Index3> thread;  // trace
   std::optional<ElementChoice> element;

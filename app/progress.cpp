@@ -55,12 +55,15 @@ RunProgress::RunProgress(const RunControl& control) {
 }
 
 void Progress::show(int64_t done, int64_t total, int64_t failed) {
+  show_now_and_then(fmt::format("{} of {} done, {} failed", done, total, failed));
+}
+
+void Progress::show_now_and_then(const std::string& text) {
   const double pause_seconds = on_terminal_ ? 0.05 : 10;
   const std::lock_guard lock(mutex_);
   if (steady_seconds() < shown_at_seconds_ + pause_seconds) return;
   shown_at_seconds_ = steady_seconds();
-  const std::string counts = fmt::format("{} of {} done, {} failed", done, total, failed);
-  print_message(on_terminal_ ? std::string(wipe_line) + counts : counts + "\n");
+  print_message(on_terminal_ ? std::string(wipe_line) + text : text + "\n");
 }
 
 }  // namespace stridescope::app

@@ -21,6 +21,7 @@ class Progress {
 
   void show(int64_t done, int64_t total, int64_t failed);
 
+  void show_now_and_then(const std::string& text);
   // Only on a terminal.
   void show(const std::string& text);
 

@@ -30,6 +30,7 @@ struct RunOptions {
   Muting muting;
   std::vector<std::string> views;       // Each holds for every kernel that has its names.
   std::optional<int64_t> align_bytes;   // In place of the `align` of a scenario's buffers.
+  bool digests_results = false;         // Into Run::results_digest.
   bool lists_removed_accesses = false;  // Under Run::unchecked. It may take another compilation.
 };
 

@@ -112,6 +112,8 @@ struct Run {
   bool changed_by_limit = false;                 // A limit of ours made the program go another way.
   std::map<StreamId, std::string> stream_names;  // Of those that the program made.
   std::optional<ProgramOutcome> program;
+  // Of all that came back to a program's host, or of a scenario's buffers at the end. Only where asked for.
+  std::optional<size_t> results_digest;
   std::string printed;                         // By a scenario's kernels.
   std::vector<std::string> remarks;            // About the run itself: what was mended, guessed or left out.
   std::shared_ptr<const Recording> recording;  // What a Debugger needs to go back to any step.

@@ -1,2 +1,2 @@
-stridescope_library(stridescope_report PUBLIC stridescope_debugger PRIVATE nlohmann_json::nlohmann_json)
+stridescope_library(stridescope_report PUBLIC stridescope_repair PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(stridescope_report PUBLIC STRIDESCOPE_VERSION="${PROJECT_VERSION}")

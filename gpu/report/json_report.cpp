@@ -113,11 +113,27 @@ Json finding_json(const Finding& finding) {
           {"hint", finding.hint}};
 }
 
-void put_findings(JsonWriter& writer, const Run& run) {
+Json fix_json(const Fix& fix) {
+  const auto edit_json = [](const SourceEdit& edit) {
+    return Json{{"file", edit.file},
+                {"line", edit.line},
+                {"column", edit.column},
+                {"end_line", edit.end_line},
+                {"end_column", edit.end_column},
+                {"text", edit.text}};
+  };
+  return {{"summary", fix.summary},
+          {"tried", fix.tried},
+          {"applies", fix.is_applied},
+          {"edits", list_json(fix.edits, edit_json)}};
+}
+
+void put_findings(JsonWriter& writer, const Run& run, bool with_fixes = false) {
   writer.put_list("findings", run.findings, [&](const Finding& finding) {
     const auto launch = finding.step ? launch_at(run, *finding.step) : nullptr;
     Json object = finding_json(finding);
     object["launch"] = launch != nullptr ? Json(launch->number) : Json();
+    if (with_fixes) object["fixes"] = list_json(finding.fixes, fix_json);
     return object;
   });
 }
@@ -156,7 +172,7 @@ Json value_json(const VariableValue& variable) {
 
 }  // namespace
 
-void write_json_report(Output& output, const Run& run) {
+void write_json_report(Output& output, const Run& run, const Repair* repair) {
   JsonWriter writer(output);
   put_heading(writer, engine_name(run.engine), run.verdict);
   if (run.program) {
@@ -170,7 +186,8 @@ void write_json_report(Output& output, const Run& run) {
   writer.put_list("buffers", run.buffers, buffer_json);
   writer.put_list("launches", run.launches,
                   [&](const LaunchSummary& launch) { return launch_json(run, launch); });
-  put_findings(writer, run);
+  put_findings(writer, run, repair != nullptr);
+  if (repair != nullptr) writer.put("verdict_after_fixes", name_of(repair->after->verdict));
   writer.put_list("unchecked", run.unchecked, unchecked_json);
   writer.close();
 }

@@ -7,6 +7,7 @@
 
 #include "gpu/debugger/batch/sweep.h"
 #include "gpu/model/wording.h"
+#include "gpu/repair/repair.h"
 #include "gpu/report/output.h"
 #include "gpu/report/test_result.h"
 
@@ -46,9 +47,13 @@ void write_text_results(Output& output, const std::vector<TestResult>& results);
 // The commands are for the combination that is shown.
 void write_text_sweep(Output& output, const SweepResult& result, const std::string& open_command,
                       const TraceCommand& trace_command, double seconds);
+void write_diff(Output& output, const Repair& repair);
+// What became of each finding, and of the run.
+std::string repair_text(const Repair& repair, bool is_written);
 void write_text_setup(Output& output, const std::vector<SetupCheck>& checks);
 
-void write_json_report(Output& output, const Run& run);
+// With a repair, each finding has its fixes.
+void write_json_report(Output& output, const Run& run, const Repair* repair = nullptr);
 void write_json_problem(Output& output, const UserError& problem, EngineChoice engine);
 void write_json_trace(Output& output, const Run& run, const Trace& trace);
 void write_json_lines(Output& output, const Run& run, const LineTrace& trace);

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "gpu/base/text.h"
+#include "gpu/model/wording.h"
 #include "gpu/report/json_writer.h"
 #include "gpu/report/reports.h"
 
@@ -48,6 +50,21 @@ Json sarif_properties(const TestResult& result) {
   return properties;
 }
 
+Json sarif_fix(const Fix& fix) {
+  std::map<std::string, Json> by_file;
+  for (const SourceEdit& edit : fix.edits) {
+    const Json region{{"startLine", edit.line},
+                      {"startColumn", edit.column},
+                      {"endLine", edit.end_line},
+                      {"endColumn", edit.end_column}};
+    by_file[edit.file].push_back({{"deletedRegion", region}, {"insertedContent", {{"text", edit.text}}}});
+  }
+  Json changes = Json::array();
+  for (const auto& [file, replacements] : by_file)
+    changes.push_back({{"artifactLocation", {{"uri", uri_of(file)}}}, {"replacements", replacements}});
+  return {{"description", sarif_message(fix_text(fix))}, {"artifactChanges", changes}};
+}
+
 Json sarif_result(const Finding& finding, const TestResult& result) {
   std::vector<std::string> sentences{finding.message};
   if (!finding.first.empty()) sentences.push_back("First: " + finding.first);
@@ -63,12 +80,14 @@ Json sarif_result(const Finding& finding, const TestResult& result) {
   Json properties = sarif_properties(result);
   properties["consequence"] = finding.follows.has_value();
   if (finding.cause) properties["cause"] = name_of(*finding.cause);
-  return {{"ruleId", name_of(finding.code)},
-          {"level", name_of(finding.severity)},
-          {"message", sarif_message(join(sentences, "\n"))},
-          {"locations", Json::array({sarif_location(finding.where, result)})},
-          {"relatedLocations", related},
-          {"properties", properties}};
+  Json made{{"ruleId", name_of(finding.code)},
+            {"level", name_of(finding.severity)},
+            {"message", sarif_message(join(sentences, "\n"))},
+            {"locations", Json::array({sarif_location(finding.where, result)})},
+            {"relatedLocations", related},
+            {"properties", properties}};
+  for (const Fix& fix : finding.fixes) made["fixes"].push_back(sarif_fix(fix));
+  return made;
 }
 
 Json sarif_error(std::string_view text, const SourceLine& where, const TestResult& result) {
@@ -113,6 +132,7 @@ void write_sarif(Output& output, const std::vector<TestResult>& results) {
   const Json run{
       {"tool", {{"driver", {{"name", "Stridescope"}, {"version", STRIDESCOPE_VERSION}, {"rules", rules}}}}},
       {"invocations", Json::array({invocation})},
+      {"columnKind", "unicodeCodePoints"},
       {"results", found}};
 
   JsonWriter writer(output);

@@ -54,7 +54,9 @@ std::string finding_text(const Run& run, const Finding& finding, Palette palette
   text += quoted_source(run, finding.where, palette);
   text += labelled_text("first:", finding.first, palette);
   text += labelled_text("cause:", finding.explanation, palette);
-  text += labelled_text("fix:", finding.hint, palette);
+  if (finding.fixes.empty()) text += labelled_text("fix:", finding.hint, palette);
+  for (const Fix& fix : finding.fixes)
+    text += labelled_text(fix.is_applied ? "fix:" : "maybe:", fix_text(fix) + "\n" + fix.diff, palette);
   for (const RelatedLine& related : finding.related)
     text += labelled_text("see:", location_text(related.where) + ": " + related.role, palette);
   return text + labelled_text("trace:", trace_command, palette);

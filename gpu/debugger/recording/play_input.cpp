@@ -23,7 +23,8 @@ RunOrigin origin_after_reshaping(RunOrigin origin) {
 
 std::shared_ptr<Run> play_kernels(SeekableEngine& seekable, ScenarioPlayer& player, const Scenario& scenario,
                                   const RunOptions& options, RunControl& control) {
-  RunBuilder builder(seekable, StepSource::scenario, {.views = options.views}, control);
+  RunBuilder builder(seekable, StepSource::scenario,
+                     {.views = options.views, .digests_results = options.digests_results}, control);
 
   Scenario aligned = scenario;
   if (options.align_bytes) realign(aligned, *options.align_bytes);
@@ -40,7 +41,8 @@ std::shared_ptr<Run> play_program(SeekableEngine& seekable, const Program& progr
   ProgramRequest request{program, options.scenario.compiler, options.inherit_input,
                          seekable.limits().timeout_seconds};
   if (!options.program_arguments.empty()) request.program.args = options.program_arguments;
-  RunBuilder builder(seekable, StepSource::program, {options.scenario.shape, options.views}, control);
+  RunBuilder builder(seekable, StepSource::program,
+                     {options.scenario.shape, options.views, options.digests_results}, control);
   ProgramResult result = run_program(request, builder, control);
   RunOrigin origin{.program = std::move(result.outcome),
                    .sources = std::move(result.sources),

@@ -35,7 +35,11 @@ Step late_timeout(double seconds, const RunControl& control) {
 
 RunBuilder::RunBuilder(SeekableEngine& seekable, StepSource source, Amendments amendments,
                        RunControl& control)
-    : seekable_(seekable), source_(source), reshape_(amendments.shape), control_(control) {
+    : seekable_(seekable),
+      source_(source),
+      reshape_(amendments.shape),
+      digests_results_(amendments.digests_results),
+      control_(control) {
   for (std::string& text : amendments.views)
     views_.push_back({std::move(text), {"--declare-view"}, ViewDeclaration::Scope::any_kernel});
   if (source != StepSource::scenario || seekable.checkpoint() == nullptr) start_over(Timeline(), 0);
@@ -97,6 +101,19 @@ StepResult RunBuilder::apply_as_given(const Step& step) {
   });
 }
 
+void RunBuilder::digest(std::span<const std::byte> bytes) {
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  digest_ = digest_.value_or(0) * 31 + std::hash<std::string_view>()(text);
+}
+
+void RunBuilder::digest(const Buffer& buffer) {
+  const Layout where =
+      buffer.kind == BufferKind::pitched ? buffer.layout : Layout::flat({0, buffer.size_bytes});
+  Bytes bytes(static_cast<size_t>(where.packed_bytes()));
+  engine().read(buffer.id, where, bytes);
+  digest(bytes);
+}
+
 void RunBuilder::begin_recording() {
   if (checker_) return;
   Checkpoint& checkpoint = *seekable_.checkpoint();
@@ -129,6 +146,12 @@ StepResult RunBuilder::record(const Step& step) {
   StepResult result = checker_->apply(step, source_ == StepSource::program);
   engine_busy_ = false;
 
+  if (digests_results_ && !checkpoints) {
+    if (!result.downloaded.empty()) digest(result.downloaded);
+    for (const BufferId id : result.written) {
+      if (is_shared_with_host(engine().memory()[id].kind)) digest(engine().memory()[id]);
+    }
+  }
   if (!checkpoints || checker_->steps().size() == index) return result;
   results_.push_back(result);
   const StepSummary summary = checker_->steps().back();
@@ -147,6 +170,10 @@ std::shared_ptr<Run> RunBuilder::finish(RunOrigin origin, const Muting& muting, 
     // An analysis that the limit cut short may have missed something.
     if (control_.timed_out() && !checker_->was_abandoned())
       record(late_timeout(seekable_.limits().timeout_seconds, control_));
+    for (const Buffer& buffer : engine().memory().buffers()) {
+      if (digests_results_ && source_ == StepSource::scenario && !buffer.freed && is_one_array(buffer.kind))
+        digest(buffer);
+    }
     return checker_->finish();
   }));
   if (control_.cancelled()) return nullptr;
@@ -159,6 +186,7 @@ std::shared_ptr<Run> RunBuilder::finish(RunOrigin origin, const Muting& muting, 
   const bool ends_early_unexplained = origin.cut_short && !checker_->was_abandoned();
   origin.cut_short = origin.cut_short || checker_->was_abandoned();
   run->compile_as_written = std::move(as_written);
+  run->results_digest = digest_;
   run->sources = origin.sources;
   run->program = origin.program;
   run->remarks = origin.remarks;

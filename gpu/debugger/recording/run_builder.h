@@ -21,6 +21,7 @@ enum class StepSource : uint8_t {
 struct Amendments {
   std::optional<ShapeOverride> shape;
   std::vector<std::string> views;  // They come before a kernel's own.
+  bool digests_results = false;
 };
 
 class RunBuilder : public StepSink {
@@ -40,6 +41,8 @@ class RunBuilder : public StepSink {
   StepResult apply_with_views(Step step);
   StepResult apply_as_given(const Step& step);
   StepResult record(const Step& step);
+  void digest(std::span<const std::byte> bytes);
+  void digest(const Buffer& buffer);
   void begin_recording();
   void start_over(const Timeline& timeline, size_t step_count);
   // Calls work() again, after starting over on the CPU engine, if the GPU fails in it.
@@ -51,6 +54,8 @@ class RunBuilder : public StepSink {
   std::optional<ShapeOverride> reshape_;
   std::vector<ViewDeclaration> views_;
   bool has_seen_description_ = false;
+  bool digests_results_;
+  std::optional<size_t> digest_;
   RunControl& control_;
   size_t launches_seen_ = 0;
   size_t steps_skipped_ = 0;

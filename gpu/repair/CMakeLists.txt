@@ -1,0 +1,1 @@
+stridescope_library(stridescope_repair PUBLIC stridescope_debugger PRIVATE stridescope_analysis)
