@@ -17,7 +17,7 @@ add_library(stridescope_glad STATIC ${glad}/src/gl.c)
 target_include_directories(stridescope_glad SYSTEM PUBLIC ${glad}/include)
 
 stridescope_library(stridescope_ui
-  PUBLIC stridescope_debugger stridescope_interop stridescope_glad glfw glm::glm
+  PUBLIC stridescope_repair stridescope_interop stridescope_glad glfw glm::glm
   PRIVATE stridescope_cuda PkgConfig::imgui PkgConfig::stb Fontconfig::Fontconfig Freetype::Freetype OpenGL::EGL
     GIF::GIF nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 

@@ -103,6 +103,7 @@ void check_views(LaunchContext& launch) {
   check_view_bounds(launch);
   check_flat_strides(launch);
   check_row_ends(launch);
+  report_local_rows(launch);
   check_shared_parts(launch);
   check_pool_parts(launch);
   if (launch.surveyor.was_cut_short())

@@ -84,7 +84,9 @@ int64_t mistake_count(const Run& run) {
 }
 
 bool still_shows(const Attempt& before, const Finding& finding, const Attempt& after) {
-  return has_like(after, key_of(before, finding), finding, true);
+  // A race is a note only where it is known to do no harm, or where a fence is still missing.
+  const bool counts_notes = finding.code != Code::race || finding.cause == Cause::missing_fence;
+  return has_like(after, key_of(before, finding), finding, counts_notes);
 }
 
 std::vector<size_t> new_mistakes(const Attempt& before, const Attempt& after) {

@@ -36,7 +36,7 @@ void draw_side_title(Canvas& canvas, const Rect& line, const std::string& side,
 }  // namespace
 
 ComparisonPlaces draw_comparison_frame(Canvas& canvas, Rect area, const Inspection& pinned,
-                                       const Inspection& current) {
+                                       const Inspection& current, const std::array<std::string, 2>& titles) {
   const Style& style = canvas.style();
   Rect table = area.cut_top(style.px(46));
   const auto figures = compare(pinned.launch(), current.launch());
@@ -50,8 +50,8 @@ ComparisonPlaces draw_comparison_frame(Canvas& canvas, Rect area, const Inspecti
   canvas.line({{area.centre().x, area.min.y}, {area.centre().x, area.max.y}}, canvas.theme().border);
   Rect title = places.pinned.cut_top(style.px(20));
   places.control = title.cut_right(style.px(40));
-  draw_side_title(canvas, title, "Pinned", pinned);
-  draw_side_title(canvas, places.current.cut_top(style.px(20)), "Now", current);
+  draw_side_title(canvas, title, titles[0], pinned);
+  draw_side_title(canvas, places.current.cut_top(style.px(20)), titles[1], current);
   return places;
 }
 

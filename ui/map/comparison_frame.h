@@ -14,6 +14,7 @@ struct ComparisonPlaces {
 
 // Draws all but the maps, and says where those go.
 ComparisonPlaces draw_comparison_frame(Canvas& canvas, Rect area, const Inspection& pinned,
-                                       const Inspection& current);
+                                       const Inspection& current,
+                                       const std::array<std::string, 2>& titles = {"Pinned", "Now"});
 
 }  // namespace stridescope::ui

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "gpu/base/text.h"
 #include "gpu/model/wording.h"
 #include "ui/toolkit/imgui_compat.h"
 #include "ui/toolkit/widgets.h"
@@ -57,7 +58,12 @@ bool flowing_link(Gui& gui, bool first, const std::string& label, const std::str
 
 void FindingsPanel::draw(const Rect& rect) {
   const Panel panel(gui_, "Findings", rect, Scrolling::vertical, 20);
-  heading(gui_, "FINDINGS");
+  if (!state_.fixes.can_undo(state_.runner)) {
+    heading(gui_, "FINDINGS");
+  } else if (heading_with_link(gui_, "FINDINGS", "Undo the edit",
+                               "Puts the text back as it was before Apply")) {
+    state_.later([this] { state_.fixes.undo(state_.runner); });
+  }
   const Run* run = state_.runner.report();
   if (state_.hides_findings() && !state_.runner.problem()) {
     paragraph(gui_, Font::small, gui_.theme().dim, "They show once you have made your prediction.");
@@ -173,21 +179,43 @@ void FindingsPanel::draw_details(const Finding& finding, size_t index) {
   add_space(gui_, 0);
   paragraph(gui_, Font::text, theme.text,
             as_sentence(finding.explanation.empty() ? finding.first : finding.explanation, finding.buffer));
-  if (!finding.hint.empty()) {
-    const size_t line_end = std::min(finding.hint.find('\n'), finding.hint.size());
-    add_space(gui_, 0);
-    paragraph(gui_, Font::small, theme.dim, as_sentence(finding.hint.substr(0, line_end)));
-    const Vec2 top = free_area().min;
-    const std::string code = finding.hint.substr(std::min(line_end + 1, finding.hint.size()));
-    paragraph(gui_,
-              gui_.style().width_of(Font::mono, code) <= free_area().width() ? Font::mono : Font::mono_small,
-              theme.accent, code);
-    if (!code.empty() && pressable(gui_, "Fix", {top, ImGui::GetItemRectMax()}, "Click to copy").clicked) {
-      ImGui::SetClipboardText(code.c_str());
-      state_.tell("Copied " + code);
-    }
-  }
+  if (!state_.hides_fixes() || prevents_verdict(finding.code)) draw_advice(finding);
   draw_links(finding, index);
+}
+
+void FindingsPanel::draw_advice(const Finding& finding) {
+  const Theme& theme = gui_.theme();
+  FixSearch& search = state_.fixes;
+  const std::vector<const TriedFix*> fixes = search.fixes_for(finding);
+  for (size_t number = 0; number < fixes.size(); ++number) draw_fix(*fixes[number], number);
+  if (!fixes.empty()) return;
+  paragraph(gui_, Font::small, theme.dim, as_sentence(replace_all(finding.hint, "\n", " ")));
+  if (finding.follows || finding.severity == Severity::note || state_.hides_fixes()) return;
+  if (search.running()) {
+    if (link(gui_, "Trying edits… Stop##fixes", "Each edit is compiled and run")) search.cancel();
+  } else if (search.has_ended()) {
+    paragraph(gui_, Font::small, theme.faint, "No edit was found that mends it.");
+  } else if (search.can_start(state_.runner) &&
+             link(gui_, "Try fixes",
+                  "Runs this again for each edit that might mend it, host code included")) {
+    state_.later([this] { state_.fixes.start(state_.runner); });
+  }
+}
+
+void FindingsPanel::draw_fix(const TriedFix& tried, size_t number) {
+  const Theme& theme = gui_.theme();
+  add_space(gui_, 0);
+  paragraph(gui_, Font::small, theme.dim,
+            as_sentence((tried.fix.is_applied ? "" : "maybe ") + fix_text(tried.fix)));
+  for (const std::string_view line : split(tried.fix.diff, '\n'))
+    paragraph(gui_, Font::mono_small, line.starts_with('+') ? theme.good : theme.dim, line);
+  if (flowing_link(gui_, true, fmt::format("Apply##{}", number),
+                   "Puts the edit into the editor, and runs it"))
+    state_.later([this, tried] { state_.fixes.apply(tried, state_.runner); });
+  if (state_.inspection().run() == state_.runner.report() &&
+      flowing_link(gui_, false, fmt::format("Before and after##{}", number),
+                   "Shows the maps without and with the edit"))
+    state_.later([this, tried] { state_.compare_with(tried); });
 }
 
 void FindingsPanel::draw_links(const Finding& finding, size_t index) {

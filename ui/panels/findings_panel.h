@@ -17,6 +17,8 @@ class FindingsPanel {
   void draw_problem(const UserError& problem);
   void draw_finding(const Run& run, size_t index, bool open);
   void draw_details(const Finding& finding, size_t index);
+  void draw_advice(const Finding& finding);
+  void draw_fix(const TriedFix& tried, size_t number);
   void draw_links(const Finding& finding, size_t index);
 
   Gui& gui_;

@@ -103,11 +103,15 @@ void MapPanel::draw_empty(const Rect& area) {
 
 // Where the two have the same layout, they zoom and pan together.
 void MapPanel::draw_comparison(Rect& area) {
-  const ComparisonPlaces places =
-      draw_comparison_frame(gui_.canvas(), area, *state_.pinned, state_.inspection());
+  ComparisonPlaces places =
+      state_.pinned_is_edit ? draw_comparison_frame(gui_.canvas(), area, state_.inspection(), *state_.pinned,
+                                                    {"Before", "After"})
+                            : draw_comparison_frame(gui_.canvas(), area, *state_.pinned, state_.inspection());
+  if (state_.pinned_is_edit) std::swap(places.pinned, places.current);
   area = places.current;
   place_at(places.control.min);
-  if (link(gui_, "Unpin", "Ends the comparison (P)")) state_.later([this] { state_.toggle_pin(); });
+  if (link(gui_, state_.pinned_is_edit ? "Close" : "Unpin", "Ends the comparison (P)"))
+    state_.later([this] { state_.toggle_pin(); });
   pinned_board_.take(board_.viewpoint());
   pinned_board_.draw(gui_.canvas(), places.pinned, *state_.pinned, unfolded_);
   const StageInput input(gui_, "Pinned maps", places.pinned);

@@ -54,6 +54,7 @@ class DocumentRunner {
   [[nodiscard]] const Inspection& inspection() const { return inspection_; }
   // The last run of all, for its findings. Null if it could not be made.
   [[nodiscard]] const Run* report() const { return report_.get(); }
+  [[nodiscard]] const std::shared_ptr<const Run>& shared_report() const { return report_; }
   // Why it could not be made.
   [[nodiscard]] const std::optional<UserError>& problem() const { return problem_; }
   [[nodiscard]] bool picture_is_stale() const {

@@ -21,6 +21,7 @@ std::optional<double> sooner(std::optional<double> left, std::optional<double> r
 
 WindowState::WindowState(const WindowOptions& options, StateStore store, std::function<void()> wake)
     : runner(options.engine, options.limits, wake),
+      fixes(options.limits, wake),
       store_(std::move(store)),
       limits_(options.limits),
       wake_(std::move(wake)),
@@ -50,6 +51,8 @@ std::optional<double> WindowState::update(double now_seconds) {
   inspection().set_veiled(hides_results());
   due = sooner(due, runner.update(now_seconds));
   if (inspection().playback().playing() && !due) due = 0.05;
+  if (fixes.follow(runner, !hides_fixes()) && pinned_is_edit) pinned.reset();
+  pinned_is_edit = pinned_is_edit && pinned;
   if (pinned) {
     pinned->keep_up_with(inspection());
     pinned->update();
@@ -288,6 +291,15 @@ void WindowState::toggle_pin() {
   pinned->show(inspection().moment().run);
   pinned->go_to_step(inspection().moment().step);
   if (const Buffer* chosen = inspection().chosen_buffer()) pinned->choose_buffer(chosen->id);
+}
+
+void WindowState::compare_with(const TriedFix& fix) {
+  pinned.emplace(inspection().asker());
+  pinned_is_edit = true;
+  pinned->show(fix.run);
+  // An edit can add steps, but leaves the launches in their order.
+  const std::optional<size_t> launch = inspection().nearest_launch();
+  if (launch && *launch < fix.run->launches.size()) pinned->go_to_step(fix.run->launches[*launch].step);
 }
 
 void WindowState::show_finding(size_t index) {

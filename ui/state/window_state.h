@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ui/state/document_runner.h"
+#include "ui/state/fix_search.h"
 #include "ui/state/lesson_progress.h"
 #include "ui/state/settings.h"
 #include "ui/state/sweep_grid.h"
@@ -82,6 +83,8 @@ class WindowState {
   // The arguments that are wired by name follow the change.
   void edit_wired(std::function<void(Scenario&)> change);
   void toggle_pin();
+  // Sets the run with that edit beside the one without.
+  void compare_with(const TriedFix& fix);
   void toggle_sweep();
   // At the task, going on while presenting puts the solution in, and then opens the next lesson.
   void turn_lesson_page(int direction);
@@ -107,6 +110,8 @@ class WindowState {
   [[nodiscard]] bool hides_findings() const {
     return lesson && lesson->has_open_question() && !runner.picture_is_stale();
   }
+  // They would do the task for the learner.
+  [[nodiscard]] bool hides_fixes() const { return lesson && !lesson->done(); }
   [[nodiscard]] bool can_sweep() const {
     return runner.document() != nullptr && runner.document()->scenario() != nullptr;
   }
@@ -115,10 +120,12 @@ class WindowState {
   [[nodiscard]] Inspection& inspection() { return runner.inspection(); }
 
   DocumentRunner runner;
+  FixSearch fixes;
   Settings settings;
   Dialog dialog = Dialog::none;
   std::optional<LessonProgress> lesson;
   std::optional<Inspection> pinned;  // An earlier run to compare with.
+  bool pinned_is_edit = false;       // It is the run with an edit that has not been applied.
   std::optional<SweepGrid> sweep;
   std::optional<UnsavedWork> abandoned;
   std::optional<Notice> notice;

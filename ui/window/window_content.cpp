@@ -49,7 +49,8 @@ std::optional<double> WindowContent::frame(Vec2 size, float monitor_scale, std::
 void WindowContent::advance_export() {
   try {
     if (const std::optional<std::string> path = std::exchange(state_.picture_to_export, std::nullopt)) {
-      const PictureScene scene{&state_.inspection(), state_.pinned ? &*state_.pinned : nullptr,
+      const PictureScene scene{&state_.inspection(),
+                               state_.pinned && !state_.pinned_is_edit ? &*state_.pinned : nullptr,
                                layout_.maps().board().viewpoint()};
       exports_.push_back(std::make_unique<PictureJob>(scene, *path, Vec2(1600, 900), state_.settings.light));
       state_.tell("Drawing " + *path + "…");

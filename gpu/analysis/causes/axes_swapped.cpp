@@ -48,6 +48,18 @@ Suspicion crossed_block_indices(const AccessEvidence& access, const ArrayAxis& f
       "keep each index to one axis"};
 }
 
+// Then the grid is right as it is, and it is the index that is not.
+bool grid_fits_another(const AccessEvidence& access) {
+  return std::ranges::any_of(access.all_walks, [&](const Walk& other) {
+    if (!other.target.is_buffer() || other.target == access.walk.target) return false;
+    const std::vector<ArrayAxis> axes =
+        overlay(other, access.launch.step.engine.memory()[other.target.index]);
+    return axes.size() > 1 && std::ranges::all_of(axes, [](const ArrayAxis& axis) {
+             return axis.walked && !axis.walked->is_loop() && axis.start == 0 && axis.margin() == 0;
+           });
+  });
+}
+
 // The threads run out along one axis and are to spare along another.
 Suspicion swapped_grid(const AccessEvidence& access, const ArrayAxis& first, const ArrayAxis& second) {
   const Dimension& a = *first.walked;
@@ -65,7 +77,8 @@ Suspicion swapped_grid(const AccessEvidence& access, const ArrayAxis& first, con
   const bool by_blocks = b_blocks * a.block_span >= first.room && a_blocks * b.block_span >= second.room;
   const bool by_threads = b.launched >= first.room && a.launched >= second.room;
   const bool fits_already = a.launched == first.room && b.launched == second.room;
-  if (a_axis == b_axis || fits_already || (!by_blocks && !by_threads)) return std::nullopt;
+  if (a_axis == b_axis || fits_already || (!by_blocks && !by_threads) || grid_fits_another(access))
+    return std::nullopt;
   LaunchShape right = shape;
   right.grid = with_axis(with_axis(shape.grid, a_axis, ceil_div(first.room, a.block_span)), b_axis,
                          ceil_div(second.room, b.block_span));

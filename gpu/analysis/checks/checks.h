@@ -26,6 +26,7 @@ void check_unset_variables(LaunchContext& launch);
 void check_warp_masks(LaunchContext& launch, OrderingCheck& ordering, bool reruns);
 void check_addresses(LaunchContext& launch);
 void check_local_arrays(LaunchContext& launch);
+void report_local_rows(LaunchContext& launch);
 void check_heap(LaunchContext& launch);
 void check_stack(LaunchContext& launch);
 void check_asserts(LaunchContext& launch);

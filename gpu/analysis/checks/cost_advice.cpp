@@ -148,7 +148,7 @@ std::string better_threads(const LaunchContext& launch, const std::vector<Walk>&
     const int64_t sectors = sectors_with(launch, walks, other, exchanges_axes).value_or(*now);
     if (sectors >= least) return;
     least = sectors;
-    hint = fmt::format("{}; replayed so, the kernel takes {}% of the sectors", change, 100 * sectors / *now);
+    hint = fmt::format("{} (replayed: {}% of the sectors)", change, 100 * sectors / *now);
   };
   consider(block, true, "let threadIdx.x pick the column and threadIdx.y the row");
   for (int64_t width = warp_lanes; width > 1; width /= 2) {
@@ -200,14 +200,17 @@ Diagnosis advise_on_banks(LaunchContext& launch, const std::vector<ReplayedReque
   const int64_t element_bytes = std::min<int64_t>(walk.size_bytes, array.layout.element_bytes);
   const int64_t unit = replay.widest_bytes / element_bytes;
   std::vector<std::string> changes;
-  if (padded.wavefronts == least)
-    changes.push_back("pad each by " + counted(padded.amount / element_bytes, "element"));
+  const auto share = [&](const OtherLayout& other) {
+    return fmt::format(" (replayed: {}% of the wavefronts)", 100 * other.wavefronts / now);
+  };
+  if (padded.wavefronts < now)
+    changes.push_back("pad each by " + counted(padded.amount / element_bytes, "element") + share(padded));
   if (swizzled.wavefronts == least)
-    changes.push_back(fmt::format("XOR the column with {}the row modulo {}",
-                                  unit > 1 ? fmt::format("{} times ", unit) : "", swizzled.amount));
-  advice.hint = fmt::format("with rows of {}, {}; replayed so, {} takes {}% of the wavefronts",
-                            counted(row_bytes / element_bytes, "element"), join(changes, ", or "), array.name,
-                            100 * least / now);
+    changes.push_back(fmt::format("XOR the column with {}the row modulo {}{}",
+                                  unit > 1 ? fmt::format("{} times ", unit) : "", swizzled.amount,
+                                  share(swizzled)));
+  advice.hint = fmt::format("with rows of {}, {}", counted(row_bytes / element_bytes, "element"),
+                            join(changes, ", or "));
   return padded.wavefronts < now ? with_misfit(advice, row_bytes, row_bytes + padded.amount) : advice;
 }
 

@@ -8,15 +8,22 @@
 
 namespace stridescope::analysis {
 
-void check_local_arrays(LaunchContext& launch) {
-  for (const Mark& mark : launch.record.kernel->marks) {
-    const SourceLine where = innermost(mark.path);
+void report_local_rows(LaunchContext& launch) {
+  const KernelInfo& kernel = *launch.record.kernel;
+  for (const Site& site : kernel.sites) {
+    const SourceLine where = innermost(site.path);
     const ArrayText* text =
-        mark.kind == MarkKind::leaves_local_array ? launch.step.run_state.array_text(where.file) : nullptr;
-    if (text != nullptr && text->indexes_by_rows(mark.array, where.line))
-      launch.step.leave_unchecked({where, fmt::format("the rows of the local array `{}`", mark.array),
-                                   "an index is checked against the whole of it"});
+        site.space == Space::local ? launch.step.run_state.array_text(where.file) : nullptr;
+    if (text == nullptr) continue;
+    for (const ArrayText::LocalArray& array : text->local_arrays_on(where.line, kernel.display_name)) {
+      if (text->indexes_by_rows(array.name, where.line))
+        launch.step.leave_unchecked({where, fmt::format("the rows of the local array `{}`", array.name),
+                                     "an index is checked against the whole of it"});
+    }
   }
+}
+
+void check_local_arrays(LaunchContext& launch) {
   for (const MarkRecord& passed : launch.marks_of(MarkKind::leaves_local_array)) {
     const Mark& mark = launch.mark(passed.mark);
     // What leaves the frame too is out of bounds.

@@ -208,8 +208,9 @@ class RaceWriter {
   [[nodiscard]] std::optional<Cause> cause_of(const RaceGroup& group) const {
     const auto any = [&](auto&& test) { return std::ranges::any_of(group, test); };
     const bool across_blocks = any([](const BlamedRace& item) { return item.race->across_blocks; });
-    if (idle_axis(across_blocks)) return Cause::unused_axis;
+
     if (any([](const BlamedRace& item) { return item.race->follows_signal; })) return Cause::missing_fence;
+    if (idle_axis(across_blocks)) return Cause::unused_axis;
     if (!across_blocks && any([&](const BlamedRace& item) { return barrier_would_order(item); }))
       return Cause::missing_barrier;
     if (any([&](const BlamedRace& item) {

@@ -83,14 +83,15 @@ std::vector<Update> updates_on(const Scene& scene) {
   return updates;
 }
 
-void make_atomic(const Scene& scene, Proposals& proposals) {
+void make_atomic(const Scene& scene, int rank, Proposals& proposals) {
   for (const Update& update : updates_on(scene)) {
     const Node& element = bare(*update.element);
     const std::string address =
         element.is(Kind::unary, "*") ? std::string(element.kid(0).text) : fmt::format("&{}", element.text);
     proposals.push_back(
         {"update it with " + update.function,
-         {replace(*update.whole, fmt::format("{}({}, {})", update.function, address, update.operand))}});
+         {replace(*update.whole, fmt::format("{}({}, {})", update.function, address, update.operand))},
+         rank});
   }
 }
 
@@ -141,7 +142,13 @@ void add_fences(const Scene& scene, Proposals& proposals) {
 }  // namespace
 
 void add_atomics_and_fences(const Scene& scene, Proposals& proposals) {
-  if (scene.has(Cause::missing_atomic)) make_atomic(scene, proposals);
+  if (scene.has(Cause::missing_atomic)) make_atomic(scene, 0, proposals);
+  // Threads or blocks along x that all add the same may be meant to be counted, so this stands beside
+  // dropping them.
+  const LaunchShape due = scene.finding.facts.due_shape.value_or(LaunchShape());
+  if (scene.has(Cause::unused_axis) && scene.launched &&
+      (due.grid.x != scene.shape().grid.x || due.block.x != scene.shape().block.x))
+    make_atomic(scene, 1, proposals);
   if (scene.has(Cause::missing_fence)) add_fences(scene, proposals);
 }
 

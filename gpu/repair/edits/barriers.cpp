@@ -89,10 +89,10 @@ Splices read_then_write(const Scene& scene, const Node& statement) {
       (branch != nullptr && branch->kid(1).kind == Kind::block && branch->kid(1).kids.size() > 1))
     return {};
   const std::string name = fresh_name(*enclosing(statement, Kind::function), "value");
-  const std::string read = branch != nullptr
-                               ? fmt::format("{} ? {} : {}()", as_operand(branch->kid(0).text, "||"),
-                                             assignment.kid(1).text, contains(type, " ") ? "int" : type)
-                               : std::string(assignment.kid(1).text);
+  const std::string read =
+      branch != nullptr
+          ? fmt::format("{} ? {} : 0", as_operand(branch->kid(0).text, "||"), assignment.kid(1).text)
+          : std::string(assignment.kid(1).text);
   const Node& whole = branch != nullptr ? *branch : statement;
   if (whole.parent->kind != Kind::block) return {};
   Splices splices = insert_before(whole, {fmt::format("const {} {} = {};", type, name, read), barrier});

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "gpu/base/text.h"
 #include "gpu/base/transformed.h"
@@ -125,9 +126,15 @@ void add_access(const Scene& scene, const Lead& access, Edits& edits) {
   const std::optional<Position> position =
       access->kind == Kind::subscript && statement != nullptr ? position_of(scene, access) : std::nullopt;
   if (!position || std::ranges::none_of(position->coordinates, &Coordinate::strays)) return;
-  const bool is_shifted = std::ranges::any_of(position->coordinates, [&](const Coordinate& each) {
-    return each.strays() && (each.lowest != 0 || (each.highest + 1) % 2 != 0);
-  });
+  // Surplus threads only fill the last tile up.
+  const auto is_surplus = [&](const Coordinate& each) {
+    return std::ranges::any_of(std::array{scene.shape().block.x, scene.shape().block.y}, [&](int64_t tile) {
+      return tile > 1 && each.lowest == 0 && (each.highest + 1) % tile == 0 &&
+             (each.highest - each.room < tile || scene.has(Cause::missing_guard));
+    });
+  };
+  const bool is_shifted = std::ranges::any_of(
+      position->coordinates, [&](const Coordinate& each) { return each.strays() && !is_surplus(each); });
   edits.reaches_for_neighbours = edits.reaches_for_neighbours || is_shifted;
   const std::string condition = condition_of(*position);
   if (edits.skipped.empty() && writes_global_memory(scene, *statement))
@@ -150,7 +157,7 @@ void guard_accesses(const Scene& scene, Proposals& proposals) {
   const Proposal zeroed{"take zero for what lies beyond the edge", edits.zeroed, 5};
   const Proposal clamped{"take the nearest element for what lies beyond the edge", edits.clamped, 5};
   // What a stencil is to see beyond the edge is the user's choice, so both are tried.
-  if (edits.reaches_for_neighbours || !scene.has(Cause::missing_guard)) {
+  if (edits.reaches_for_neighbours) {
     proposals.insert(proposals.end(), {zeroed, clamped});
     return;
   }

@@ -6,8 +6,8 @@ Proposals propose_edits(const Scene& scene) {
   Proposals proposals;
   for (const auto propose :
        {mend_types, mend_pointers, mend_lifetimes, mend_sizes, mend_copies, mend_strides, step_in_bytes,
-        mend_indices, add_guards, guard_accesses, mend_launches, mend_shared_memory, place_barriers,
-        add_atomics_and_fences, add_waits, set_first_values, mend_scenario})
+        mend_indices, add_guards, guard_accesses, mend_shared_memory, place_barriers, add_atomics_and_fences,
+        mend_launches, add_waits, set_first_values, mend_scenario})
     propose(scene, proposals);
   return proposals;
 }

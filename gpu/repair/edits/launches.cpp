@@ -159,7 +159,10 @@ void drop_axis(const Scene& scene, const LaunchShape& due, Proposals& proposals)
       const Leads origins =
           is_idle ? scene.flow.expressions(scene.launch->setting(setting).member(axis_member(axis)))
                   : Leads();
-      if (!origins.empty())
+      // With nothing to compare it with, a launch of one thread or block would only be quiet.
+      const bool has_rival =
+          axis > 0 || std::ranges::any_of(proposals, [](const Proposal& other) { return other.rank == 1; });
+      if (!origins.empty() && has_rival)
         proposals.push_back(
             {"launch without the axis that nothing uses", {replace(*origins.front().node, "1")}, 1});
     }

@@ -34,7 +34,8 @@ void mend_launch(const Scene& scene, Proposals& proposals) {
         "exchange the grid and the block", [](LaunchSpec& launch) { std::swap(launch.grid, launch.block); },
         0);
   if (facts.due_shape && facts.due_shape->block != scene.shape().block &&
-      (scene.has(Cause::unused_axis) || !spec.cover.empty()))
+      (scene.has(Cause::unused_axis) ? facts.due_shape->block.x == scene.shape().block.x
+                                     : !spec.cover.empty()))
     propose(
         "make the block " + extent_text(facts.due_shape->block),
         [&](LaunchSpec& launch) { launch.block = formulas_of(facts.due_shape->block); }, 1);

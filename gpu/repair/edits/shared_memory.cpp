@@ -53,23 +53,24 @@ void give_dynamic_size(const Scene& scene, const Node& array, int64_t due_bytes,
   }
 }
 
-// Each extent that is short of the block along the same axis.
+// Each extent that an index outgrows.
 void enlarge_array(const Scene& scene, const Node& array, Proposals& proposals) {
-  const Leads accesses = scene.accesses();
-  const Node* subscript = accesses.empty() ? nullptr : accesses.front().node;
   Splices splices;
-  for (size_t axis = array.kids.size();
-       axis-- > 0 && subscript != nullptr && subscript->kind == Kind::subscript;
-       subscript = subscript->kids[0]) {
-    const Lead extent{array.kids[axis]};
-    const int64_t due = scene.values.highest({subscript->kids[1]}).value_or(0) + 1;
-    if (scene.values.of(extent).value_or(due) >= due) continue;
-    const std::optional<int> launch_axis = launch_axis_of(scene, {subscript->kids[1]});
-    const auto name =
-        spell(scene, due, extent,
-              {scene.launch->setting(1).member(axis_member(launch_axis.value_or(0))), std::nullopt, true});
+  Nodes subscripts = scene.tree.uses_of(array);
+  for (const Node* extent : array.kids) {
+    Lead widest;
+    for (const Node*& use : subscripts) {
+      if (use->parent->kind != Kind::subscript || use->parent->kids[0] != use) continue;
+      use = use->parent;
+      if (scene.values.highest({use->kids[1]}) > scene.values.highest(widest)) widest = {use->kids[1]};
+    }
+    const int64_t due = scene.values.highest(widest).value_or(0) + 1;
+    if (scene.values.of({extent}).value_or(due) >= due) continue;
+    const Lead threads =
+        scene.launch->setting(1).member(axis_member(launch_axis_of(scene, widest).value_or(0)));
     // Only a constant can size it, so a block that is given as a number is matched by that number.
-    splices.push_back(replace(*extent.node, name.value_or(std::to_string(due))));
+    splices.push_back(replace(
+        *extent, spell(scene, due, {extent}, {threads, std::nullopt, true}).value_or(std::to_string(due))));
   }
   proposals.push_back({fmt::format("size `{}` by the block", array.word), splices});
 }

@@ -45,7 +45,9 @@ std::vector<const Call*> calls_about(const Scene& scene) {
 Lead place_to_scale(const Scene& scene, const Lead& count) {
   Lead place;
   for (const Lead& link : scene.flow.chain(count)) {
-    if (!link.members.empty() || link->kind >= Kind::variable) continue;
+    const bool is_expression = link.members.empty() && link->kind < Kind::variable;
+    if (!is_expression && place) break;
+    if (!is_expression) continue;
     if (link->parent->kind != Kind::group && link->parent->kind != Kind::cast) place = link;
     const Node* variable = scene.flow.variable_of(link);
     if (variable != nullptr && !std::ranges::all_of(scene.tree.uses_of(*variable),

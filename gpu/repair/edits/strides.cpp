@@ -93,6 +93,13 @@ void change_step(const Scene& scene, const Lead& step, const Leads& steps, const
 void exchange_within(const Scene& scene, const Lead& index, Proposals& proposals) {
   const std::vector<Term> terms = terms_of(scene, index);
   const std::optional<Misfit>& misfit = scene.finding.facts.misfit;
+  const auto is_stride = [&](const Term& term) {
+    return term.steps.size() == 1 && term.varying.size() == 1 && scene.launched &&
+           std::ranges::any_of(scene.launched->views, [&](const ArgumentView& view) {
+             return view.view.is_declared &&
+                    std::ranges::count(view.text.strides, term.steps.front()->text) > 0;
+           });
+  };
   for (const Term& one : terms) {
     if (one.steps.size() != 1 || one.varying.size() != 1) continue;
     const Node& step = *one.steps.front().node;
@@ -100,11 +107,11 @@ void exchange_within(const Scene& scene, const Lead& index, Proposals& proposals
     const bool is_row_length = role_of_name(std::string(step.word)) == ParameterRole::width;
     for (const Term& other : terms) {
       const bool is_plain = other.steps.empty() && other.varying.empty() && !scene.values.of(other.lead);
-      if (is_plain && is_row_length && terms.size() == 2)
+      if (misfit && is_plain && is_row_length && terms.size() == 2)
         proposals.push_back(
             {fmt::format("exchange `{}` and `{}`", one.varying.front()->text, other.lead->text),
              exchange(*one.varying.front().node, *other.lead.node)});
-      if (!misfit && &one < &other && other.steps.size() == 1 && other.varying.size() == 1)
+      if (!misfit && &one < &other && is_stride(one) && is_stride(other))
         proposals.push_back({fmt::format("exchange `{}` and `{}`", step.text, other.steps.front()->text),
                              exchange(step, *other.steps.front().node)});
     }

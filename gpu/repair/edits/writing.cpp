@@ -143,6 +143,10 @@ std::string cast_to(const Scene& scene, const std::string& type, std::string_vie
     named += cast->word.empty() ? -1 : 1;
     spaced += cast->type.ends_with(" *") ? 1 : -1;
   }
+  for (const Node* variable : spaced == 0 ? scene.tree.all(Kind::variable) : Nodes()) {
+    if (variable->stars > 0 && !variable->word.empty())
+      spaced += variable->file->text[variable->offset_of(variable->word) - 1] == '*' ? 1 : -1;
+  }
   const std::string written =
       type.ends_with('*') && spaced > 0 ? type.substr(0, type.size() - 1) + " *" : type;
   return named > 0 && type.ends_with('*') ? fmt::format("reinterpret_cast<{}>({})", written, operand)
@@ -164,7 +168,14 @@ Leads places_to_change(const Scene& scene, const Lead& lead) {
     // A default argument is every caller's.
     const bool is_default = syntax::function_with_parameter(*link->parent) != nullptr;
     if (is_expression && !is_default) places.insert(places.begin(), link);
+    // A struct's member, and a parameter that is named as a size, mean just that to whoever sets them.
+    if (link->kind == Kind::member && link.members.empty() &&
+        role_of_name(std::string(link->word)) != ParameterRole::pitch)
+      break;
     if (variable == nullptr || !link.members.empty()) continue;
+    if (syntax::function_with_parameter(*variable) != nullptr &&
+        is_size(role_of_name(std::string(variable->word))))
+      break;
     const Nodes uses = scene.tree.uses_of(*variable);
     if (uses.size() > 1 && !std::ranges::all_of(uses, [](const Node* use) { return is_step(*use); })) break;
   }

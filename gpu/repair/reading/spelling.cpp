@@ -109,9 +109,12 @@ std::vector<Named> names_at(const Scene& scene, const Lead& place, const Wish& w
   const Origins parts = wish.model ? origins_in(scene, scene.flow.slice(wish.model)) : Origins();
   std::vector<std::pair<int, Named>> scored;
   for (Named& name : names) {
-    const Origins own = origins_in(scene, scene.flow.chain(name.lead));
-    scored.emplace_back((share_any(own, same) ? 4 : 0) + (share_any(own, parts) ? 2 : 0) +
-                            (role_of(name) == wish.role ? 1 : 0),
+    const Leads chain = scene.flow.chain(name.lead);
+    const Origins own = origins_in(scene, chain);
+    // One that is chosen by a condition may hold the number in this call alone.
+    const bool is_plain = name.lead.members.empty() && chain.back()->kind != Kind::conditional;
+    scored.emplace_back((share_any(own, same) ? 8 : 0) + (share_any(own, parts) ? 4 : 0) +
+                            (role_of(name) == wish.role ? 2 : 0) + (is_plain ? 1 : 0),
                         std::move(name));
   }
   std::ranges::stable_sort(scored, std::greater(), &std::pair<int, Named>::first);

@@ -47,7 +47,7 @@ TEST_P(Reports, AStrayStoreIsCountedPlacedAndExplained) {
   EXPECT_EQ(root.where.line, 5);
   EXPECT_EQ(root.first, "block (0,0) thread (0,1) at out + 80 bytes, where row 0 ends");
   EXPECT_EQ(root.explanation, "rows are stepped by 80 bytes, the width, but lie 128 bytes apart, the pitch");
-  EXPECT_THAT(root.hint, HasSubstr("((float*)((char*)out + y * pitch))[x]"));
+  EXPECT_THAT(root.hint, HasSubstr("step rows by the pitch"));
   EXPECT_EQ(root.used_stride_bytes, (Index3{4, 80, 0}));
   const Finding& gaps = run->findings[1];
   EXPECT_EQ(gaps.message, "84 elements of out are never written");
@@ -61,7 +61,7 @@ TEST_P(Reports, OccurrencesAtOneLineAddUpAcrossSitesAndLaunches) {
   ASSERT_EQ(run->findings.size(), 1U) << listing_of(*run);
   EXPECT_EQ(run->findings[0].message, "144 reads and 144 writes land in the padding of out");
   EXPECT_EQ(run->findings[0].count, 2 * 3 * 4 * 12);
-  EXPECT_THAT(run->findings[0].hint, HasSubstr("if (x >= 20) return;"));
+  EXPECT_THAT(run->findings[0].hint, HasSubstr("surplus threads"));
 }
 
 TEST_P(Reports, OnlyWantedElementsMustBeWritten) {
@@ -104,7 +104,7 @@ launch = [{kernel = "turn", block = [16, 16], grid = [1], args = ["out"]}])");
   ASSERT_EQ(run->findings.size(), 1U) << listing_of(*run);
   EXPECT_EQ(run->verdict, Verdict::clean);
   EXPECT_EQ(run->findings[0].message, "reads of tile take 64 wavefronts where 8 would do");
-  EXPECT_THAT(run->findings[0].hint, HasSubstr("__shared__ float tile[16][16 + 2];"));
+  EXPECT_THAT(run->findings[0].hint, HasSubstr("pad each by 2 elements"));
 }
 
 TEST_P(Reports, ElementsAndRowsAreInferredFromUse) {

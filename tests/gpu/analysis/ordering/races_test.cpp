@@ -117,8 +117,8 @@ std::string locked_sum(const std::string& before_unlock, const std::string& who 
 TEST_P(Races, LockNeedsItsFence) {
   EXPECT_EQ(outcome_either_way({locked_sum("__threadfence();"), 9}), "");
   EXPECT_EQ(outcome({locked_sum("__threadfence();", "t % 5 == 0"), 5}), "");
-  EXPECT_EQ(outcome({locked_sum(""), 9}), "race a 2 missing-atomic");
-  EXPECT_EQ(outcome({locked_sum("__threadfence_block();"), 9}), "race a 2 missing-atomic");
+  EXPECT_EQ(outcome({locked_sum(""), 9}), "race a 2 missing-fence");
+  EXPECT_EQ(outcome({locked_sum("__threadfence_block();"), 9}), "race a 2 missing-fence");
   EXPECT_EQ(outcome({locked_sum("__threadfence_block();", "t % 32 == 0"), 1, 128}), "");
 }
 
@@ -152,7 +152,7 @@ TEST_P(Races, LastBlockSeesWhatWasFenced) {
   EXPECT_EQ(outcome({last_block("a[i] = i; __syncthreads(); if (t == 0) __threadfence();"), 7}), "");
   EXPECT_EQ(outcome({last_block("a[i] = i; __threadfence();"), 7}), "race a 1");
   EXPECT_EQ(outcome({last_block("__threadfence(); ((volatile int*)a)[i] = i; __syncthreads();"), 7}),
-            "race a 1");
+            "race a 1 missing-fence");
   EXPECT_THAT(outcome({last_block("a[i] = i; __syncthreads();"), 7}), HasSubstr("race a 1"));
 }
 
@@ -175,7 +175,7 @@ TEST_P(Races, PolledFlagNeedsAFence) {
            " *flag = 1; }\n if (i == 0) { while (*flag == 0) {} __threadfence(); a[1] = a[0]; }";
   };
   EXPECT_EQ(outcome_either_way({handover("__threadfence();"), 2, 1}), "");
-  EXPECT_EQ(outcome({handover(""), 2, 1}), "race a 1; note b 2");
+  EXPECT_EQ(outcome({handover(""), 2, 1}), "race a 1 missing-fence; note b 2");
 }
 
 TEST_P(Races, TheReadersMissingFenceIsANote) {
@@ -192,7 +192,7 @@ TEST_P(Races, AcquireAndRelease) {
       for (int seen = 0; i == 1 && !seen;) { asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(b) : "memory"); if (seen) a[1] = a[0]; })";
   };
   EXPECT_EQ(outcome({handover("st.release.gpu"), 2, 1}), "");
-  EXPECT_EQ(outcome({handover("st.relaxed.gpu"), 2, 1}), "race a 1");
+  EXPECT_EQ(outcome({handover("st.relaxed.gpu"), 2, 1}), "race a 1 missing-fence");
 }
 
 TEST_P(Races, BlockScopedAtomicsAreNotAtomicToOtherBlocks) {
@@ -223,8 +223,8 @@ TEST_P(Races, PackedPagesKeepEachThreadsOwnFence) {
         {.footprints = 500});
   };
   EXPECT_EQ(last_block_reads("true"), "");
-  EXPECT_EQ(last_block_reads("i != 1234"), "race a 1");
-  EXPECT_EQ(last_block_reads("i / 32 != 37"), "race a 1");
+  EXPECT_EQ(last_block_reads("i != 1234"), "race a 1 missing-fence");
+  EXPECT_EQ(last_block_reads("i / 32 != 37"), "race a 1 missing-fence");
 }
 
 TEST_P(Races, ALaunchLikeAnEarlierOneNeedsNoRerun) {

@@ -42,7 +42,7 @@ int main(int, char** argv) {
     case 4: cudaMalloc((int**)device + 1, 4); break;  // device-pointer-on-host: a pointer into device
     case 5: cudaFree(managed); return *managed;  // use-after-free: reads managed after it was freed
     case 6: return managed[-1];  // out-of-bounds: outside the 64 bytes of managed
-    case 7: cudaMalloc((void**)unset, 4); break;  // invalid-argument/pointer-not-address: cudaMalloc(&unset
+    case 7: cudaMalloc((void**)unset, 4); break;  // invalid-argument/pointer-not-address: its address, &unset
     case 8: cudaMalloc(&unset, 4); cudaMalloc((void**)heap, 4); break;  // invalid-argument/pointer-not-address: value of heap
     case 9: cudaMalloc((void**)nullptr, 4); break;  // invalid-argument: null pointer
     case 10: reserve(unset); cudaMemcpy(unset, host, 4, up); break;  // invalid-argument: only a copy
