@@ -5,7 +5,7 @@ core_packages=(g++ cmake ninja-build pkgconf bubblewrap libcli11-dev libdw-dev l
   libtbb-dev libtomlplusplus-dev libzstd-dev nlohmann-json3-dev)
 gui_packages=(libimgui-dev libglfw3-dev libglm-dev libfontconfig-dev libfreetype-dev libgl-dev libegl-dev
   libegl-mesa0 libgl1-mesa-dri libgif-dev python3-glad fonts-inter fonts-jetbrains-mono fonts-wqy-microhei)
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev patch)
 gui_test_packages=(xvfb xauth xdotool)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck flake8)
 sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19)

@@ -32,7 +32,7 @@ std::string repair_text(const Repair& repair, bool is_written) {
     if (finding.fixes.empty() && is_gone) text += "  goes with the other edits\n";
     if (finding.fixes.empty() && !is_gone)
       text += printable(fmt::format("  no edit was found that mends it{}{}\n",
-                                    finding.hint.empty() ? "" : "; ", finding.hint));
+                                    finding.hint.empty() ? "" : "; ", replace_all(finding.hint, "\n", " ")));
     for (const Fix& fix : finding.fixes) {
       text += printable(fmt::format("  {} {}\n", fix.is_applied ? "fix:" : "maybe:", fix_text(fix)));
       if (!fix.is_applied) text += printable("    " + replace_all(fix.diff, "\n", "\n    ") + "\n");

@@ -23,7 +23,12 @@ TEST_F(Tour, ShowsWhatTheManualDescribes) {
   EXPECT_GT(user.cell("out", {0, 1, 0}).x, user.cell("out", {31, 0, 0}).x);
   take_picture(user, "addresses");
 
-  user.type("1p");
+  user.type("1");
+  user.click("Before and after##0");
+  take_picture(user, "fix");
+  user.click("Close");
+
+  user.type("p");
   user.retype("out[y * width + x]", "((float*)((char*)out + y * pitch))[x]");
   user.settle();
   EXPECT_TRUE(user.reads("156 → 240"));

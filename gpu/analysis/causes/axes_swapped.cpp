@@ -70,6 +70,11 @@ Suspicion swapped_grid(const AccessEvidence& access, const ArrayAxis& first, con
   if (Suspicion crossed = crossed_block_indices(access, first, second)) return crossed;
 
   const LaunchShape& shape = access.shape();
+  const Dimension& short_one = falls_short(first) ? a : b;
+  const bool ignores_blocks =
+      short_one.block_axis == no_axis && along(shape.grid, short_one.thread_axis) > 1 &&
+      access.walk.block_stride_bytes.at(static_cast<size_t>(short_one.thread_axis)) == 0;
+  if (ignores_blocks) return std::nullopt;
   const int a_axis = a.block_axis != no_axis ? a.block_axis : a.thread_axis;
   const int b_axis = b.block_axis != no_axis ? b.block_axis : b.thread_axis;
   const int64_t a_blocks = along(shape.grid, a_axis);

@@ -24,6 +24,22 @@ bool is_sized_for_a_block(const AccessEvidence& access) {
              faults, [&](const FaultRecord& fault) { return is_stray(fault) && fault.target.is_buffer(); });
 }
 
+// A tile and its halos: several stores that follow on from each other, as far as any access goes.
+bool is_filled_in_parts(const AccessEvidence& access, int64_t needed_bytes) {
+  std::vector<ByteRange> parts;
+  for (const Walk& each : access.all_walks) {
+    if (each.target == access.walk.target && each.writes() && each.exact && each.is_dense())
+      parts.push_back({each.lowest_bytes, each.end_bytes() - each.lowest_bytes});
+  }
+  std::ranges::sort(parts, {}, &ByteRange::offset_bytes);
+  int64_t filled_bytes = 0;
+  for (const ByteRange& part : parts) {
+    if (part.offset_bytes != filled_bytes) return false;
+    filled_bytes = part.end_bytes();
+  }
+  return parts.size() > 1 && filled_bytes == needed_bytes;
+}
+
 }  // namespace
 
 Suspicion shared_too_small(const AccessEvidence& access) {
@@ -42,12 +58,12 @@ Suspicion shared_too_small(const AccessEvidence& access) {
              return dimension.block_axis == no_axis && dimension.uses_every_thread() && !dimension.has_window;
            });
   };
-  const auto sound = std::ranges::find_if(access.all_walks, is_sound);
-  if (sound == access.all_walks.end()) return std::nullopt;
   int64_t needed_bytes = 0;
   for (const Walk& each : access.all_walks) {
     if (each.target == walk.target) needed_bytes = std::max(needed_bytes, each.end_bytes());
   }
+  if (std::ranges::none_of(access.all_walks, is_sound) && !is_filled_in_parts(access, needed_bytes))
+    return std::nullopt;
   return with_misfit(
       {Cause::shared_too_small,
        fmt::format("a block of {} needs {} bytes of {}, but {} {}",

@@ -44,7 +44,13 @@ std::optional<Splice> round_division(const Scene& scene, int axis, std::optional
   const std::optional<Division> division = division_in(scene, grid_along(scene, axis));
   if (!division) return std::nullopt;
   const Lead& quotient = division->quotient;
-  const int64_t dividend = scene.values.of(quotient.at(quotient->kids[0])).value_or(0);
+  const Node& numerator = quotient->kid(0);
+  // `ceil((float)n) / block` has its parenthesis in the wrong place.
+  if (numerator.is(Kind::call, "ceil ceilf") && numerator.argument(0) != nullptr)
+    return replace(*quotient.node,
+                   with_part(numerator, *numerator.argument(0),
+                             fmt::format("{} / {}", numerator.argument(0)->text, quotient->kid(1).text)));
+  const int64_t dividend = scene.values.of(quotient.at(&numerator)).value_or(0);
   const int64_t divisor = scene.values.of(quotient.at(quotient->kids[1])).value_or(0);
   const bool is_rounded = bare(quotient->kid(0)).is(Kind::binary, "+ -");
   if (is_rounded || (dividend > 0 && divisor > 0 &&

@@ -14,9 +14,11 @@ namespace {
 
 Nodes shared_arrays_in_sight(const Scene& scene) {
   Nodes arrays;
-  const Node* statement = scene.tree.statement_on(scene.fault_line);
-  for (const Node* variable : statement != nullptr ? scene.tree.visible_at(*statement) : Nodes()) {
-    if (contains(variable->type, "__shared__")) arrays.insert(arrays.begin(), variable);
+  for (const Node* variable : scene.tree.all(Kind::variable)) {
+    const Node* function = enclosing(*variable, Kind::function);
+    if (contains(variable->type, "__shared__") &&
+        (function == nullptr || function == scene.kernel || function->is_on(scene.fault_line)))
+      arrays.push_back(variable);
   }
   return arrays;
 }
@@ -53,6 +55,22 @@ void give_dynamic_size(const Scene& scene, const Node& array, int64_t due_bytes,
   }
 }
 
+// The block's size along the axis, and any halo.
+std::optional<std::string> extent_for(const Scene& scene, int64_t due, const Node& extent, int axis) {
+  const Wish wish{scene.launch->setting(1).member(axis_member(axis)), std::nullopt, true};
+  const int64_t threads = along(scene.shape().block, axis);
+  const int64_t halo = due - threads;
+  if (auto name = spell(scene, due, {&extent}, wish)) return name;
+  // Only a constant can size it, so a block that is given as a number is matched by that number.
+  const std::string block = name_for(scene, threads, {&extent}, wish).value_or(std::to_string(threads));
+  if (halo <= 0) return halo == 0 ? std::optional(block) : std::nullopt;
+  const Wish constant{.is_constant = true};
+  if (const auto radius = halo % 2 == 0 ? name_for(scene, halo / 2, {&extent}, constant) : std::nullopt)
+    return block + " + 2 * " + *radius;
+  if (const auto whole = name_for(scene, halo, {&extent}, constant)) return block + " + " + *whole;
+  return halo <= 2 ? std::optional(fmt::format("{} + {}", block, halo)) : std::nullopt;
+}
+
 // Each extent that an index outgrows.
 void enlarge_array(const Scene& scene, const Node& array, Proposals& proposals) {
   Splices splices;
@@ -64,13 +82,15 @@ void enlarge_array(const Scene& scene, const Node& array, Proposals& proposals) 
       use = use->parent;
       if (scene.values.highest({use->kids[1]}) > scene.values.highest(widest)) widest = {use->kids[1]};
     }
-    const int64_t due = scene.values.highest(widest).value_or(0) + 1;
+    const int64_t needed_bytes =
+        array.rank == 1 ? scene.finding.facts.misfit.value_or(Misfit()).due_bytes : 0;
+    const int64_t due = std::max(scene.values.highest(widest).value_or(0) + 1,
+                                 needed_bytes / scene.values.size_of_type(array.type).value_or(INT64_MAX));
     if (scene.values.of({extent}).value_or(due) >= due) continue;
-    const Lead threads =
-        scene.launch->setting(1).member(axis_member(launch_axis_of(scene, widest).value_or(0)));
-    // Only a constant can size it, so a block that is given as a number is matched by that number.
-    splices.push_back(replace(
-        *extent, spell(scene, due, {extent}, {threads, std::nullopt, true}).value_or(std::to_string(due))));
+    const std::optional<std::string> text =
+        extent_for(scene, due, *extent, widest ? launch_axis_of(scene, widest).value_or(0) : 0);
+    if (!text) return;
+    splices.push_back(replace(*extent, *text));
   }
   proposals.push_back({fmt::format("size `{}` by the block", array.word), splices});
 }

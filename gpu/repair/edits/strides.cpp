@@ -18,8 +18,9 @@ Leads steps_in(const Scene& scene, const Leads& slice) {
     const bool is_step =
         parent->is(Kind::binary, "*") || (parent->is(Kind::assignment, "+=") && parent->kids[1] == lead.node);
     const bool is_new = std::ranges::count(steps, lead.node, &Lead::node) == 0;
-    if (is_step && is_new && lead.members.empty() && !is_built_in(*lead.node) &&
-        lead->kind != Kind::size_of && !lead->is(Kind::binary, "*") && scene.values.of(lead) > 1)
+    if (is_step && is_new && lead.members.empty() &&
+        !mentions(*parent, is_built_in(*lead.node) ? "blockIdx" : "") && lead->kind != Kind::size_of &&
+        !lead->is(Kind::binary, "*") && scene.values.of(lead) > 1)
       steps.push_back(lead);
   }
   return steps;
@@ -132,6 +133,21 @@ void exchange_row_and_column(const Scene& scene, const Lead& access, Proposals& 
   }
 }
 
+// Where the threads are as many as the elements, it may as well be the step that is wrong as the launch.
+void keep_the_launch(const Scene& scene, Proposals& proposals) {
+  const std::vector<Reach>& reaches = scene.finding.facts.reaches;
+  if (reaches.size() != 2 || scene.buffer == nullptr ||
+      reaches[0].count * reaches[1].count * reaches[0].stride_bytes != scene.buffer->size_bytes)
+    return;
+  const Misfit misfit{reaches[1].stride_bytes, reaches[0].count * reaches[0].stride_bytes};
+  const Leads steps = steps_in(scene, scene.address_slice());
+  for (const Lead& step : steps) {
+    if (role_of_name(std::string(step->word)) != ParameterRole::width &&
+        can_make(scene, step, steps, misfit.taken_bytes))
+      change_step(scene, step, steps, misfit, proposals);
+  }
+}
+
 void move_part(const Scene& scene, const Misfit& misfit, Proposals& proposals) {
   const int64_t element_bytes = scene.element_bytes();
   for (const PassedPointer& pointer : scene.pointers_of(*scene.launch)) {
@@ -144,10 +160,14 @@ void move_part(const Scene& scene, const Misfit& misfit, Proposals& proposals) {
             [&](const Lead& place) { return spell(scene, misfit.due_bytes / element_bytes, place); }, 0,
             proposals);
       } else if (value == misfit.taken_bytes) {
-        propose_value(
-            scene, offset,
-            [&](const Lead& place) { return spell_bytes(scene, misfit.due_bytes, element_bytes, place); }, 0,
-            proposals);
+        const auto in_bytes = [&](const Lead& place) {
+          const auto type = misfit.due_bytes == misfit.taken_bytes * element_bytes
+                                ? spell_type(scene, element_bytes, *place.node)
+                                : std::nullopt;
+          return type ? fmt::format("{} * sizeof({})", as_operand(place->text, "*"), *type)
+                      : spell_bytes(scene, misfit.due_bytes, element_bytes, place);
+        };
+        propose_value(scene, offset, in_bytes, 0, proposals);
       }
     }
   }
@@ -168,6 +188,7 @@ void mend_strides(const Scene& scene, Proposals& proposals) {
     if (can_make(scene, step, steps, misfit->taken_bytes))
       change_step(scene, step, steps, *misfit, proposals);
   }
+  if (!misfit) keep_the_launch(scene, proposals);
   for (const Lead& access : scene.has(Cause::axes_swapped) || scene.has(Cause::wrong_leading_dimension)
                                 ? scene.accesses()
                                 : Leads()) {

@@ -3,45 +3,24 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "gpu/base/files.h"
 #include "tests/gpu/analysis/analysis_fixture.h"
+#include "tests/support/diff_examples.h"
 
 namespace stridescope::testing {
 namespace {
 
-struct PageExample {
-  std::string heading;
-  std::string faulty;
-  std::string mended;
+std::vector<DiffExample> page_examples() { return diff_examples("docs/findings.md"); }
 
-  [[nodiscard]] bool is_scenario() const { return faulty.starts_with("format"); }
-};
-
-std::vector<PageExample> page_examples() {
-  std::vector<PageExample> examples;
-  std::istringstream lines(read_text("docs/findings.md"));
-  bool in_example = false;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("### ")) {
-      examples.push_back({line.substr(4)});
-    } else if (line.starts_with("```")) {
-      in_example = line == "```diff";
-    } else if (in_example) {
-      if (line[0] != '+') examples.back().faulty += line.substr(1) + "\n";
-      if (line[0] != '-') examples.back().mended += line.substr(1) + "\n";
-    }
-  }
-  return examples;
-}
+bool is_scenario(const DiffExample& example) { return example.faulty.starts_with("format"); }
 
 // All the programs as one, to be compiled once. Its argument is twice an example's number, plus 1 if mended.
-std::string joined_program(const std::vector<PageExample>& examples) {
+std::string joined_program(const std::vector<DiffExample>& examples) {
   std::string text = "#include <cassert>\n#include <cstdlib>\n";
   std::string choices;
   for (size_t n = 0; n < 2 * examples.size(); ++n) {
-    if (examples[n / 2].is_scenario()) continue;
+    if (is_scenario(examples[n / 2])) continue;
     std::string code = n % 2 == 0 ? examples[n / 2].faulty : examples[n / 2].mended;
     code.replace(code.find("int main"), std::string_view("int main").size(), "void run");
     text += fmt::format("namespace example{} {{\n{}}}\n", n, code);
@@ -59,7 +38,7 @@ bool shows(const Run& run, const std::string& code_or_cause) {
 
 TEST(FindingsPageHeadings, NameEveryCodeAndCause) {
   std::vector<std::string> headings;
-  for (const PageExample& example : page_examples()) headings.push_back(example.heading);
+  for (const DiffExample& example : page_examples()) headings.push_back(example.heading);
   std::vector<std::string> names;
   for (const std::string_view name : code_names()) names.emplace_back(name);
   for (int cause = 0; cause <= static_cast<int>(Cause::unused_axis); ++cause)
@@ -70,17 +49,17 @@ TEST(FindingsPageHeadings, NameEveryCodeAndCause) {
 class FindingsPage : public AnalysisFixture {};
 
 TEST_P(FindingsPage, ExamplesShowTheirFindingAndFixesMendIt) {
-  const std::vector<PageExample> examples = page_examples();
+  const std::vector<DiffExample> examples = page_examples();
   ScratchFolder folder;
   const std::string program = folder.write("examples.cu", joined_program(examples));
   for (size_t n = 0; n < examples.size(); ++n) {
-    const PageExample& example = examples[n];
+    const DiffExample& example = examples[n];
     SCOPED_TRACE(example.heading);
-    const auto mended = example.is_scenario() ? run_scenario(example.mended)
-                                              : run_program(program, {std::to_string(2 * n + 1)});
+    const auto mended = is_scenario(example) ? run_scenario(example.mended)
+                                             : run_program(program, {std::to_string(2 * n + 1)});
     EXPECT_EQ(mended->verdict, Verdict::clean) << listing_of(*mended);
     EXPECT_FALSE(shows(*mended, example.heading)) << listing_of(*mended);
-    const auto faulty = example.is_scenario()
+    const auto faulty = is_scenario(example)
                             ? run_scenario(example.faulty, example.heading == "timeout" ? 1 : 60)
                             : run_program(program, {std::to_string(2 * n)});
     EXPECT_TRUE(shows(*faulty, example.heading)) << listing_of(*faulty);

@@ -1,0 +1,1 @@
+stridescope_tests(repair_tests stridescope_repair stridescope_cuda)
