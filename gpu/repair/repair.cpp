@@ -67,16 +67,14 @@ class Session {
     while (const std::optional<size_t> index = next_root(false)) {
       const Finding& note = now_.run->findings[*index];
       const std::optional<size_t> owner = original_of(note);
-      const bool is_cost = note.code == Code::bank_conflict || note.code == Code::uncoalesced;
-      if (!owner || (!is_cost && !note.cause)) continue;
-      const Space space = note.code == Code::bank_conflict ? Space::shared : Space::global;
+      const bool is_cost = note.code == Code::bank_conflict;
+      if (!owner || !may_have_fix(note)) continue;
       for (const Candidate& candidate :
            (is_cost ? search_.speed_up(now_, *index, *owner) : search_.mend(now_, *index, *owner))
                .candidates) {
         const std::string cost =
-            fmt::format("the results are the same, and take {} {} in place of {}",
-                        transactions_of(*candidate.attempt.run, space),
-                        space == Space::shared ? "wavefronts" : "sectors", transactions_of(*now_.run, space));
+            fmt::format("the results are the same, and take {} wavefronts in place of {}",
+                        wavefronts_of(*candidate.attempt.run), wavefronts_of(*now_.run));
         offers_.push_back(tried_fix(
             *owner, candidate, is_cost ? cost : "this note is gone, and " + outcome_text(candidate), false));
       }

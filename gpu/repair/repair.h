@@ -41,6 +41,11 @@ struct RepairRequest {
   std::function<void(const std::string& summary)> on_trial;  // Called from any thread.
 };
 
+// Any error, and the notes that name a cause or a bank conflict.
+inline bool may_have_fix(const Finding& finding) {
+  return finding.severity == Severity::error || finding.cause || finding.code == Code::bank_conflict;
+}
+
 // Runs the input, and again for each edit. Nothing is written. `before` is null if it was cancelled. Throws
 // UserError as Debugger::run does, and for a capture.
 Repair repair_input(const RepairRequest& request, RunControl& control);

@@ -175,13 +175,11 @@ Choice Search::mend(const Attempt& before, size_t finding, size_t owner, int dep
 }
 
 Choice Search::speed_up(const Attempt& before, size_t finding, size_t owner) {
-  const Space space =
-      before.run->findings[finding].code == Code::bank_conflict ? Space::shared : Space::global;
   for (const Proposals& proposals : proposals_for(before, finding)) {
     for (Candidate& candidate : run_all(before, proposals, owner)) {
       const Run& run = *candidate.attempt.run;
       if (run.verdict == Verdict::clean && have_same_results(*before.run, run) &&
-          transactions_of(run, space) < transactions_of(*before.run, space))
+          wavefronts_of(run) < wavefronts_of(*before.run))
         return {{std::move(candidate)}};
     }
   }

@@ -31,7 +31,7 @@ class Search {
 
   // `owner` marks the edits in the draft.
   Choice mend(const Attempt& before, size_t finding, size_t owner) { return mend(before, finding, owner, 0); }
-  // An edit that lowers a note's count and leaves the results as they are.
+  // An edit that lowers a bank conflict's count and leaves the results as they are.
   Choice speed_up(const Attempt& before, size_t finding, size_t owner);
   [[nodiscard]] bool is_spent() const;
 

@@ -168,10 +168,11 @@ bool have_same_results(const Run& a, const Run& b) {
   return a.program->standard_output == b.program->standard_output;
 }
 
-int64_t transactions_of(const Run& run, Space space) {
+int64_t wavefronts_of(const Run& run) {
   int64_t count = 0;
   for (const LaunchSummary& launch : run.launches) {
-    for (const SiteCounts& site : launch.record.sites) count += site.space == space ? site.transactions : 0;
+    for (const SiteCounts& site : launch.record.sites)
+      count += site.space == Space::shared ? site.transactions : 0;
   }
   return count;
 }

@@ -45,7 +45,6 @@ std::string complaint_in(const Run& run);
 // The buffers that kernels write and nothing then reads.
 int64_t unused_results(const Run& run);
 bool have_same_results(const Run& a, const Run& b);
-// Sectors and wavefronts.
-int64_t transactions_of(const Run& run, Space space);
+int64_t wavefronts_of(const Run& run);
 
 }  // namespace stridescope::repair

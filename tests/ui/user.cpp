@@ -36,7 +36,7 @@ void User::resize(Vec2 size, float scale) {
 void User::frame() { due_ = content().frame(size_, scale_, events_); }
 
 void User::settle() {
-  draw_until([&] { return content().complete(); });
+  draw_until([&] { return content().complete() && !state().fixes.running(); });
 }
 
 void User::draw_until(const std::function<bool()>& reached) {

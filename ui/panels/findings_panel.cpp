@@ -190,7 +190,7 @@ void FindingsPanel::draw_advice(const Finding& finding) {
   for (size_t number = 0; number < fixes.size(); ++number) draw_fix(*fixes[number], number);
   if (!fixes.empty()) return;
   paragraph(gui_, Font::small, theme.dim, as_sentence(replace_all(finding.hint, "\n", " ")));
-  if (finding.follows || finding.severity == Severity::note || state_.hides_fixes()) return;
+  if (finding.follows || !may_have_fix(finding) || state_.hides_fixes()) return;
   if (search.running()) {
     if (link(gui_, "Trying edits… Stop##fixes", "Each edit is compiled and run")) search.cancel();
   } else if (search.has_ended()) {

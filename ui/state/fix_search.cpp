@@ -52,7 +52,8 @@ bool FixSearch::follow(DocumentRunner& runner, bool is_wanted) {
 }
 
 bool FixSearch::can_start(const DocumentRunner& runner) const {
-  return about_ && !about_->findings.empty() && !running() && !has_ended() && runner.document()->can_save();
+  return about_ && std::ranges::any_of(about_->findings, may_have_fix) && !running() && !has_ended() &&
+         runner.document()->can_save();
 }
 
 void FixSearch::start(DocumentRunner& runner) {

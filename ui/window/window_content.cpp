@@ -40,8 +40,8 @@ std::optional<double> WindowContent::frame(Vec2 size, float monitor_scale, std::
   if (changed || !events.empty() || state_.inspection().pointing_changed()) gui_.settle();
   if (!exports_.empty() || state_.picture_to_export) gui_.redraw_in(0.01);
   complete_ = state_.inspection().asker().misses() == misses && !state_.runner.running() &&
-              !state_.fixes.running() && !state_.runner.awaits_run() && exports_.empty() &&
-              !(state_.sweep && state_.sweep->running()) && gui_.next_frame_in_seconds() != 0.0;
+              !state_.runner.awaits_run() && exports_.empty() && !(state_.sweep && state_.sweep->running()) &&
+              gui_.next_frame_in_seconds() != 0.0;
   return gui_.next_frame_in_seconds();
 }
 

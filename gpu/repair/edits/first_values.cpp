@@ -33,34 +33,67 @@ void start_sums_at_zero(const Scene& scene, Proposals& proposals) {
   proposals.push_back({"start the sum at 0", splices});
 }
 
-// One that has been given values by then, and that the buffer is copied back to or is named after.
+bool is_zero(const Node& value) {
+  if (value.kind == Kind::list)
+    return std::ranges::all_of(value.kids, [](const Node* item) { return is_zero(*item); });
+  return value.kind == Kind::number && value.text.find_first_not_of("0.fFuUlL") == std::string_view::npos;
+}
+
+// The call that an array is handed to, also by way of its data().
+const Node* call_taking(const Node& use) {
+  const Node* call = enclosing(use, Kind::call);
+  return call != nullptr && call->kid(0).kind == Kind::member ? enclosing(*call->parent, Kind::call) : call;
+}
+
+// Whether it may hold more than zeros by then. An array of zeros is mostly one for results.
+bool has_data(const Scene& scene, const Node& array, const Node& launch) {
+  const Node* first = array.value != nullptr && array.value->kind == Kind::list ? array.value : nullptr;
+  if (first != nullptr &&
+      (array.rank > 0 ? !is_zero(*first) : first->kids.size() == 2 && !is_zero(first->kid(1))))
+    return true;
+  return std::ranges::any_of(scene.tree.uses_of(array), [&](const Node* use) {
+    const Node* assignment = enclosing(*use, Kind::assignment);
+    const Node* call = call_taking(*use);
+    if (use->begin() > launch.begin() || enclosing(*use, Kind::size_of) != nullptr ||
+        use->parent->is(Kind::member, "size"))
+      return false;
+    if (assignment != nullptr && assignment->kid(0).holds(*use))
+      return assignment->kids[0] != use && !is_zero(assignment->kid(1));
+    return call == nullptr || (!call->word.starts_with("cuda") && call->word != "memset");
+  });
+}
+
+std::vector<std::string> words_without_side(std::string_view name) {
+  std::vector<std::string> words = words_of_name(std::string(name));
+  std::erase_if(words, [](const std::string& word) {
+    return word.empty() || is_one_of(word, "d h dev device host gpu cpu");
+  });
+  return words;
+}
+
+// Those with data that the buffer is copied back to, or is named after.
 Nodes host_arrays_for(const Scene& scene, const Node& launch) {
-  Nodes arrays;
-  for (const Node* variable : scene.tree.visible_at(launch)) {
-    const Nodes uses = scene.tree.uses_of(*variable);
-    const bool is_set = std::ranges::any_of(uses, [&](const Node* use) {
-      return use->begin() < launch.begin() && use->parent->kind == Kind::subscript &&
-             use->parent->parent->kind == Kind::assignment && use->parent->parent->kids[0] == use->parent;
+  Nodes arrays = scene.tree.visible_at(launch);
+  std::erase_if(arrays, [&](const Node* array) {
+    const bool is_copied_to = std::ranges::any_of(scene.tree.uses_of(*array), [&](const Node* use) {
+      const Node* call = call_taking(*use);
+      return call != nullptr && call->word.starts_with("cudaMemcpy") && call->argument(0)->holds(*use) &&
+             mentions(*call, scene.buffer->name);
     });
-    const bool is_copied_to = std::ranges::any_of(uses, [&](const Node* use) {
-      const Node* call = enclosing(*use, Kind::call);
-      if (call != nullptr && call->word == "data") call = enclosing(*call->parent, Kind::call);
-      return call != nullptr && call->word.starts_with("cudaMemcpy") && mentions(*call, scene.buffer->name);
-    });
-    const bool has_values = variable->value != nullptr && variable->value->kind == Kind::list &&
-                            (variable->rank > 0 || variable->value->kids.size() == 2);
-    const auto without_side = [](const std::string& name) {
-      std::vector<std::string> words = words_of_name(name);
-      std::erase_if(words, [](const std::string& word) {
-        return word.empty() || is_one_of(word, "d h dev device host gpu cpu");
-      });
-      return words;
-    };
-    if ((is_set || has_values) &&
-        (is_copied_to || without_side(std::string(variable->word)) == without_side(scene.buffer->name)))
-      arrays.push_back(variable);
-  }
+    return array->word == scene.buffer->name ||
+           !(is_copied_to || words_without_side(array->word) == words_without_side(scene.buffer->name)) ||
+           !has_data(scene, *array, launch);
+  });
   return arrays;
+}
+
+// The array's upload, where that goes to another buffer.
+const Call* stray_upload_of(const Scene& scene, const Node& array) {
+  const auto found = std::ranges::find_if(scene.read.calls, [&](const Call& call) {
+    return call.call && call.from.pointer && call.from.buffer == no_buffer &&
+           call.index < scene.launch->index && mentions(*call.from.pointer.node, array.word);
+  });
+  return found != scene.read.calls.end() ? &*found : nullptr;
 }
 
 // Clearing a buffer that lacks its upload would only silence the finding, so that is for sums alone, and
@@ -78,6 +111,11 @@ void fill_buffer(const Scene& scene, const Call& allocation, Proposals& proposal
     proposals.push_back({summary, insert_before(*place, {checked_like(*allocation.call.node, call)})});
   };
   for (const Node* array : host_arrays_for(scene, *place)) {
+    if (const Call* stray = stray_upload_of(scene, *array)) {
+      proposals.push_back({fmt::format("upload `{}` to `{}`", array->word, pointer),
+                           {replace(*stray->to.pointer.node, std::string(pointer))}});
+      continue;
+    }
     const std::string data =
         fmt::format("{}{}", array->word, array->stars + array->rank == 0 ? ".data()" : "");
     propose(

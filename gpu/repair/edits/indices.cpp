@@ -84,8 +84,8 @@ void widen(const Scene& scene, const Leads& slice, Proposals& proposals) {
   Splices splices;
   for (const Lead& lead : slice) {
     const Node* variable = scene.flow.variable_of(lead);
-    if (is_narrow(variable) && variable->value != nullptr && mentions(*variable->value, "*") &&
-        !mentions(*variable->value, "blockDim")) {
+    if (is_narrow(variable) && enclosing(*variable, Kind::block) != nullptr && variable->value != nullptr &&
+        mentions(*variable->value, "*") && !mentions(*variable->value, "blockDim")) {
       const std::string old_type = syntax::plain_type(variable->type);
       splices.push_back(replace(*variable, variable->type, replace_all(variable->type, old_type, wide)));
     }
@@ -103,7 +103,7 @@ void widen(const Scene& scene, const Leads& slice, Proposals& proposals) {
 void start_at_zero(const Scene& scene, const Lead& index, Proposals& proposals) {
   const Node* variable = scene.tree.declaration_of(*index.node);
   const Node* function = enclosing(*index.node, Kind::function);
-  if (variable == nullptr) {
+  if (variable == nullptr || variable->kind == Kind::macro) {
     if (index->is(Kind::binary, "-") && scene.values.of(index.at(index->kids[0])))
       proposals.push_back({"count down from the last element", {append(index->kid(0), " - 1")}, 2});
     return;

@@ -89,7 +89,7 @@ void enlarge_grid(const Scene& scene, Proposals& proposals) {
   proposals.push_back(
       {"launch enough blocks, rounding up", splices, scene.has(Cause::grid_too_small) ? 0 : 1});
   const std::optional<Division> division = division_in(scene, grid_along(scene, 0));
-  if (scene.shape().grid.x != 0 || !division) return;
+  if (scene.shape().grid.x != 0 || !division || statement_of(*scene.launch->call.node) == nullptr) return;
   for (const Node* name : all_in(division->quotient->kid(0), Kind::name)) {
     const Node& statement = *statement_of(*scene.launch->call.node);
     if (scene.values.of({name}).value_or(0) == 0 && scene.tree.is_valid_at(*name, statement))

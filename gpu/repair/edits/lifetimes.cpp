@@ -60,7 +60,9 @@ void take_owner_by_reference(const Scene& scene, const Node& destructors_free, P
 
 void use_other_release(const Scene& scene, Proposals& proposals) {
   for (const Node* call : scene.tree.on(scene.finding.where, Kind::call)) {
-    if (!is_one_of(call->word, "cudaFree cudaFreeHost free") || call->argument(0) == nullptr) continue;
+    if (!is_one_of(call->word, "cudaFree cudaFreeHost free") || call->argument(0) == nullptr ||
+        statement_of(*call) == nullptr)
+      continue;
     std::string due = "free";
     if (scene.buffer != nullptr) due = scene.buffer->kind == BufferKind::mapped ? "cudaFreeHost" : "cudaFree";
     const Leads origins = scene.flow.expressions({call->argument(0)});

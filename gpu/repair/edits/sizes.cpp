@@ -119,7 +119,9 @@ void mend_sizeof(const Scene& scene, Proposals& proposals) {
       const auto size = std::ranges::find(factors, Kind::size_of, &Node::kind);
       if (factors.size() < 2 || size == factors.end()) continue;
       const std::optional<int64_t> given = scene.values.of(origins.back().at(*size));
-      if (given && given != bytes) splices.push_back(replace(**size, fmt::format("sizeof({})", type)));
+      // A larger type is often meant, as a float4 for four floats.
+      if (given && (given < bytes || (given > bytes && scene.has(Code::copy_out_of_bounds))))
+        splices.push_back(replace(**size, fmt::format("sizeof({})", type)));
     }
   }
   proposals.push_back({"take the size of the type that the pointer holds", splices});

@@ -149,8 +149,9 @@ void keep_the_launch(const Scene& scene, Proposals& proposals) {
 }
 
 void move_part(const Scene& scene, const Misfit& misfit, Proposals& proposals) {
-  const int64_t element_bytes = scene.element_bytes();
   for (const PassedPointer& pointer : scene.pointers_of(*scene.launch)) {
+    const int64_t element_bytes =
+        scene.values.size_of_type(pointer.parameter->type).value_or(scene.element_bytes());
     for (const Lead& origin : scene.flow.expressions(pointer.argument)) {
       const Lead offset = origin->is(Kind::binary, "+") ? origin.at(origin->kids[1]) : Lead();
       const std::optional<int64_t> value = scene.values.of(offset);

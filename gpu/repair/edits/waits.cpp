@@ -61,7 +61,7 @@ const Node* place_to_wait(const Node& later, const Node* earlier) {
 
 void add_waits(const Scene& scene, Proposals& proposals) {
   const Node* later = scene.has(Code::stream_race) ? scene.tree.statement_on(scene.finding.where) : nullptr;
-  if (later == nullptr || enclosing(*later, Kind::function) == nullptr) return;
+  if (later == nullptr) return;
   Queued earlier = queued_on(scene, scene.finding.where);
   for (const RelatedLine& related : scene.finding.related | std::views::reverse) {
     if (const Queued queued = queued_on(scene, related.where); queued.list != nullptr) earlier = queued;

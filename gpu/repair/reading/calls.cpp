@@ -102,6 +102,9 @@ Call call_at(const Run& run, const syntax::SourceTree& tree, size_t index, const
   call.call = {node_of(call, run, tree), {}, calls_along(tree, call.step.path)};
   if (call.call && call.as<Allocate>() != nullptr) take_allocation(call);
   if (call.call && call.is_transfer()) take_transfer(call);
+  // A macro of the user's that is only named like the call.
+  if ((call.is_transfer() || call.as<Allocate>() != nullptr) && (!call.width || !call.to.pointer))
+    call.call = {};
   return call;
 }
 

@@ -119,7 +119,8 @@ Leads Flow::first_values(const Lead& lead, const Node& variable) const {
   if (syntax::function_with_parameter(variable) != nullptr) return arguments_for(lead, variable);
   Lead source = lead;
   const bool is_member = variable.kind == Kind::variable && variable.parent->parent->kind == Kind::record;
-  if (is_member && !lead.calls.empty() && lead.calls.back()->kid(0).kind == Kind::member) {
+  if (is_member && !lead.calls.empty() && lead.calls.back()->kind == Kind::call &&
+      lead.calls.back()->kid(0).kind == Kind::member) {
     source.node = &lead.calls.back()->kid(0).kid(0);
     source.members.push_back(variable.word);
     source.calls.pop_back();

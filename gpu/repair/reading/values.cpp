@@ -179,7 +179,7 @@ void Values::learn(const Lead& lead, int64_t value) {
       if (!known) unknown.push_back(last.at(factor));
       if (known && product) product = combined("*", *product, *known);
     }
-    if (unknown.size() == 1 && product > 0 && value % *product == 0 && *product > 1)
+    if (unknown.size() == 1 && product > 1 && value > 0 && value % *product == 0)
       learn(unknown.front(), value / *product);
   }
   for (const Lead& link : chain) {

@@ -70,7 +70,8 @@ Nodes SourceTree::on(const SourceLine& where, Kind kind) const {
 const Node* SourceTree::statement_on(const SourceLine& where) const {
   for (const Kind kind : {Kind::statement, Kind::declaration, Kind::branch, Kind::loop}) {
     for (const Node* node : on(where, kind) | std::views::reverse) {
-      if (node->parent->kind != Kind::loop || node->parent->kids.back() == node) return node;
+      const bool is_in_head = node->parent->kind == Kind::loop && node->parent->kids.back() != node;
+      if (!is_in_head && enclosing(*node, Kind::function) != nullptr) return node;
     }
   }
   return nullptr;

@@ -19,7 +19,7 @@ class SourceTree {
   // In the order of the text.
   [[nodiscard]] const Nodes& all(Kind kind) const { return by_kind_.at(static_cast<size_t>(kind)); }
   [[nodiscard]] Nodes on(const SourceLine& where, Kind kind) const;
-  // The innermost one that is no block; null if the line has none.
+  // The innermost one that is no block; null if the line has none in a function.
   [[nodiscard]] const Node* statement_on(const SourceLine& where) const;
 
   // The variables and macros that a name could stand for there, the nearest first and the hidden ones left

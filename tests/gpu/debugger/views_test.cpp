@@ -117,7 +117,7 @@ TEST_P(Views, WhatIsCheckedForItsBoundsAloneIsReported) {
             "the strides inside the view of `out`");
   const SharedRun local =
       run(scenario_with_body("int m[6][5];\nfor (int i = 0; i < 30; ++i) m[i / 5][i % 5] = i * "
-                             "clock();\nout[threadIdx.x] = m[threadIdx.x & 1][threadIdx.x & 3];"));
+                             "clock();\nout[threadIdx.x] = m[threadIdx.x >> 3][threadIdx.x >> 4];"));
   EXPECT_EQ(local->unchecked.at(0).what, "the rows of the local array `m`");
 }
 
