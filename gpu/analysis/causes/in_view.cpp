@@ -116,6 +116,11 @@ Diagnosis diagnose_in_view(LaunchContext& launch, const DeclaredView& view, cons
     named = pitch_as_elements(AccessEvidence{launch, launch.surveyor.survey(), seen->walk, seen->array});
   if (!named) named = other_stride(launch, view, by_axes);
   if (!named) named = other_stride(launch, view, walk);
+  // Rows that are stepped by their own length run together into one line.
+  if (const Layout* rows = seen ? &seen->array.layout : nullptr;
+      !named && rows != nullptr && rows->padding_bytes() > 0 && walk.is_dense() &&
+      seen->walk.lowest_bytes == 0 && seen->walk.end_bytes() == rows->packed_bytes())
+    named = wrong_lead_of(launch, view, rows->row_bytes());
   // Wider accesses that start before the view come of aligning them, which no guard mends.
   if (!named && seen && (walk.size_bytes <= view.view.element_bytes || seen->walk.lowest_bytes >= 0))
     named = missing_guard({launch, launch.surveyor.survey(), seen->walk, seen->array});

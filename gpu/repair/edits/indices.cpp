@@ -69,6 +69,16 @@ void add_block_index(const Scene& scene, const Leads& slice, Proposals& proposal
   proposals.push_back({"give each block its own part", splices});
 }
 
+// For where the grid is not the user's to change, or is right for other kernels.
+void exchange_x_and_y(const Scene& scene, Proposals& proposals) {
+  Splices splices;
+  for (const Node* node : all_in(*scene.kernel, Kind::member)) {
+    if (is_built_in(*node) && node->word != "z")
+      splices.push_back(replace(*node, node->word, node->word == "x" ? "y" : "x"));
+  }
+  proposals.push_back({"let x pick the column and y the row", splices, 2});
+}
+
 void widen(const Scene& scene, const Leads& slice, Proposals& proposals) {
   const bool has_fixed_widths = std::ranges::any_of(
       scene.tree.all(Kind::file), [](const Node* file) { return mentions(*file, "int64_t"); });
@@ -131,6 +141,7 @@ void mend_indices(const Scene& scene, Proposals& proposals) {
   if (scene.has(Cause::index_overflow)) widen(scene, slice, proposals);
   if (scene.has(Cause::block_index_ignored) || scene.has(Cause::unused_axis))
     add_block_index(scene, slice, proposals);
+  if (scene.has(Cause::axes_swapped) && scene.finding.facts.due_shape) exchange_x_and_y(scene, proposals);
   if (scene.launched->ran) {
     for (const std::string_view deciding : {"threadIdx", "blockIdx"})
       proposals.push_back({"make the index blockIdx * blockDim + threadIdx, along one axis",

@@ -95,6 +95,13 @@ TEST_P(Views, FormulasKnowTheLaunchsShape) {
               ElementsAre("view-overrun"));
 }
 
+TEST_P(Views, RowsSteppedByTheirOwnLengthHaveTheWrongLead) {
+  const SharedRun result =
+      run(scenario_with_body("// stridescope: view out[4][6] strides 8, 1\nif (threadIdx.x < 6) for (int y = "
+                             "0; y < 4; ++y) out[y * 6 + threadIdx.x] = 1;"));
+  EXPECT_EQ(result->findings.at(0).cause, Cause::wrong_leading_dimension);
+}
+
 TEST_P(Views, PastedCodeKeepsItsDeclaration) {
   const Scenario pasted = guess_scenario(
       "__global__\u00a0void\u00a0k(int*\u00a0a) {\r\n// stridescope: view a[3]\r\na[threadIdx.x] = 1; }",
