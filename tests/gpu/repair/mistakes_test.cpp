@@ -14,13 +14,10 @@ std::string name_of_example(const ::testing::TestParamInfo<DiffExample>& info) {
   return replace_all(replace_all(info.param.heading, " ", "_"), "-", "_");
 }
 
-// The tests are listed from any folder.
-std::string beside_this_file(const std::string& name) { return path_beside(__FILE__, name); }
-
 class Mistakes : public ::testing::TestWithParam<DiffExample> {
  protected:
   std::string file_with(const std::string& code) {
-    folder_.write("mistakes.cuh", read_text(beside_this_file("mistakes.cuh")));
+    folder_.write("mistakes.cuh", read_text("tests/gpu/repair/mistakes.cuh"));
     return folder_.write("main.cu", "#include \"mistakes.cuh\"\n" + code);
   }
 
@@ -53,11 +50,11 @@ TEST_P(Mistakes, AreCuredAtAnySizeOrLeftToTheUser) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Programs, Mistakes,
-                         ::testing::ValuesIn(diff_examples(beside_this_file("mistakes.diff"))),
+                         ::testing::ValuesIn(diff_examples("tests/gpu/repair/mistakes.diff")),
                          name_of_example);
 
 std::vector<DiffExample> examples_of_causes() {
-  std::vector<DiffExample> examples = diff_examples(beside_this_file("../../../docs/findings.md"));
+  std::vector<DiffExample> examples = diff_examples("docs/findings.md");
   std::erase_if(examples, [](const DiffExample& example) { return example.section != "Causes"; });
   return examples;
 }
