@@ -104,6 +104,15 @@ class CommandBuilder {
              [&run](const auto& name, const Words& texts) { run.muting.allowed = read_codes(name, texts); });
     repeated("--deny", "CODE", "Make a note an error",
              [&run](const auto& name, const Words& texts) { run.muting.denied = read_codes(name, texts); });
+    value("--kernel", "REGEX", "Check only the launches of these kernels; the others just run",
+          [&run](const auto& /*name*/, const auto& given) { run.launches.kernel = KernelPattern(given); });
+    value("--launch-skip", "N", "Leave the first N of those unchecked",
+          [&run](const auto& name, const auto& given) {
+            run.launches.skip = read_count(name, given, 0, INT32_MAX);
+          });
+    value("--launch-count", "N", "Check no more than N", [&run](const auto& name, const auto& given) {
+      run.launches.count = read_count(name, given, 1, INT32_MAX);
+    });
     limit_options();
   }
 

@@ -5,6 +5,7 @@
 #
 # It adds a CTest test, labelled `stridescope`, that passes if that command of Stridescope is clean. OPTIONS go to
 # Stridescope and ARGS to the program. Paths are relative to WORKING_DIRECTORY, by default the current source folder.
+# CHECK also takes the name of an executable target that is defined already.
 include("${CMAKE_CURRENT_LIST_DIR}/StridescopeTargets.cmake")
 
 function(stridescope_add_test)
@@ -24,6 +25,13 @@ function(stridescope_add_test)
     message(FATAL_ERROR "stridescope_add_test needs a NAME, and inputs after one of CHECK, TEST and SWEEP")
   endif()
 
+  if(command STREQUAL "check" AND TARGET "${inputs}")
+    get_target_property(kind "${inputs}" TYPE)
+    if(NOT kind STREQUAL "EXECUTABLE")
+      message(FATAL_ERROR "stridescope_add_test checks executables, and the target `${inputs}` is none")
+    endif()
+    set(inputs "$<TARGET_FILE:${inputs}>")
+  endif()
   if(DEFINED arg_ARGS)
     list(PREPEND arg_ARGS --)
   endif()

@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian and Ubuntu packages that the project needs, and how to install the missing ones.
 
-core_packages=(g++ cmake ninja-build pkgconf bubblewrap libcli11-dev libdw-dev libfmt-dev libicu-dev libstb-dev
-  libtbb-dev libtomlplusplus-dev libzstd-dev nlohmann-json3-dev)
+core_packages=(g++ cmake ninja-build pkgconf bubblewrap libcli11-dev libdw-dev libfmt-dev libicu-dev liblz4-dev
+  libstb-dev libtbb-dev libtomlplusplus-dev libzstd-dev nlohmann-json3-dev)
 gui_packages=(libimgui-dev libglfw3-dev libglm-dev libfontconfig-dev libfreetype-dev libgl-dev libegl-dev
   libegl-mesa0 libgl1-mesa-dri libgif-dev python3-glad fonts-inter fonts-jetbrains-mono fonts-wqy-microhei)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev patch)

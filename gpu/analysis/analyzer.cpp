@@ -24,6 +24,15 @@ struct Analyzer::State {
   BufferId buffers_before_step = 0;
   analysis::ArgumentViews argument_views;
   std::vector<ArgumentView> last_views;
+
+  StepStatus close_launch(const analysis::StepContext& context, const Step& step,
+                          const LaunchRecord& record) {
+    streams.take(context, step, &record);
+    for (const BufferUse& use : record.buffers) {
+      if (use.written) run_state.buffers[use.buffer].last_change = context.index;
+    }
+    return analysis::hardware_status(*engine, record);
+  }
 };
 
 namespace analysis {
@@ -226,11 +235,20 @@ StepStatus Analyzer::after_launch(size_t index, const Step& step, const LaunchRe
   if (is_new_call) analysis::check_access_cost(launch);
   if (is_new_call) analysis::show_views(launch);
   state_->last_views = state_->argument_views.of(launch, key.call, is_new_call);
-  state_->streams.take(context, step, &record);
-  for (const BufferUse& use : record.buffers) {
-    if (use.written) state_->run_state.buffers[use.buffer].last_change = index;
-  }
-  return analysis::hardware_status(engine, record);
+  return state_->close_launch(context, step, record);
+}
+
+StepStatus Analyzer::after_unchecked_launch(size_t index, const Step& step, const LaunchRecord& record) {
+  // Where it breaks the rest of the run, the reason must be told.
+  if (record.end != LaunchEnd::finished ||
+      analysis::hardware_status(*state_->engine, record) != StepStatus::done)
+    return after_launch(index, step, record);
+  const analysis::StepContext context{*state_->engine, state_->run_state, index, step.path};
+  context.leave_unchecked({innermost(step.path), fmt::format("launches of {}", record.kernel->display_name),
+                           "--kernel, --launch-skip or --launch-count leaves them out"});
+  state_->last_views.clear();
+  analysis::settle_shortfalls(context, record);
+  return state_->close_launch(context, step, record);
 }
 
 std::vector<Unchecked> Analyzer::unchecked() const {

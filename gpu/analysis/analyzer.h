@@ -29,6 +29,8 @@ class Analyzer {
   void after(size_t index, const Step& step);
   // Returns what the launch would leave as the error on hardware.
   StepStatus after_launch(size_t index, const Step& step, const LaunchRecord& record);
+  // The same for one that the user left out. It only takes its place among the other steps.
+  StepStatus after_unchecked_launch(size_t index, const Step& step, const LaunchRecord& record);
   // Root findings come first, and `follows` points into the result.
   std::vector<Finding> finish();
   [[nodiscard]] std::vector<Unchecked> unchecked() const;

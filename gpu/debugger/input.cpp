@@ -37,7 +37,8 @@ Input input_of(ScenarioFile file) {
 }
 
 Input open_input(const std::vector<std::string>& paths, const RunOptions& options) {
-  if (paths.empty()) throw UserError("name a scenario, a capture or the source files of a program");
+  if (paths.empty())
+    throw UserError("name a scenario, a capture, an executable or the source files of a program");
   if (paths.size() > 1) {
     const auto odd = std::ranges::find_if(paths, [](const std::string& path) {
       return path == "-" || is_one_of(extension_of(path), ".toml .capture");
@@ -51,6 +52,7 @@ Input open_input(const std::vector<std::string>& paths, const RunOptions& option
   const std::string& path = paths.front();
   if (extension_of(path) == ".capture") return CaptureFile{path};
   if (extension_of(path) == ".toml") return input_of(read_scenario(path));
+  if (Program built{.sources = paths}; executable_of(built)) return built;
   const std::string text = read_text(path);
   const TextKind kind = classify_text(text);
   if (path == "-" && kind != TextKind::program && contains(text, "[[launch]]"))

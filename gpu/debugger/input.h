@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "gpu/debugger/launch_filter.h"
 #include "gpu/program/program.h"
 #include "gpu/scenario/play_scenario.h"
 
@@ -28,6 +29,7 @@ struct RunOptions {
   std::vector<std::string> program_arguments;
   bool inherit_input = false;  // A program with no input of its own reads ours.
   Muting muting;
+  LaunchFilter launches;
   std::vector<std::string> views;       // Each holds for every kernel that has its names.
   std::optional<int64_t> align_bytes;   // In place of the `align` of a scenario's buffers.
   bool digests_results = false;         // Into Run::results_digest.

@@ -7,6 +7,7 @@
 namespace stridescope {
 
 inline constexpr int oldest_architecture = 75;
+inline constexpr int executables_architecture = 90;  // Of the device that a prebuilt program finds.
 
 struct CompilerSettings {
   std::vector<std::string> defines;  // "NAME" or "NAME=VALUE"

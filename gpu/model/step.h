@@ -152,8 +152,10 @@ enum class OrderKind : uint8_t {
 struct Order {
   OrderKind kind = OrderKind::host_waits_for_all;
   EventId event = 0;
-  std::string name;         // Of the new stream, or of the event.
-  bool is_implied = false;  // By a call that is there to do something else.
+  std::string name;  // Of the new stream, or of the event.
+  // By a call that is there to do something else. Such a new stream is a branch of the graph that `event`
+  // starts.
+  bool is_implied = false;
 };
 
 // The host touches managed or pinned memory that queued work may touch too.

@@ -1,7 +1,7 @@
-pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(binaries REQUIRED IMPORTED_TARGET libdw libelf liblz4 libzstd)
 
 stridescope_library(stridescope_program
   PUBLIC stridescope_capture stridescope_toolchain
-  PRIVATE stridescope_analysis stridescope_runtime_image PkgConfig::dw)
+  PRIVATE stridescope_analysis stridescope_runtime_image PkgConfig::binaries)
 # For the layouts of the runtime's types.
 target_include_directories(stridescope_program SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

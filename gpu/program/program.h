@@ -12,7 +12,7 @@
 namespace stridescope {
 
 struct Program {
-  std::vector<std::string> sources;
+  std::vector<std::string> sources;  // Or one executable.
   // Where it runs, and what all its paths are relative to. Empty is the working directory.
   std::string directory;
   std::vector<std::string> args;
@@ -22,6 +22,11 @@ struct Program {
   std::vector<SourceFile> texts;
   Expectations expect;
 };
+
+// One of its paths, as seen from the working directory.
+std::string path_in(const Program& program, const std::string& path);
+// Its path, if the program is built already.
+std::optional<std::string> executable_of(const Program& program);
 
 // One run of it.
 struct ProgramRequest {

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <unordered_map>
 
 #include "gpu/base/transformed.h"
 #include "gpu/model/wording.h"
 #include "gpu/program/build/build.h"
+#include "gpu/program/build/prebuilt.h"
 #include "gpu/program/cudart/calls.h"
 #include "gpu/program/cudart/device_facts.h"
+#include "gpu/program/graphs/capturing.h"
 #include "gpu/toolchain/unsupported.h"
 
 namespace stridescope {
@@ -21,8 +24,9 @@ using CallTable = std::unordered_map<std::string_view, CallEntry>;
 
 CallTable make_call_table() {
   CallTable table;
-  for (const auto& calls : {allocation_calls, copy_calls, crash_calls, device_calls, host_access_calls,
-                            kernel_calls, pointer_calls, stream_calls}) {
+  for (const auto& calls :
+       {allocation_calls, copy_calls, crash_calls, device_calls, graph_building_calls, graph_capture_calls,
+        graph_launch_calls, host_access_calls, kernel_calls, object_calls, pointer_calls, stream_calls}) {
     for (const CallEntry& call : calls()) table.emplace(call.name, call);
   }
   return table;
@@ -40,6 +44,7 @@ cudaError_t answer_call(Device& device, const CallTable& table) {
         fmt::format("{} is called in a forked process, which is not supported", context.call_name()));
   try {
     if (found->second.needs_device) context.fail_on_sticky_error();
+    check_call_suits_captures(device);
     found->second.answer(device, context.process().call().arguments);
     return cudaSuccess;
   } catch (const CallFailed& failure) {
@@ -72,7 +77,7 @@ Finding timeout_finding(std::string_view what, double seconds, std::string hint)
           .hint = std::move(hint)};
 }
 
-void report_timeout(CallContext& context, const ProgramRequest& request, const BuiltProgram& built,
+void report_timeout(CallContext& context, const ProgramRequest& request, const ProgramFacts& facts,
                     StepSink& sink, const RunControl& control) {
   const double silent_seconds = context.seconds_since_last_call();
   const bool is_stuck = silent_seconds > control.account().seconds / 2;
@@ -85,8 +90,8 @@ void report_timeout(CallContext& context, const ProgramRequest& request, const B
   if (finding.where.line != 0) {
     finding.first =
         fmt::format("its last CUDA call was this {}, {:.1f} s before", context.call_name(), silent_seconds);
-  } else if (!built.sources.empty()) {
-    finding.where = {built.sources.front().name};
+  } else {
+    finding.where = {facts.name};
   }
   sink.apply({Report{std::move(finding)}, {}});
 }
@@ -117,42 +122,88 @@ void remark_on_end(Device& device, const ProcessResult& end) {
   }
 }
 
-Command command_to_run(const ProgramRequest& request, const BuiltProgram& built,
-                       const std::string& executable, const Toolkit& toolkit) {
-  Command command{.arguments = {executable},
+// A run that we never saw into must not pass for a clean one.
+std::optional<Finding> nothing_checked(const Device& device, const ProcessResult& end) {
+  if (!device.program.is_prebuilt || end.end == ProcessEnd::stopped || device.uses_cuda) return std::nullopt;
+  Finding finding{.code = Code::unsupported, .where = {device.program.name}};
+  if (device.takeover.has_started()) {
+    finding.message = "this executable and its libraries do not use the CUDA runtime, so nothing was checked";
+    finding.hint = "name the CUDA program itself, and not one that starts it";
+  } else {
+    finding.message = "this executable did not start with the stand-in runtime, so nothing was checked";
+    finding.explanation = shortened(trimmed(end.standard_error), 300);
+    finding.hint =
+        "give the folder of a missing library with -L; an executable linked with -static needs linking "
+        "without";
+  }
+  return finding;
+}
+
+Command command_to_run(const ProgramRequest& request, const BuiltProgram& built, const ProgramFacts& facts,
+                       const Toolkit& toolkit) {
+  Command command{.arguments = {facts.executable},
                   .working_directory = request.program.directory,
                   .standard_input = request.program.standard_input.value_or(""),
                   .inherit_input = request.inherit_input && !request.program.standard_input};
   command.arguments.insert(command.arguments.end(), request.program.args.begin(), request.program.args.end());
-  command.environment = {
-      fmt::format("{}=1", protocol::channel_variable),
-      fmt::format("{}={}/libcudart.so.{}", protocol::cudart_variable, toolkit.library_dir, toolkit.major)};
+  if (facts.is_prebuilt) command.environment = preloading_environment(built, facts.stand_in_path, toolkit);
+  command.environment.insert(
+      command.environment.end(),
+      {fmt::format("{}=1", protocol::channel_variable),
+       fmt::format("{}={}/libcudart.so.{}", protocol::cudart_variable, toolkit.library_dir, toolkit.major)});
   return built.sandbox ? built.sandbox->confine(std::move(command)) : command;
 }
 
-void run_built(const ProgramRequest& request, const BuiltProgram& built, const std::string& executable,
+ProgramSources::Permission permission_to_read(const BuiltProgram& built) {
+  if (!built.has_prebuilt_parts) return {};
+  return [&built](const std::string& path) { return !built.sandbox || built.sandbox->shares(path); };
+}
+
+void run_built(const ProgramRequest& request, const BuiltProgram& built, const ProgramFacts& facts,
                const Toolkit& toolkit, StepSink& sink, RunControl& control, ProgramResult& result) {
   control.limit_time(request.timeout_seconds);
-  HostProcess process(command_to_run(request, built, executable, toolkit), control);
-  DebugInfo debug_info(executable, built.sources);
+  HostProcess process(command_to_run(request, built, facts, toolkit), control);
+  ProgramSources sources(built.sources, permission_to_read(built));
+  DebugInfo debug_info(sources);
   CallContext context(process, debug_info, sink);
-  Device device(context, built.sources);
-  device.architecture = built.settings.architecture;
+  ToolkitTypes toolkit_types(toolkit, control);
+  Device device(context, sources, facts, toolkit_types);
   if (built.settings.names_architecture)
-    device.shared_opt_in_bytes = shared_opt_in_bytes_of(device.architecture);
+    device.shared_opt_in_bytes = shared_opt_in_bytes_of(facts.architecture);
   device.runtime_version = toolkit.major * 1000 + toolkit.minor * 10;
 
   auto [end, abandoned] = serve_calls(device);
   if (end.end == ProcessEnd::stopped && !abandoned && !control.cancelled())
-    report_timeout(context, request, built, sink, control);
+    report_timeout(context, request, facts, sink, control);
   // A sandbox passes a signal on as an exit status.
   if (device.crash && end.exit_status == 128 + device.crash->signal) {
     end.end = ProcessEnd::signalled;
     end.signal = device.crash->signal;
   }
-  remark_on_end(device, end);
+  if (std::optional<Finding> finding = nothing_checked(device, end)) {
+    sink.apply({Report{std::move(*finding)}, {}});
+  } else {
+    remark_on_end(device, end);
+  }
+  result.sources = sources.all();
   result.outcome = {end.exit_status, std::move(end.standard_output), std::move(end.standard_error)};
   result.remarks.insert(result.remarks.end(), context.remarks().begin(), context.remarks().end());
+}
+
+ProgramResult run_executable(const std::string& path, const ProgramRequest& request, const Toolkit& toolkit,
+                             StepSink& sink, RunControl& control) {
+  ScratchFolder folder;
+  const BuiltProgram built = take_prebuilt(path, request, toolkit, folder, control);
+  ProgramResult result{.can_be_built_as_written = false, .remarks = built.remarks};
+  run_built(request, built,
+            {.executable = absolute_path(path),
+             .name = path,
+             .stand_in_path = install_stand_in(folder),
+             .is_prebuilt = true,
+             .architecture = built.settings.architecture},
+            toolkit, sink, control, result);
+  std::ranges::move(newer_sources(path, result.sources), std::back_inserter(result.remarks));
+  return result;
 }
 
 }  // namespace
@@ -160,21 +211,29 @@ void run_built(const ProgramRequest& request, const BuiltProgram& built, const s
 
 ProgramResult run_program(const ProgramRequest& request, StepSink& sink, RunControl& control) {
   const Toolkit toolkit = require_toolkit();
+  if (const std::optional<std::string> executable = executable_of(request.program))
+    return program::run_executable(*executable, request, toolkit, sink, control);
   ScratchFolder folder;
   const double build_seconds = std::max(request.timeout_seconds, Limits{}.timeout_seconds);
   control.limit_time(build_seconds);
   program::BuiltProgram built =
       program::build_program(program::make_recipe(request), toolkit, folder, control);
-  ProgramResult result{
-      .as_written = built.settings.as_written, .sources = built.sources, .remarks = built.remarks};
+  ProgramResult result{.can_be_built_as_written = !built.settings.as_written,
+                       .sources = built.sources,
+                       .remarks = built.remarks};
   if (control.cancelled()) return result;
   if (built.products.empty() && built.errors.empty()) {
     built.errors.push_back(program::timeout_finding("the compiler", build_seconds, "raise --timeout"));
     if (!built.sources.empty()) built.errors.back().where = {built.sources.front().name};
   }
   for (const Finding& error : built.errors) sink.apply({Report{error}, {error.where}});
-  if (built.errors.empty())
-    program::run_built(request, built, program::install(built, folder), toolkit, sink, control, result);
+  if (!built.errors.empty()) return result;
+  program::run_built(request, built,
+                     {.executable = program::install(built, folder),
+                      .name = built.sources.front().name,
+                      .stand_in_path = program::install_stand_in(folder),
+                      .architecture = built.settings.architecture},
+                     toolkit, sink, control, result);
   return result;
 }
 

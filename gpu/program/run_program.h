@@ -1,4 +1,5 @@
-// Builds a whole CUDA program, runs it against the stand-in runtime, and turns its calls into steps.
+// Builds a whole CUDA program if need be, runs it against the stand-in runtime, and turns its calls into
+// steps.
 #pragma once
 
 #include <string>
@@ -12,7 +13,7 @@ namespace stridescope {
 
 struct ProgramResult {
   std::optional<ProgramOutcome> outcome;  // If it did not run, a Report step has said why.
-  bool as_written = false;                // It was built without optimisation.
+  bool can_be_built_as_written = false;   // It was built by us, with optimisation.
   std::vector<SourceFile> sources;        // The user's own files, headers included, as they were compiled.
   std::vector<std::string> remarks;  // What was mended, that no kernel was launched, how the program died.
 };

@@ -175,7 +175,8 @@ class BodyParser {
       if (!list.items.empty()) lexer_.expect(",");
       list.items.push_back(parse_scalar());
     }
-    return list;
+    // Triton writes every scalar so.
+    return closer == "}" && list.items.size() == 1 ? list.items.front() : list;
   }
 
   Operand parse_address() {

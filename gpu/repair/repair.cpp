@@ -177,6 +177,10 @@ Repair repair_input(const RepairRequest& request, RunControl& control) {
   if (const auto* capture = std::get_if<CaptureFile>(&request.input))
     throw UserError({capture->path, 0},
                     "a capture cannot be compiled again, so no edit can be tried; give its sources");
+  const auto* program = std::get_if<Program>(&request.input);
+  if (const auto executable = program == nullptr ? std::nullopt : executable_of(*program))
+    throw UserError({*executable, 0},
+                    "an executable cannot be compiled again, so no edit can be tried; give its sources");
   const DebuggerPool pool(request.engine, request.limits, repair::trials_side_by_side);
   RunOptions options = request.options;
   options.digests_results = true;

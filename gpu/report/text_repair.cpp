@@ -8,6 +8,24 @@
 #include "gpu/report/reports.h"
 
 namespace stridescope {
+namespace {
+
+std::string finding_with_fixes(const Finding& finding, bool is_gone) {
+  std::string text =
+      printable_line(located(finding.where, fmt::format("{} [{}]", finding.message, name_of(finding.code)))) +
+      "\n";
+  if (finding.fixes.empty() && is_gone) text += "  goes with the other edits\n";
+  if (finding.fixes.empty() && !is_gone)
+    text += printable(fmt::format("  no edit was found that mends it{}{}\n", finding.hint.empty() ? "" : "; ",
+                                  replace_all(finding.hint, "\n", " ")));
+  for (const Fix& fix : finding.fixes) {
+    text += printable(fmt::format("  {} {}\n", fix.is_applied ? "fix:" : "maybe:", fix_text(fix)));
+    if (!fix.is_applied) text += printable("    " + replace_all(fix.diff, "\n", "\n    ") + "\n");
+  }
+  return text;
+}
+
+}  // namespace
 
 void write_diff(Output& output, const Repair& repair) {
   const Palette palette = output.palette();
@@ -23,20 +41,10 @@ void write_diff(Output& output, const Repair& repair) {
 
 std::string repair_text(const Repair& repair, bool is_written) {
   std::string text;
+  const bool is_gone = !repair.files.empty() && repair.after->verdict == Verdict::clean;
   for (const Finding& finding : repair.before->findings) {
     if (finding.follows || (finding.severity == Severity::note && finding.fixes.empty())) continue;
-    text += printable_line(
-                located(finding.where, fmt::format("{} [{}]", finding.message, name_of(finding.code)))) +
-            "\n";
-    const bool is_gone = repair.after->verdict == Verdict::clean && !repair.files.empty();
-    if (finding.fixes.empty() && is_gone) text += "  goes with the other edits\n";
-    if (finding.fixes.empty() && !is_gone)
-      text += printable(fmt::format("  no edit was found that mends it{}{}\n",
-                                    finding.hint.empty() ? "" : "; ", replace_all(finding.hint, "\n", " ")));
-    for (const Fix& fix : finding.fixes) {
-      text += printable(fmt::format("  {} {}\n", fix.is_applied ? "fix:" : "maybe:", fix_text(fix)));
-      if (!fix.is_applied) text += printable("    " + replace_all(fix.diff, "\n", "\n    ") + "\n");
-    }
+    text += finding_with_fixes(finding, is_gone);
   }
   if (repair.was_cut_short) text += "The search was stopped before all edits had been tried.\n";
   if (repair.files.empty())

@@ -6,6 +6,7 @@ list(TRANSFORM exports STRIP)
 # Users may have another toolkit than the one we are built with. These are the calls we answer that only some have.
 list(APPEND exports
   __cudaRegisterHostVar cudaEventElapsedTime_v2 cudaFuncGetName cudaGetDeviceProperties_v2 cudaMemAdvise_v2
+  cudaGraphAddDependencies_v2
   cudaMemPrefetchAsync_v2 cudaMemPrefetchAsync_v2_ptsz cudaStreamGetCaptureInfo_v2 cudaStreamGetCaptureInfo_v2_ptsz
   cudaStreamGetDevice cudaStreamGetDevice_ptsz cudaThreadExit cudaThreadSynchronize)
 list(REMOVE_DUPLICATES exports)

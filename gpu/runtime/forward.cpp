@@ -19,6 +19,7 @@
 #include "gpu/runtime/channel.h"
 #include "gpu/runtime/device_addresses.h"
 #include "gpu/runtime/heap.h"
+#include "gpu/runtime/loaded_objects.h"
 #include "gpu/runtime/page_guards.h"
 #include "gpu/runtime/watched_memory.h"
 
@@ -87,32 +88,22 @@ pthread_mutex_t* make_shared_lock() {
   return lock;
 }
 
-struct Executable {
-  uint64_t load_bias = 0;
-  protocol::Span code;
-};
-
-const Executable& executable() {
-  static const Executable found = [] {
-    Executable first;
-    const auto take_first = [](dl_phdr_info* object, size_t, void* result) {
-      auto& [load_bias, code] = *static_cast<Executable*>(result);
-      load_bias = object->dlpi_addr;
-      for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0)
-          code = {load_bias + segment.p_vaddr, segment.p_memsz};
-      }
-      return 1;
-    };
-    dl_iterate_phdr(take_first, &first);
-    return first;
-  }();
+protocol::Span executables_code() {
+  protocol::Span found;
+  const auto take_first = [](dl_phdr_info* object, size_t, void* result) {
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0)
+        *static_cast<protocol::Span*>(result) = {object->dlpi_addr + segment.p_vaddr, segment.p_memsz};
+    }
+    return 1;
+  };
+  dl_iterate_phdr(take_first, &found);
   return found;
 }
 
 class Connection {
  public:
-  Connection() { call(protocol::start_call, {executable().load_bias}); }
+  Connection() { call(protocol::start_call, {own_load_bias()}); }
 
   int call(const char* name, const protocol::Arguments& arguments) {
     // It fails if this thread crashed in the middle of a call.
@@ -136,6 +127,7 @@ class Connection {
     return outcome.error;
   }
 
+  [[nodiscard]] protocol::Span code() const { return code_; }
   [[nodiscard]] int sticky_error() const { return sticky_error_; }
 
  private:
@@ -148,6 +140,16 @@ class Connection {
     for (auto* spans : {&read, &written})
       channel_.receive(spans->data(), spans->size() * sizeof(protocol::Span));
     page_guards().guard(memory, std::move(read), std::move(written));
+  }
+
+  void take_code(protocol::Span code) {
+    std::vector<std::byte> bytes(code.size_bytes);
+    channel_.receive(bytes.data(), bytes.size());
+    void* const pages = pointer_to(page_below(code.address));
+    const uint64_t size_bytes = page_above(code.address + code.size_bytes) - page_below(code.address);
+    const bool is_open = mprotect(pages, size_bytes, PROT_READ | PROT_WRITE) == 0;
+    if (is_open) std::memcpy(pointer_to(code.address), bytes.data(), bytes.size());
+    confirm(is_open && mprotect(pages, size_bytes, PROT_READ | PROT_EXEC) == 0);
   }
 
   void carry_out(Action action, const protocol::Area& area) {
@@ -163,6 +165,7 @@ class Connection {
       case Action::read: confirm(channel_.send_area(area)); break;
       case Action::write: confirm(channel_.receive_area(area)); break;
       case Action::write_sure: channel_.receive(pointer_to(span.address), span.size_bytes); break;
+      case Action::write_code: take_code(span); break;
       case Action::heap_block: channel_.send(heap_block_around(span.address)); break;
       case Action::map: confirm(open_device_addresses(span)); break;
       case Action::unmap: close_device_addresses(span); break;
@@ -179,6 +182,7 @@ class Connection {
   Channel channel_;
   pthread_mutex_t* lock_ = make_shared_lock();
   pid_t first_process_ = getpid();
+  protocol::Span code_ = executables_code();
   protocol::Call call_;
   WatchedMemory watched_;
   std::atomic<int> sticky_error_ = 0;
@@ -203,7 +207,7 @@ int forward(const char* name, const protocol::Arguments& arguments) {
 }
 
 bool is_in_executable(uint64_t instruction) {
-  return instruction - executable().code.address < executable().code.size_bytes;
+  return instruction - connection().code().address < connection().code().size_bytes;
 }
 
 int last_error() {

@@ -16,18 +16,35 @@ inline constexpr const char* cudart_variable = "STRIDESCOPE_CUDART";
 // A macro, so that a suffix can be joined to it.
 #define STRIDESCOPE_CALLBACK_CALL "runCallback"
 
+// As the loader is asked for it, by a program that is linked with it or through LD_PRELOAD.
+inline constexpr const char* runtime_file_name = "libstridescope_runtime.so";
+// Two of its exports. One takes the name of a library's function, and the other a number that stands for one.
+inline constexpr const char* named_call_export = "stridescope_library_call";
+inline constexpr const char* numbered_call_export = "stridescope_numbered_call";
+
 // Calls of the stand-in's own making, beside CUDA's.
-inline constexpr const char* start_call = "start";       // The executable's load bias.
+inline constexpr const char* start_call = "start";       // The stand-in's load bias.
 inline constexpr const char* crash_call = "crash";       // Signal, address, is a write, registers, count.
 inline constexpr const char* host_free_call = "free";    // A device address that free() was given.
 inline constexpr const char* add_code_call = "addCode";  // Module handle, fat binary wrapper.
-inline constexpr const char* callback_call = STRIDESCOPE_CALLBACK_CALL;  // Stream.
+inline constexpr const char* add_object_call =
+    "addObject";  // Path, which is empty for the executable; load bias.
+inline constexpr const char* numbered_call = "numberedCall";
+inline constexpr const char* callback_call = STRIDESCOPE_CALLBACK_CALL;  // Stream, HostCall.
 inline constexpr const char* callback_end_call = "endCallback";
-inline constexpr const char* host_access_call = "hostAccess";  // Address, size, is a write.
+inline constexpr const char* resume_graph_call = "resumeGraph";  // HostCall, after one of a host node.
+inline constexpr const char* host_access_call = "hostAccess";    // Address, size, is a write.
 inline constexpr const char* overrun_call = "hostOverrun";  // Address, is a write, was found only afterwards.
 inline constexpr const char* unguarded_call = "unguarded";  // The memory whose guard ran out of steps.
 
 using Arguments = std::array<uint64_t, 8>;
+
+// A host function that is due, unless the debugger clears it: it has then become a graph's node.
+struct HostCall {
+  uint64_t function = 0;
+  uint64_t data = 0;
+  uint64_t takes_status = 0;  // It is of cudaStreamAddCallback.
+};
 
 struct Frame {
   uint64_t instruction = 0;    // Inside the call, or the instruction that faulted.
@@ -71,6 +88,7 @@ enum class Action : uint64_t {
   read,        // Gives the area, packed, and a word: whether all of it could be read.
   write,       // Takes the area, packed. Gives a word: whether all of it could be written.
   write_sure,  // The same with no answer.
+  write_code,  // As `write`, over instructions.
   heap_block,  // Gives the Span of the heap block around the address; empty if there is none.
   map,         // Makes device addresses usable. Gives a word: whether it could.
   unmap,

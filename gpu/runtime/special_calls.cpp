@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include "gpu/runtime/channel.h"
@@ -56,13 +57,30 @@ std::vector<Configuration>& configurations() {
   return pending;
 }
 
+void call_host_function(const protocol::HostCall& call, void* stream) {
+  if (call.takes_status != 0) {
+    reinterpret_cast<void (*)(void*, int, void*)>(call.function)(stream, 0, pointer_to(call.data));
+  } else {
+    reinterpret_cast<void (*)(void*)>(call.function)(pointer_to(call.data));
+  }
+}
+
 // All earlier work is done by the time a call returns, so a callback is due at once.
-template <class... Arguments>
-int run_callback(const char* name, void* stream, void (*function)(Arguments...), Arguments... arguments) {
-  const int error = forward(name, {address_of(stream)});
-  if (error != 0) return error;
-  if (function != nullptr) function(arguments...);
+int run_callback(const char* name, void* stream, protocol::HostCall call) {
+  const int error = forward(name, {address_of(stream), address_of(&call)});
+  if (error != 0 || call.function == 0) return error;
+  call_host_function(call, stream);
   return forward(protocol::callback_end_call, {});
+}
+
+int run_graph(const char* name, void* graph, void* stream) {
+  protocol::HostCall call;
+  int error = forward(name, {address_of(graph), address_of(stream), address_of(&call)});
+  while (error == 0 && call.function != 0) {
+    call_host_function(std::exchange(call, {}), stream);
+    error = forward(protocol::resume_graph_call, {address_of(&call)});
+  }
+  return error;
 }
 
 const char* error_text(const char* function, int error) {
@@ -89,6 +107,11 @@ STRIDESCOPE_EXPORT void stridescope_register_unit(void (*register_names)(void*),
   static char module = 0;
   forward(protocol::add_code_call, {address_of(&module), address_of(wrapper)});
   register_names(&module);
+}
+
+STRIDESCOPE_EXPORT int stridescope_library_call(const char* name) { return forward(name, {}); }
+STRIDESCOPE_EXPORT int stridescope_numbered_call(uint64_t word) {
+  return forward(protocol::numbered_call, {static_cast<uint16_t>(word)});
 }
 
 STRIDESCOPE_EXPORT char __cudaInitModule(void* module) {
@@ -135,11 +158,13 @@ STRIDESCOPE_TWICE(cudaMemset3DAsync, "cudaMemset3DAsync", _ptsz,
                   forward(name, {address_of(&target), value, address_of(&extent), address_of(stream)}))
 
 STRIDESCOPE_TWICE(cudaLaunchHostFunc, STRIDESCOPE_CALLBACK_CALL, _ptsz,
-                  (void* stream, void (*function)(void*), void* data),
-                  run_callback(name, stream, function, data))
+                  (void* stream, uint64_t function, uint64_t data),
+                  run_callback(name, stream, {function, data, 0}))
 STRIDESCOPE_TWICE(cudaStreamAddCallback, STRIDESCOPE_CALLBACK_CALL, _ptsz,
-                  (void* stream, void (*function)(void*, int, void*), void* data),
-                  run_callback(name, stream, function, stream, 0, data))
+                  (void* stream, uint64_t function, uint64_t data),
+                  run_callback(name, stream, {function, data, 1}))
+STRIDESCOPE_TWICE(cudaGraphLaunch, "cudaGraphLaunch", _ptsz, (void* graph, void* stream),
+                  run_graph(name, graph, stream))
 
 STRIDESCOPE_EXPORT int cudaPeekAtLastError() { return last_error(); }
 

@@ -7,13 +7,21 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+#include <utility>
 
 #include "gpu/runtime/channel.h"
 #include "gpu/runtime/device_addresses.h"
 #include "gpu/runtime/forward.h"
 #include "gpu/runtime/heap.h"
+#include "gpu/runtime/loaded_objects.h"
 #include "gpu/runtime/page_guards.h"
 #include "gpu/runtime/processor.h"
+
+// The count of the arguments, and then the arguments.
+extern "C" char** first_stack_words asm("__libc_stack_end");
 
 namespace stridescope::runtime {
 namespace {
@@ -69,8 +77,21 @@ void restart_with_bounded_stack(char** arguments) {
   give_up("the addresses of device memory are taken in this process");
 }
 
-__attribute__((constructor)) void start(int /*count*/, char** arguments) {
-  if (!reserve_device_addresses()) restart_with_bounded_stack(arguments);
+// The programs that this one starts run as they would without us.
+void leave_preload_list() {
+  const char* const list = getenv("LD_PRELOAD");
+  if (list == nullptr || !std::string_view(list).starts_with(protocol::runtime_file_name)) return;
+  const char* const others = std::strchr(list, ':');
+  if (others == nullptr) {
+    unsetenv("LD_PRELOAD");
+  } else {
+    setenv("LD_PRELOAD", others + 1, 1);
+  }
+}
+
+void prepare_process() {
+  if (!reserve_device_addresses()) restart_with_bounded_stack(first_stack_words + 1);
+  leave_preload_list();
   guard_heap_against_forks();
   // As on a terminal, so that what was printed before a crash or a hang is not lost.
   static_cast<void>(setvbuf(stdout, nullptr, _IOLBF, 0));
@@ -78,7 +99,20 @@ __attribute__((constructor)) void start(int /*count*/, char** arguments) {
   report_crashes();
 }
 
+__attribute__((constructor)) void start() {
+  static bool has_started = false;
+  if (!std::exchange(has_started, true)) prepare_process();
+  announce_objects();
+}
+
 __attribute__((destructor)) void finish() { page_guards().sweep_ends({0, UINT64_MAX}); }
 
 }  // namespace
+
+// Every object calls this hook of the profiler's before its constructors, which register its kernels. A
+// constructor of ours would run after those of the program's libraries, and never for one that is opened
+// later.
+STRIDESCOPE_EXPORT void before_constructors() asm("__gmon_start__");
+void before_constructors() { start(); }
+
 }  // namespace stridescope::runtime

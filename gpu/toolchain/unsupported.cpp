@@ -21,8 +21,8 @@ constexpr auto runtime_features =
                                    {"ChannelDesc", "textures and CUDA arrays"},
                                    {"Array", "textures and CUDA arrays"},
                                    {"Graphics", "calls that share memory with graphics"},
-                                   {"Graph", "graphs"},
-                                   {"Capture", "graphs"},
+                                   {"Graph", "this and some other calls for graphs"},
+
                                    {"Peer", "several devices"}});
 
 struct DeviceLibrary {
@@ -69,21 +69,29 @@ Finding library_finding(const DeviceLibrary& library, std::string_view used) {
               fmt::format("{} works on the device by itself, and {}", library.title, only_own_kernels)};
 }
 
+const DeviceLibrary* library_of(std::string_view function) {
+  const auto* library = std::ranges::find_if(device_libraries, [&](const DeviceLibrary& known) {
+    return is_named_like(function, known.symbol_prefix);
+  });
+  return library == device_libraries.end() ? nullptr : library;
+}
+
+// The user's own functions are C++, so the linker shows their parameters.
+std::string_view missing_c_function(std::string_view error) {
+  const std::string_view function = name_after(error, "undefined reference to");
+  return contains(error, fmt::format("{}(", function)) ? "" : function;
+}
+
 std::optional<Finding> unsupported_behind(std::string_view error) {
-  std::string_view function = name_after(error, "undefined reference to");
-  if (function.ends_with("_v2")) function.remove_suffix(3);
-  // The user's own functions are C++, so the linker shows their parameters.
-  const bool is_c_function = !contains(error, fmt::format("{}(", function));
+  const std::string_view function = missing_c_function(error);
   const bool lacks_header = contains(error, "No such file") || contains(error, "cannot open source file");
   if (lacks_header && (contains(error, "CL/cl") || contains(error, "opencl.h"))) return unsupported_opencl();
   for (const DeviceLibrary& library : device_libraries) {
-    if (is_c_function && is_named_like(function, library.symbol_prefix))
-      return library_finding(library, function);
     if (lacks_header && !library.file_prefix.empty() && contains(error, library.file_prefix))
       return library_finding(library, "this header");
   }
   // A toolkit newer than the one we were built with has calls that the stand-in runtime lacks.
-  if (is_c_function && is_named_like(function, "cuda")) return unsupported_call(function);
+  if (is_named_like(function, "cuda")) return unsupported_call(function);
   if (contains(error, "kernel launch from __device__ or __global__ functions"))
     return Finding{.code = Code::unsupported, .message = "launches from device code are not supported"};
   if (contains(error, "texture is not a template") || contains(error, "surface is not a template")) {
@@ -97,6 +105,8 @@ std::optional<Finding> unsupported_behind(std::string_view error) {
 }  // namespace
 
 Finding unsupported_call(std::string_view name) {
+  if (name.ends_with("_v2")) name.remove_suffix(3);
+  if (const DeviceLibrary* library = library_of(name)) return library_finding(*library, name);
   Finding finding{.code = Code::unsupported, .message = fmt::format("{} is not supported", name)};
   const auto* feature = std::ranges::find_if(
       runtime_features, [&](const RuntimeFeature& known) { return contains(name, known.name_part); });
@@ -116,6 +126,20 @@ bool is_device_library(std::string_view name) {
     return !library.file_prefix.empty() && name.starts_with(library.file_prefix);
   };
   return name == "cuda" || name.starts_with("cudart") || std::ranges::any_of(device_libraries, names_it);
+}
+
+bool is_library_function(std::string_view name, bool is_defined) {
+  const DeviceLibrary* library = library_of(name);
+  return library != nullptr && (!is_defined || library->symbol_prefix.size() > 2);
+}
+
+std::set<std::string> missing_library_functions(std::string_view errors) {
+  std::set<std::string> functions;
+  for (const std::string_view line : split(errors, '\n')) {
+    if (const std::string_view name = missing_c_function(line); is_library_function(name))
+      functions.emplace(name);
+  }
+  return functions;
 }
 
 std::vector<Finding> blame_unsupported(const std::vector<Finding>& errors) {

@@ -53,7 +53,7 @@ TEST_P(Fixing, EditsAHeaderAndCountsColumnsInCharacters) {
 TEST_P(Fixing, RunsTheProgramAgainOnlyWhenAsked) {
   const std::string log = folder.path() + "/runs";
   const std::string path = folder.write(
-      "a.cu", kernel + main_with("FILE* f = fopen(\"" + log + "\", \"a\"); fputs(\"x\", f); fclose(f);"));
+      "a.cu", kernel + main_with("FILE* f = fopen(\"" + log + R"(", "a"); fputs("x", f); fclose(f);)"));
   EXPECT_FALSE(report({"check", path}, 1)["findings"][0].contains("fixes"));
   EXPECT_EQ(read_text(log), "x");
   command({"check", path, "--fixes"});
@@ -63,7 +63,7 @@ TEST_P(Fixing, RunsTheProgramAgainOnlyWhenAsked) {
 TEST_P(Fixing, RefusesAFileThatChangedMeanwhile) {
   const std::string path = folder.path() + "/a.cu";
   folder.write("a.cu",
-               kernel + main_with("FILE* f = fopen(\"" + path + "\", \"a\"); fputs(\" \", f); fclose(f);"));
+               kernel + main_with("FILE* f = fopen(\"" + path + R"(", "a"); fputs(" ", f); fclose(f);)"));
   const ProcessResult result = command({"fix", path, "--apply"});
   EXPECT_EQ(result.exit_status, 2);
   EXPECT_THAT(result.standard_error, HasSubstr("nothing was written"));

@@ -61,6 +61,8 @@ void Document::add_texts(const Scenario& scenario) {
 }
 
 void Document::add_texts(const Program& program, const std::string& opened_path) {
+  is_executable_ = executable_of(program).has_value();
+  if (is_executable_) return;
   const bool has_file = extension_of(opened_path) == ".toml";
   for (const std::string& name : program.sources) {
     const std::string path = has_file ? path_beside(opened_path, name) : name;

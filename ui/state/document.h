@@ -59,7 +59,9 @@ class Document {
   [[nodiscard]] bool has_unsaved_text() const { return modified() || !origin_.pasted.empty(); }
   // Takes the texts as they are for the ones to compare with.
   void mark_saved();
-  [[nodiscard]] bool can_save() const { return !std::holds_alternative<CaptureFile>(input_); }
+  [[nodiscard]] bool can_save() const {
+    return !std::holds_alternative<CaptureFile>(input_) && !is_executable_;
+  }
   // Empty until it has been given a place.
   [[nodiscard]] std::string save_path() const;
   [[nodiscard]] std::string suggested_name() const;
@@ -78,6 +80,7 @@ class Document {
   Origin origin_;
   std::shared_ptr<ScratchFolder> scratch_;  // Holds built-in and pasted files, since compilers read files.
   Input input_;
+  bool is_executable_ = false;
   std::string title_;
   std::vector<SourceText> texts_;  // The code comes first.
   uint64_t taken_scenario_revision_ = 0;

@@ -98,7 +98,11 @@ void StreamCheck::take_order(const Order& order, StreamId stream, size_t step) {
   switch (order.kind) {
     case OrderKind::open_blocking:
     case OrderKind::open_non_blocking:
-      clocks_.open(stream, order.kind == OrderKind::open_blocking, order.name);
+      if (order.is_implied) {
+        clocks_.open_branch(stream, order.event, order.name);
+      } else {
+        clocks_.open(stream, order.kind == OrderKind::open_blocking, order.name);
+      }
       break;
     case OrderKind::record_event: clocks_.record(order.event, stream, step); break;
     case OrderKind::stream_waits:

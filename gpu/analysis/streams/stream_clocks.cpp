@@ -17,6 +17,10 @@ void StreamClocks::open(StreamId stream, bool blocking, std::string name) {
   streams_[stream] = {blocking, std::move(name)};
 }
 
+void StreamClocks::open_branch(StreamId stream, EventId graph, std::string name) {
+  streams_[stream] = {false, std::move(name), graph};
+}
+
 std::optional<size_t> StreamClocks::learn(Clock& clock, const Clock& more) const {
   std::optional<size_t> latest;
   for (const auto& [stream, step] : more) {
@@ -106,6 +110,15 @@ bool StreamClocks::is_blocking(StreamId stream) const {
   return found == streams_.end() || found->second.blocking;
 }
 
+std::optional<EventId> StreamClocks::graph_of(StreamId stream) const {
+  const auto found = streams_.find(stream);
+  return found == streams_.end() ? std::nullopt : found->second.graph;
+}
+
+bool StreamClocks::are_in_one_graph(StreamId a, StreamId b) const {
+  return graph_of(a) && graph_of(a) == graph_of(b);
+}
+
 std::string StreamClocks::name_of(StreamId stream) const {
   const auto found = streams_.find(stream);
   return found == streams_.end() ? "" : found->second.name;
@@ -113,7 +126,8 @@ std::string StreamClocks::name_of(StreamId stream) const {
 
 std::string StreamClocks::text_of(StreamId stream) const {
   if (stream == legacy_stream) return "the default stream";
-  const std::string name = name_of(stream);
+  std::string name = name_of(stream);
+  if (graph_of(stream)) return name;
   return "stream " + (name.empty() ? std::to_string(stream) : name);
 }
 

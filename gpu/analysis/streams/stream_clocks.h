@@ -12,6 +12,7 @@ namespace stridescope::analysis {
 class StreamClocks {
  public:
   void open(StreamId stream, bool blocking, std::string name);
+  void open_branch(StreamId stream, EventId graph, std::string name);
   // A step comes after all that the host knows to be done, and after what the legacy stream's rule adds.
   void submit(StreamId stream, size_t step);
   void record(EventId event, StreamId stream, size_t step);
@@ -28,7 +29,8 @@ class StreamClocks {
 
   [[nodiscard]] bool has_several_streams() const { return !streams_.empty(); }
   [[nodiscard]] bool is_blocking(StreamId stream) const;
-  // "the default stream", "stream upload"
+  [[nodiscard]] bool are_in_one_graph(StreamId a, StreamId b) const;
+  // "the default stream", "stream upload", "branch 2 of plan"
   [[nodiscard]] std::string text_of(StreamId stream) const;
   // As the program names it; empty if that is not known.
   [[nodiscard]] std::string name_of(StreamId stream) const;
@@ -43,11 +45,13 @@ class StreamClocks {
   struct Stream {
     bool blocking = true;
     std::string name;
+    std::optional<EventId> graph;
   };
 
   std::optional<size_t> learn(Clock& clock, const Clock& more) const;
   [[nodiscard]] Clock awaited_by(StreamId stream) const;
   std::optional<size_t> tell_host(const Clock& done);
+  [[nodiscard]] std::optional<EventId> graph_of(StreamId stream) const;
   [[nodiscard]] bool host_knows(const Clock& clock) const;
 
   Clock host_;

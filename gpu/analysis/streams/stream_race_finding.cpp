@@ -28,6 +28,8 @@ std::string_view verb_of(const WorkSide& side, bool is_ongoing) {
 }
 
 std::string reason_for(const Work& earlier, const Work& later, const StreamClocks& clocks) {
+  if (clocks.are_in_one_graph(earlier.stream, later.stream))
+    return "a graph's nodes run at the same time unless edges lead from one to the other, and none do here";
   if (later.kind == WorkKind::host_code) {
     return fmt::format("{} returns once its work is queued, and the host has not waited for it since",
                        earlier.kind == WorkKind::launch ? "a launch" : "the call");
@@ -44,6 +46,12 @@ std::string reason_for(const Work& earlier, const Work& later, const StreamClock
 }
 
 std::string missing_wait(const Work& earlier, const Work& later, const StreamClocks& clocks) {
+  if (clocks.are_in_one_graph(earlier.stream, later.stream)) {
+    return "list the node that must come first among the other's dependencies; in a capture, cudaEventRecord "
+           "after the first and cudaStreamWaitEvent before the other make that edge";
+  }
+  if (later.kind == WorkKind::host_code && clocks.are_in_one_graph(earlier.stream, earlier.stream))
+    return "wait for the stream of cudaGraphLaunch before this line, with cudaStreamSynchronize";
   if (later.kind == WorkKind::host_code) {
     return fmt::format("wait for {} before this line, with {}", clocks.text_of(earlier.stream),
                        earlier.stream != legacy_stream ? "cudaStreamSynchronize" : "cudaDeviceSynchronize");

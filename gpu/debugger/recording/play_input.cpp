@@ -23,8 +23,10 @@ RunOrigin origin_after_reshaping(RunOrigin origin) {
 
 std::shared_ptr<Run> play_kernels(SeekableEngine& seekable, ScenarioPlayer& player, const Scenario& scenario,
                                   const RunOptions& options, RunControl& control) {
-  RunBuilder builder(seekable, StepSource::scenario,
-                     {.views = options.views, .digests_results = options.digests_results}, control);
+  RunBuilder builder(
+      seekable, StepSource::scenario,
+      {.views = options.views, .digests_results = options.digests_results, .launches = options.launches},
+      control);
 
   Scenario aligned = scenario;
   if (options.align_bytes) realign(aligned, *options.align_bytes);
@@ -42,13 +44,14 @@ std::shared_ptr<Run> play_program(SeekableEngine& seekable, const Program& progr
                          seekable.limits().timeout_seconds};
   if (!options.program_arguments.empty()) request.program.args = options.program_arguments;
   RunBuilder builder(seekable, StepSource::program,
-                     {options.scenario.shape, options.views, options.digests_results}, control);
+                     {options.scenario.shape, options.views, options.digests_results, options.launches},
+                     control);
   ProgramResult result = run_program(request, builder, control);
   RunOrigin origin{.program = std::move(result.outcome),
                    .sources = std::move(result.sources),
                    .remarks = std::move(result.remarks)};
   CompileAsWritten as_written;
-  if (!result.as_written)
+  if (result.can_be_built_as_written)
     as_written = [request](const RunControl& compiling) {
       return device_code_as_written(request, compiling);
     };
@@ -60,7 +63,9 @@ std::shared_ptr<Run> play_capture(SeekableEngine& seekable, const std::string& p
   const int64_t memory_bytes = seekable.limits().memory_bytes;
   CaptureReader capture(path, memory_bytes > 0 ? memory_bytes : default_memory_limit_bytes(), control);
   const RunOrigin& origin = capture.origin();
-  RunBuilder builder(seekable, recorded_source(origin), {options.scenario.shape, options.views}, control);
+  RunBuilder builder(seekable, recorded_source(origin),
+                     {.shape = options.scenario.shape, .views = options.views, .launches = options.launches},
+                     control);
   capture.play(builder, control);
   Muting muting = options.muting;
   if (origin.ignores_comments) muting.obey_comments = false;
@@ -88,7 +93,9 @@ std::shared_ptr<Run> play_amended(SeekableEngine& seekable, const Run& run, cons
                                   RunControl& control) {
   const Recording& recording = *run.recording;
   control.limit_time(seekable.limits().timeout_seconds);
-  RunBuilder builder(seekable, recorded_source(recording.origin), amendments, control);
+  Amendments filtered = amendments;
+  filtered.launches = recording.launches;
+  RunBuilder builder(seekable, recorded_source(recording.origin), std::move(filtered), control);
   for (size_t index = 0; index < recording.timeline.size() && !control.should_stop(); ++index) {
     const Step step = recording.timeline.step(index);
     if (builder.apply(step).status == StepStatus::abandoned) break;

@@ -10,6 +10,7 @@ struct Recording {
   Timeline timeline;
   RunOrigin origin;
   Muting muting;
+  LaunchFilter launches;  // A capture does not keep it.
 };
 
 }  // namespace stridescope

@@ -39,10 +39,13 @@ RunBuilder::RunBuilder(SeekableEngine& seekable, StepSource source, Amendments a
       source_(source),
       reshape_(amendments.shape),
       digests_results_(amendments.digests_results),
+      filter_(std::move(amendments.launches)),
       control_(control) {
   for (std::string& text : amendments.views)
     views_.push_back({std::move(text), {"--declare-view"}, ViewDeclaration::Scope::any_kernel});
-  if (source != StepSource::scenario || seekable.checkpoint() == nullptr) start_over(Timeline(), 0);
+  if (source != StepSource::scenario || seekable.checkpoint() == nullptr ||
+      seekable.checkpoint()->checker.filter() != filter_)
+    start_over(Timeline(), 0);
 }
 
 RunBuilder::~RunBuilder() {
@@ -130,7 +133,7 @@ void RunBuilder::begin_recording() {
 
 void RunBuilder::start_over(const Timeline& timeline, size_t step_count) {
   seekable_.reset();
-  checker_.emplace(engine(), run_kind_of(source_), seekable_.checker_limits(), control_);
+  checker_.emplace(engine(), run_kind_of(source_), seekable_.checker_limits(), filter_, control_);
   results_.clear();
   for (size_t index = 0; index < step_count; ++index) record(timeline.step(index));
 }
@@ -199,13 +202,19 @@ std::shared_ptr<Run> RunBuilder::finish(RunOrigin origin, const Muting& muting, 
   }
   if (seekable_.fallback_remark()) run->remarks.push_back(*seekable_.fallback_remark());
   run->recording =
-      std::make_shared<const Recording>(Recording{checker_->timeline(), std::move(origin), muting});
+      std::make_shared<const Recording>(Recording{checker_->timeline(), std::move(origin), muting, filter_});
   judge(*run, muting, ends_early_unexplained);
   seekable_.arrive_at_end(*run);
 
   if (reshape_ && reshape_->launch >= launches_seen_ && run->verdict != Verdict::none) {
     throw UserError(fmt::format("there is no launch {} to reshape: launches count from 0, and the run has {}",
                                 reshape_->launch, launches_seen_));
+  }
+  if (filter_ != LaunchFilter() && checker_->matching_launches() <= filter_.skip &&
+      run->verdict == Verdict::clean) {
+    throw UserError(
+        fmt::format("no launch was checked: of {} in the run, --kernel takes {}, and --launch-skip is {}",
+                    run->launches.size(), checker_->matching_launches(), filter_.skip));
   }
   return run;
 }

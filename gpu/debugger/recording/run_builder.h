@@ -22,6 +22,7 @@ struct Amendments {
   std::optional<ShapeOverride> shape;
   std::vector<std::string> views;  // They come before a kernel's own.
   bool digests_results = false;
+  LaunchFilter launches;
 };
 
 class RunBuilder : public StepSink {
@@ -55,6 +56,7 @@ class RunBuilder : public StepSink {
   std::vector<ViewDeclaration> views_;
   bool has_seen_description_ = false;
   bool digests_results_;
+  LaunchFilter filter_;
   std::optional<size_t> digest_;
   RunControl& control_;
   size_t launches_seen_ = 0;

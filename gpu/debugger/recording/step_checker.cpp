@@ -36,10 +36,12 @@ std::shared_ptr<const KernelInfo> kernel_or_its_name(Engine& engine, const Launc
 
 }  // namespace
 
-StepChecker::StepChecker(Engine& engine, RunKind kind, CheckerLimits limits, RunControl& control)
+StepChecker::StepChecker(Engine& engine, RunKind kind, CheckerLimits limits, LaunchFilter filter,
+                         RunControl& control)
     : engine_(engine),
       kind_(kind),
       limits_(limits),
+      filter_(std::move(filter)),
       control_(control),
       analyzer_(engine, kind, control),
       timeline_(limits.kept_upload_bytes) {}
@@ -48,6 +50,8 @@ StepChecker::StepChecker(const StepChecker& other, RunControl& control)
     : engine_(other.engine_),
       kind_(other.kind_),
       limits_(other.limits_),
+      filter_(other.filter_),
+      matching_launches_(other.matching_launches_),
       control_(control),
       analyzer_(other.analyzer_, control),
       timeline_(other.timeline_),
@@ -118,6 +122,9 @@ StepResult StepChecker::launch(const Step& step, const Launch& launch, StepSumma
   LaunchSummary outcome{.number = run_.launches.size(),
                         .step = run_.steps.size(),
                         .record = {.kernel = kernel_or_its_name(engine_, launch), .shape = launch.shape}};
+  const bool matches = filter_.kernel.matches(outcome.record.kernel->display_name);
+  const bool is_checked = matches && filter_.takes(matching_launches_);
+  if (matches) ++matching_launches_;
   StepResult result{.status = analyzer_.before(outcome.step, step)};
   outcome.ran = result.status == StepStatus::done;
   summary.refused = !outcome.ran;
@@ -126,7 +133,8 @@ StepResult StepChecker::launch(const Step& step, const Launch& launch, StepSumma
     control_.begin_launch();
     LaunchRecord& record = outcome.record = engine_.launch(launch, control_);
     if (!control_.cancelled()) {
-      result.status = analyzer_.after_launch(outcome.step, step, record);
+      result.status = is_checked ? analyzer_.after_launch(outcome.step, step, record)
+                                 : analyzer_.after_unchecked_launch(outcome.step, step, record);
       outcome.touched = count_touched(engine_, analyzer_, record);
       outcome.views = analyzer_.last_views();
     }

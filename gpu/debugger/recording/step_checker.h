@@ -3,6 +3,7 @@
 
 #include "gpu/analysis/analyzer.h"
 #include "gpu/capture/timeline.h"
+#include "gpu/debugger/launch_filter.h"
 #include "gpu/debugger/run.h"
 
 namespace stridescope {
@@ -16,7 +17,7 @@ struct CheckerLimits {
 class StepChecker {
  public:
   // The engine must be fresh or reset.
-  StepChecker(Engine& engine, RunKind kind, CheckerLimits limits, RunControl& control);
+  StepChecker(Engine& engine, RunKind kind, CheckerLimits limits, LaunchFilter filter, RunControl& control);
   // Goes on from where `other` is. The engine must be as it was then.
   StepChecker(const StepChecker& other, RunControl& control);
 
@@ -25,6 +26,9 @@ class StepChecker {
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
   [[nodiscard]] const StepList& steps() const { return run_.steps; }
   [[nodiscard]] bool was_abandoned() const { return abandoned_; }
+  [[nodiscard]] const LaunchFilter& filter() const { return filter_; }
+  // Checked or not.
+  [[nodiscard]] int64_t matching_launches() const { return matching_launches_; }
   // The run with all its findings, but no verdict, origin or recording yet. Call it once.
   Run finish();
 
@@ -37,6 +41,8 @@ class StepChecker {
   Engine& engine_;
   RunKind kind_;
   CheckerLimits limits_;
+  LaunchFilter filter_;
+  int64_t matching_launches_ = 0;
   RunControl& control_;
   Analyzer analyzer_;
   Timeline timeline_;

@@ -11,6 +11,7 @@
 #include "gpu/base/transformed.h"
 #include "gpu/program/build/build_cache.h"
 #include "gpu/program/build/nvcc_build.h"
+#include "gpu/runtime/protocol.h"
 #include "gpu/source/headers.h"
 #include "gpu/source/tokens.h"
 #include "gpu/toolchain/unrun_code.h"
@@ -20,7 +21,7 @@ namespace stridescope::program {
 namespace {
 
 // Changes whenever the same recipe comes to be built differently.
-constexpr std::string_view build_format = "program 7\n";
+constexpr std::string_view build_format = "program 8\n";
 
 std::string resolved(const Recipe& recipe, const std::string& path) {
   return path.starts_with('/') ? path : fmt::format("{}/{}", recipe.directory, path);
@@ -208,7 +209,7 @@ BuiltProgram find_or_build(const Recipe& asked, const Nvcc& nvcc) {
   const std::string key = std::string(build_format) + recipe_key(asked, nvcc.toolkit);
   if (std::optional<CachedBuild> cached = cache.find(key)) return as_built(std::move(*cached), asked);
 
-  nvcc.folder.write(runtime_file_name, runtime_image());
+  nvcc.folder.write(protocol::runtime_file_name, runtime_image());
   Recipe recipe = asked;
   BuildAttempt attempt = build_as_needed(recipe, nvcc);
   const std::vector<std::string> own_headers = own_headers_among(attempt.headers, recipe, nvcc);
@@ -245,14 +246,18 @@ BuiltProgram build_program(const Recipe& recipe, const Toolkit& toolkit, Scratch
   std::optional<Sandbox> sandbox;
   if (recipe.settings.sandbox) sandbox.emplace(toolkit, files_of(recipe), folder.path(), control);
   BuiltProgram built = find_or_build(recipe, {toolkit, folder, sandbox, control, recipe.directory});
+  built.has_prebuilt_parts = !recipe.binaries.empty() || !recipe.settings.library_dirs.empty();
   built.sandbox = std::move(sandbox);
   return built;
+}
+
+std::string install_stand_in(ScratchFolder& folder) {
+  return folder.write(fmt::format("bin/{}", protocol::runtime_file_name), runtime_image());
 }
 
 std::string install(const BuiltProgram& built, ScratchFolder& folder) {
   // Programs look for their files by their own name, and print it.
   const std::string name = stem_of(built.sources.front().name);
-  folder.write(fmt::format("bin/{}", runtime_file_name), runtime_image());
   std::string path = folder.write("bin/" + (name.empty() ? "program" : name), built.products.front());
   chmod(path.c_str(), S_IRWXU);
   return path;

@@ -25,13 +25,15 @@ struct BuiltProgram {
   std::vector<SourceFile> sources;
   std::vector<std::string> remarks;
   std::vector<Finding> errors;
-  std::optional<Sandbox> sandbox;  // To run it in, if one was asked for.
+  bool has_prebuilt_parts = false;  // Their sources are found as it runs.
+  std::optional<Sandbox> sandbox;   // To run it in, if one was asked for.
 };
 
 // All that it makes is in `folder`. Throws UserError.
 BuiltProgram build_program(const Recipe& recipe, const Toolkit& toolkit, ScratchFolder& folder,
                            const RunControl& control);
-// Writes the executable beside the runtime that it needs, and returns its path.
+// These write the stand-in runtime and the executable that needs it side by side, and return their paths.
+std::string install_stand_in(ScratchFolder& folder);
 std::string install(const BuiltProgram& built, ScratchFolder& folder);
 
 }  // namespace program

@@ -10,6 +10,8 @@
 #include "gpu/base/subprocess.h"
 #include "gpu/base/text.h"
 #include "gpu/ptx/parser.h"
+#include "gpu/runtime/protocol.h"
+#include "gpu/toolchain/unsupported.h"
 
 namespace stridescope::program {
 namespace {
@@ -55,6 +57,14 @@ std::string registration_source(const std::vector<std::string>& objects) {
   return text;
 }
 
+// A library stops the run only if it is called.
+std::string library_source(const std::set<std::string>& functions) {
+  std::string text = fmt::format("int {}(const char*);\n", protocol::named_call_export);
+  for (const std::string& name : functions)
+    text += fmt::format("int {0}(void) {{ return {1}(\"{0}\"); }}\n", name, protocol::named_call_export);
+  return text;
+}
+
 class NvccBuild {
  public:
   NvccBuild(const Recipe& recipe, const Nvcc& nvcc) : recipe_(recipe), nvcc_(nvcc) {}
@@ -62,8 +72,7 @@ class NvccBuild {
   BuildAttempt run() {
     compile_units();
     if (attempt_.end == BuildEnd::built) attempt_.end = inspect_objects();
-    if (attempt_.end == BuildEnd::built && !recipe_.device_code_only)
-      judge(run_process(link_command(), nvcc_.control));
+    if (attempt_.end == BuildEnd::built && !recipe_.device_code_only) link();
     if (attempt_.end != BuildEnd::built) return std::move(attempt_);
     attempt_.linked = dependencies_in("program.d");
     for (const std::string& path : recipe_.device_code_only ? objects_ : std::vector{path_of("program")})
@@ -155,7 +164,13 @@ class NvccBuild {
                                                                           : BuildEnd::built;
   }
 
-  Command link_command() {
+  void link() {
+    const ProcessResult first = run_process(link_command({}), nvcc_.control);
+    const std::set<std::string> missing = missing_library_functions(first.standard_error);
+    judge(missing.empty() ? first : run_process(link_command(missing), nvcc_.control));
+  }
+
+  Command link_command(const std::set<std::string>& library_functions) {
     std::vector<std::string> inputs = objects_;
     for (const std::string& binary : recipe_.binaries) {
       inputs.push_back(nvcc_.folder.write(fmt::format("input{}{}", inputs.size(), extension_of(binary)),
@@ -163,11 +178,14 @@ class NvccBuild {
     }
     if (recipe_.settings.relocatable)
       inputs.push_back(nvcc_.folder.write("registration.c", registration_source(inputs)));
+    if (!library_functions.empty())
+      inputs.push_back(nvcc_.folder.write("libraries.c", library_source(library_functions)));
     std::vector<std::string> host_options{"-L" + nvcc_.folder.path(), "-Wl,-rpath,$ORIGIN", "-pthread",
                                           "-Xlinker", "--dependency-file=" + path_of("program.d")};
     // The runtime also reports the crashes of a program that makes no call.
-    host_options.insert(host_options.end(), {"-Wl,--push-state,--no-as-needed",
-                                             fmt::format("-l:{}", runtime_file_name), "-Wl,--pop-state"});
+    host_options.insert(host_options.end(),
+                        {"-Wl,--push-state,--no-as-needed", fmt::format("-l:{}", protocol::runtime_file_name),
+                         "-Wl,--pop-state"});
     for (const std::string& library_dir : recipe_.settings.library_dirs)
       host_options.insert(host_options.end(), {"-L" + library_dir, "-Xlinker", "-rpath=" + library_dir});
     inputs.insert(inputs.end(), {"-o", path_of("program"), "--no-device-link", "--cudart=none"});

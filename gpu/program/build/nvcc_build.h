@@ -9,9 +9,6 @@
 
 namespace stridescope::program {
 
-// As the program asks the loader for it. It must be in the folder of the executable.
-inline constexpr const char* runtime_file_name = "libstridescope_runtime.so";
-
 enum class BuildEnd : uint8_t {
   built,
   failed,

@@ -14,31 +14,6 @@
 namespace stridescope::program {
 namespace {
 
-std::string under(const std::string& directory, const std::string& path) {
-  return directory.empty() ? path : path_beside(directory + "/", path);
-}
-
-void gather_settings(Recipe& recipe, const ProgramRequest& request) {
-  const CompilerSettings& own = request.program.compiler;
-  CompilerSettings& settings = recipe.settings = request.compiler;
-  settings.as_written = settings.as_written || own.as_written;
-  settings.defines.insert(settings.defines.begin(), own.defines.begin(), own.defines.end());
-  for (const auto folders : {&CompilerSettings::include_dirs, &CompilerSettings::library_dirs}) {
-    for (const std::string& folder : own.*folders)
-      (settings.*folders).push_back(under(request.program.directory, folder));
-    for (std::string& folder : settings.*folders) folder = absolute_path(folder);
-  }
-  settings.libraries.insert(settings.libraries.end(), own.libraries.begin(), own.libraries.end());
-  settings.nvcc_flags.clear();
-  sort_out_flags(settings, own.nvcc_flags);
-  const auto risky = std::ranges::find_if_not(settings.nvcc_flags, is_harmless_flag);
-  if (request.compiler.sandbox && risky != settings.nvcc_flags.end())
-    throw UserError(fmt::format(
-        "with --sandbox, a scenario cannot give nvcc `{}`; use --nvcc-flag if you trust it", *risky));
-  sort_out_flags(settings, request.compiler.nvcc_flags);
-  std::erase_if(settings.libraries, is_device_library);
-}
-
 void add_unit(Recipe& recipe, const SourceFile& source) {
   const std::string extension = extension_of(source.name);
   const bool is_host_only = is_one_of(extension, ".c .cc .cpp .cxx") && !has_device_code(source.text);
@@ -54,13 +29,35 @@ void add_to_key(std::string& key, const std::vector<std::string>& values) {
 
 }  // namespace
 
+CompilerSettings settings_of(const ProgramRequest& request) {
+  const CompilerSettings& own = request.program.compiler;
+  CompilerSettings settings = request.compiler;
+  settings.as_written = settings.as_written || own.as_written;
+  settings.defines.insert(settings.defines.begin(), own.defines.begin(), own.defines.end());
+  for (const auto folders : {&CompilerSettings::include_dirs, &CompilerSettings::library_dirs}) {
+    for (const std::string& folder : own.*folders)
+      (settings.*folders).push_back(path_in(request.program, folder));
+    for (std::string& folder : settings.*folders) folder = absolute_path(folder);
+  }
+  settings.libraries.insert(settings.libraries.end(), own.libraries.begin(), own.libraries.end());
+  settings.nvcc_flags.clear();
+  sort_out_flags(settings, own.nvcc_flags);
+  const auto risky = std::ranges::find_if_not(settings.nvcc_flags, is_harmless_flag);
+  if (request.compiler.sandbox && risky != settings.nvcc_flags.end())
+    throw UserError(fmt::format(
+        "with --sandbox, a scenario cannot give nvcc `{}`; use --nvcc-flag if you trust it", *risky));
+  sort_out_flags(settings, request.compiler.nvcc_flags);
+  std::erase_if(settings.libraries, is_device_library);
+  return settings;
+}
+
 Recipe make_recipe(const ProgramRequest& request) {
   Recipe recipe{
       .directory = absolute_path(request.program.directory.empty() ? "." : request.program.directory),
-      .edited_headers = request.program.texts};
-  gather_settings(recipe, request);
+      .edited_headers = request.program.texts,
+      .settings = settings_of(request)};
   for (const std::string& given : request.program.sources) {
-    const std::string name = under(request.program.directory, given);
+    const std::string name = path_in(request.program, given);
     const std::string extension = extension_of(name);
     if (is_one_of(extension, ".o .a .so")) {
       recipe.binaries.push_back(absolute_path(name));

@@ -27,6 +27,8 @@ struct Recipe {
   bool device_code_only = false;      // It is compiled to PTX, and nothing is linked.
 };
 
+// The program's own and the command line's, as in Recipe::settings. Throws UserError.
+CompilerSettings settings_of(const ProgramRequest& request);
 // Reads the sources. Throws UserError.
 Recipe make_recipe(const ProgramRequest& request);
 

@@ -37,11 +37,20 @@ void CallContext::await_call() {
   process_.await_call();
   stack_.reset();
   handed_.clear();
-  call_name_ = without_suffixes(process_.call().name.data());
+  speak_for_itself();
 }
 
+CallPath CallContext::path() { return earlier_path_.empty() ? stack().path() : earlier_path_; }
+
+void CallContext::speak_for(std::string_view call, CallPath path) {
+  call_name_ = call;
+  earlier_path_ = std::move(path);
+}
+
+void CallContext::speak_for_itself() { speak_for(without_suffixes(process_.call().name.data()), {}); }
+
 const CallStack& CallContext::stack() {
-  if (!stack_) stack_.emplace(debug_info_, load_bias_, process_.call());
+  if (!stack_) stack_.emplace(debug_info_, process_.call());
   return *stack_;
 }
 
@@ -52,7 +61,8 @@ void CallContext::finish_call(cudaError_t error) {
 }
 
 bool CallContext::has_suffix(std::string_view suffix) const {
-  return contains(std::string_view(process_.call().name.data()).substr(call_name_.size()), suffix);
+  const std::string_view name = process_.call().name.data();
+  return contains(name.substr(without_suffixes(name).size()), suffix);
 }
 
 std::optional<HostMemory> CallContext::host_memory(int& budget) {
@@ -66,7 +76,7 @@ StepResult CallContext::apply(Action action, StreamId stream, bool host_waits) {
   const bool is_drawn = std::holds_alternative<Allocate>(action) || std::holds_alternative<Copy>(action) ||
                         std::holds_alternative<Fill>(action) || std::holds_alternative<Launch>(action) ||
                         std::holds_alternative<Free>(action);
-  StepResult result = sink_.apply({std::move(action), stack().path(), stream, host_waits,
+  StepResult result = sink_.apply({std::move(action), path(), stream, host_waits,
                                    is_drawn ? host_memory(calls_to_look_at_) : std::nullopt});
   if (result.status == StepStatus::abandoned) throw RunAbandoned();
   for (BusyBytes& bytes : result.busy) {
@@ -77,12 +87,12 @@ StepResult CallContext::apply(Action action, StreamId stream, bool host_waits) {
 }
 
 void CallContext::leave_unchecked(std::string what, std::string why, bool changed_run) {
-  Unchecked part{innermost(stack().path()), std::move(what), std::move(why)};
+  Unchecked part{innermost(path()), std::move(what), std::move(why)};
   if (unchecked_.insert(part).second) apply(NoteUnchecked{std::move(part), changed_run});
 }
 
 void CallContext::report(Finding finding) {
-  const CallPath path = stack().path();
+  const CallPath path = this->path();
   if (!path.empty()) finding.where = innermost(path);
   for (size_t n = path.size(); n > 1; --n)
     finding.related.insert(finding.related.begin(), {path[n - 1], "called from here"});

@@ -44,13 +44,16 @@ class CallContext {
   [[nodiscard]] Engine& engine() { return sink_.engine(); }
   [[nodiscard]] const Buffer* buffer_near(uint64_t address) { return engine().memory().near(address); }
 
-  [[nodiscard]] uint64_t load_bias() const { return load_bias_; }
-  void set_load_bias(uint64_t bias) { load_bias_ = bias; }
   void await_call();
   // Without the suffixes for versions and per-thread streams.
   [[nodiscard]] std::string_view call_name() const { return call_name_; }
   [[nodiscard]] bool has_suffix(std::string_view suffix) const;
   [[nodiscard]] const CallStack& stack();
+  // The call's lines, or those of the earlier call that it speaks for.
+  [[nodiscard]] CallPath path();
+  // While a graph's node runs, steps and findings are put down to the call that added it.
+  void speak_for(std::string_view call, CallPath path);
+  void speak_for_itself();
   void finish_call(cudaError_t error);
   [[nodiscard]] double seconds_since_last_call() const { return steady_seconds() - last_call_seconds_; }
 
@@ -94,6 +97,7 @@ class CallContext {
 
   // A launch's fault shows in the next call that needs the device, and in all calls after that one.
   void set_sticky_error(cudaError_t error) { fault_ = error; }
+  [[nodiscard]] bool has_fault() const { return fault_ != cudaSuccess; }
   void fail_on_sticky_error();
   void recover() { fault_ = shown_fault_ = cudaSuccess; }
 
@@ -103,9 +107,9 @@ class CallContext {
   HostProcess& process_;
   DebugInfo& debug_info_;
   StepSink& sink_;
-  uint64_t load_bias_ = 0;
   double last_call_seconds_ = steady_seconds();
   std::string_view call_name_;
+  CallPath earlier_path_;
   std::optional<CallStack> stack_;
   std::string held_output_;
   std::string due_output_;

@@ -3,22 +3,21 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "gpu/program/binary/takeover.h"
+#include "gpu/program/build/toolkit_types.h"
 #include "gpu/program/cudart/call_context.h"
 #include "gpu/program/cudart/mirrors.h"
 #include "gpu/program/cudart/modules.h"
+#include "gpu/program/graphs/graph.h"
 #include "gpu/program/host/receiver.h"
 
 namespace stridescope::program {
-
-// A stream, an event or a memory pool. The small numbers are CUDA's default streams.
-using Handle = uint64_t;
 
 struct StreamState {
   unsigned flags = 0;
@@ -56,21 +55,36 @@ struct Crash {
   std::string detail;  // "writing through a null pointer"
 };
 
+// What is known of a program before it runs.
+struct ProgramFacts {
+  std::string executable;
+  std::string name;  // For messages.
+  std::string stand_in_path;
+  bool is_prebuilt = false;
+  int architecture = 0;  // Of the device: 75 for compute capability 7.5.
+};
+
 struct Device {
-  Device(CallContext& running, std::span<const SourceFile> own_files)
+  Device(CallContext& running, ProgramSources& own_files, ProgramFacts facts, ToolkitTypes& types)
       : context(running),
         sources(own_files),
+        program(std::move(facts)),
+        toolkit_types(types),
+        takeover(running.process(), program.stand_in_path),
         mirrors(running),
-        modules(running, mirrors, own_files),
+        modules(running, mirrors, own_files, program.architecture),
         receivers(running.process()) {}
 
   CallContext& context;
-  std::span<const SourceFile> sources;
+  ProgramSources& sources;
+  ProgramFacts program;
+  ToolkitTypes& toolkit_types;
+  Takeover takeover;
   Mirrors mirrors;
   Modules modules;
   ReceiverFinder receivers;
 
-  int architecture = 0;  // 75 for compute capability 7.5.
+  bool uses_cuda = false;
   int64_t shared_opt_in_bytes = device_limits::shared_opt_in_bytes;
   int runtime_version = 0;  // 13000 for CUDA 13.0.
 
@@ -86,6 +100,7 @@ struct Device {
   std::map<uint32_t, StreamId> thread_streams;  // Each host thread's own default stream.
   StreamId stream_count = 0;
   EventId event_count = 0;
+  Graphs graphs;
   Submission submission;
   StreamId callback_stream = no_stream;
   std::optional<bool> can_signal;  // The sources have the means for a callback to tell the host that it ran.
@@ -131,16 +146,32 @@ std::vector<CallEntry> allocation_calls();
 std::vector<CallEntry> copy_calls();
 std::vector<CallEntry> crash_calls();
 std::vector<CallEntry> device_calls();
+std::vector<CallEntry> graph_building_calls();
+std::vector<CallEntry> graph_capture_calls();
+std::vector<CallEntry> graph_launch_calls();
 std::vector<CallEntry> host_access_calls();
 std::vector<CallEntry> kernel_calls();
+std::vector<CallEntry> object_calls();
 std::vector<CallEntry> pointer_calls();
 std::vector<CallEntry> stream_calls();
 
+Handle new_handle(Device& device);
+
 // These refuse the call.
+Handle new_handle(Device& device, HostAddress result, std::string_view what);
+[[noreturn]] void refuse_handle(Device& device, Handle handle, std::string_view what,
+                                std::string_view creator, cudaError_t error = cudaErrorInvalidResourceHandle);
+StreamId find_stream(Device& device, Handle stream);
+// For work that is due now, which a capture forbids.
 StreamId require_stream(Device& device, Handle stream);
+bool is_blocking_stream(Device& device, Handle stream);
+// Does the node's work now, unless the stream is being captured.
+void submit(Device& device, Handle stream, const GraphNode& node);
 void check_device_number(Device& device, int number);
 const Buffer& require_symbol(Device& device, HostAddress symbol);
 
+void enter_callback(Device& device, StreamId stream);
+void leave_callback(Device& device);
 void free_all_allocations(Device& device);
 // What a call that is there to do something else waits for: a stream, or with no_stream all of them.
 void imply_wait(Device& device, StreamId stream);

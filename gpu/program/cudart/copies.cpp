@@ -10,8 +10,11 @@ namespace {
 template <auto Answer, size_t StreamIndex>
 CallEntry entry_in_stream(std::string_view name) {
   return {name, [](Device& device, const protocol::Arguments& words) {
-            device.submission = {require_stream(device, std::get<StreamIndex>(words)), true};
-            call_with_words(Answer, device, words);
+            const NodeKind kind =
+                device.context.call_name().starts_with("cudaMemset") ? NodeKind::fill : NodeKind::copy;
+            submit(device, std::get<StreamIndex>(words), transfer_node(kind, [words](Device& running) {
+                     call_with_words(Answer, running, words);
+                   }));
           }};
 }
 
@@ -27,10 +30,6 @@ CallEntry entry_that_waits(std::string_view name) {
             device.context.synchronize();
             answer_in_default_stream<Answer>(device, words);
           }};
-}
-
-void copy_flat(Device& device, uint64_t to, uint64_t from, uint64_t size_bytes, int kind) {
-  transfer(device, {to, size_bytes, 1}, {from, size_bytes, 1}, {CopyForm::flat, size_bytes}, kind);
 }
 
 void copy_between_peers(Device& device, uint64_t to, int to_number, uint64_t from, int from_number,
@@ -71,9 +70,8 @@ void check_position(CallContext& context, std::string_view name, const cudaPitch
   context.refuse(cudaErrorInvalidValue, std::move(finding));
 }
 
-void copy_slices(Device& device, HostAddress parameters) {
+void copy_volume(Device& device, const cudaMemcpy3DParms& copy) {
   CallContext& context = device.context;
-  const auto copy = context.take<cudaMemcpy3DParms>(parameters, "the parameters");
   // A program that allocates an array never gets this far, so these were left unset.
   if (copy.srcArray != nullptr || copy.dstArray != nullptr) {
     context.refuse_argument(cudaErrorInvalidValue, "is given a srcArray or dstArray that is no CUDA array",
@@ -87,6 +85,14 @@ void copy_slices(Device& device, HostAddress parameters) {
   std::memcpy(&kind, &copy.kind, sizeof kind);
   transfer(device, side_in_volume(copy.dstPtr, copy.dstPos, copy.extent),
            side_in_volume(copy.srcPtr, copy.srcPos, copy.extent), extent, kind);
+}
+
+void copy_slices(Device& device, HostAddress parameters) {
+  copy_volume(device, device.context.take<cudaMemcpy3DParms>(parameters, "the parameters"));
+}
+
+void copy_slices_in_stream(Device& device, HostAddress parameters, Handle stream) {
+  submit(device, stream, volume_copy_node(device, parameters));
 }
 
 void check_symbol_direction(CallContext& context, const Buffer& symbol, int kind, cudaMemcpyKind usual) {
@@ -124,14 +130,40 @@ void set_rows(Device& device, uint64_t to, uint64_t pitch_bytes, int value, uint
   set_bytes(device, {to, pitch_bytes, rows}, {CopyForm::rows, row_bytes, rows}, value);
 }
 
-void set_slices(Device& device, HostAddress volume_address, int value, HostAddress extent_address) {
+auto filling_of_slices(Device& device, HostAddress volume_address, int value, HostAddress extent_address) {
   const auto volume = device.context.take<cudaPitchedPtr>(volume_address, "the destination");
   const auto extent = device.context.take<cudaExtent>(extent_address, "the extent");
-  set_bytes(device, side_in_volume(volume, {}, extent),
-            {CopyForm::slices, extent.width, extent.height, extent.depth}, value);
+  return [=](Device& running) {
+    set_bytes(running, side_in_volume(volume, {}, extent),
+              {CopyForm::slices, extent.width, extent.height, extent.depth}, value);
+  };
+}
+
+void set_slices(Device& device, HostAddress volume, int value, HostAddress extent) {
+  filling_of_slices(device, volume, value, extent)(device);
+}
+
+void set_slices_in_stream(Device& device, HostAddress volume, int value, HostAddress extent, Handle stream) {
+  submit(device, stream, transfer_node(NodeKind::fill, filling_of_slices(device, volume, value, extent)));
 }
 
 }  // namespace
+
+void copy_flat(Device& device, uint64_t to, uint64_t from, uint64_t size_bytes, int kind) {
+  transfer(device, {to, size_bytes, 1}, {from, size_bytes, 1}, {CopyForm::flat, size_bytes}, kind);
+}
+
+GraphNode transfer_node(NodeKind kind, std::function<void(Device&)> move_bytes) {
+  return {kind, [move_bytes = std::move(move_bytes)](Device& device, StreamId stream) {
+            device.submission = {stream, true};
+            move_bytes(device);
+          }};
+}
+
+GraphNode volume_copy_node(Device& device, HostAddress parameters) {
+  const auto copy = device.context.take<cudaMemcpy3DParms>(parameters, "the parameters");
+  return transfer_node(NodeKind::copy, [copy](Device& running) { copy_volume(running, copy); });
+}
 
 std::vector<CallEntry> copy_calls() {
   return {entry_that_waits<copy_flat>("cudaMemcpy"),
@@ -141,7 +173,7 @@ std::vector<CallEntry> copy_calls() {
           entry_that_waits<copy_rows>("cudaMemcpy2D"),
           entry_in_stream<copy_rows, 7>("cudaMemcpy2DAsync"),
           entry_that_waits<copy_slices>("cudaMemcpy3D"),
-          entry_in_stream<copy_slices, 1>("cudaMemcpy3DAsync"),
+          entry<copy_slices_in_stream>("cudaMemcpy3DAsync"),
           entry_that_waits<copy_to_symbol>("cudaMemcpyToSymbol"),
           entry_in_stream<copy_to_symbol, 5>("cudaMemcpyToSymbolAsync"),
           entry_that_waits<copy_from_symbol>("cudaMemcpyFromSymbol"),
@@ -151,7 +183,7 @@ std::vector<CallEntry> copy_calls() {
           {"cudaMemset2D", answer_in_default_stream<set_rows>},
           entry_in_stream<set_rows, 5>("cudaMemset2DAsync"),
           {"cudaMemset3D", answer_in_default_stream<set_slices>},
-          entry_in_stream<set_slices, 3>("cudaMemset3DAsync")};
+          entry<set_slices_in_stream>("cudaMemset3DAsync")};
 }
 
 }  // namespace stridescope::program

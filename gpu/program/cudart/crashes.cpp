@@ -54,13 +54,8 @@ void explain_crash(Device& device, int signal, uint64_t address, uint64_t is_wri
   }
 }
 
-void note_start(Device& device, uint64_t load_bias) { device.context.set_load_bias(load_bias); }
-
 }  // namespace
 
-std::vector<CallEntry> crash_calls() {
-  return {entry_without_context<note_start>(protocol::start_call),
-          entry_without_context<explain_crash>(protocol::crash_call)};
-}
+std::vector<CallEntry> crash_calls() { return {entry_without_context<explain_crash>(protocol::crash_call)}; }
 
 }  // namespace stridescope::program

@@ -14,15 +14,28 @@ void device_count(Device& device, HostAddress result) { device.context.give(resu
 
 void current_device(Device& device, HostAddress result) { device.context.give(result, 0, "the device"); }
 
-// The members of cudaDeviceProp move with each toolkit, so their places come from the program itself.
+// The members of cudaDeviceProp move with each toolkit, so their places come from the program if it has them.
+HostType type_of_properties(Device& device) {
+  CallContext& context = device.context;
+  constexpr std::string_view name = "cudaDeviceProp";
+  if (const HostType own = context.debug_info().global_struct(name); own.is_record()) return own;
+  const int programs_major = context.has_suffix("_v2") ? 12 : device.takeover.has_seen_cuda_13() ? 13 : 11;
+  const bool is_same_toolkit = !device.program.is_prebuilt || programs_major == device.runtime_version / 1000;
+  const HostType type = is_same_toolkit ? device.toolkit_types.find(name) : HostType();
+  if (!type.is_record()) {
+    context.give_up_on(
+        "cudaGetDeviceProperties is called by code of another toolkit, with no debug information",
+        "build it with -g");
+  }
+  return type;
+}
+
 void device_properties(Device& device, HostAddress result, int number) {
   CallContext& context = device.context;
   check_device_number(device, number);
-  const HostType type = context.debug_info().global_struct("cudaDeviceProp");
-  if (!type.is_record())
-    context.give_up_on("cudaGetDeviceProperties is called by code with no debug information");
+  const HostType type = type_of_properties(device);
   Bytes properties(type.size_bytes());
-  const std::vector<DeviceFact> facts = device_facts(device.architecture, device.shared_opt_in_bytes);
+  const std::vector<DeviceFact> facts = device_facts(device.program.architecture, device.shared_opt_in_bytes);
   for (const HostMember& member : type.members()) {
     std::byte* const place = &properties.at(member.offset_bytes);
     constexpr std::string_view name = "Stridescope";
@@ -45,7 +58,7 @@ void device_attribute(Device& device, HostAddress result, int attribute, int num
   if (attribute <= 0 || attribute >= beyond_any_toolkit)
     device.context.refuse_argument(cudaErrorInvalidValue,
                                    fmt::format("is given the unknown attribute {}", attribute));
-  const std::vector<DeviceFact> facts = device_facts(device.architecture, device.shared_opt_in_bytes);
+  const std::vector<DeviceFact> facts = device_facts(device.program.architecture, device.shared_opt_in_bytes);
   const auto fact = std::ranges::find(facts, attribute, &DeviceFact::attribute);
   device.context.give(result, fact == facts.end() ? 0 : static_cast<int>(fact->value), "the value");
 }
@@ -125,6 +138,7 @@ void reset_device(Device& device) {
   device.modules.unload_all();
   device.streams.clear();
   device.events.clear();
+  device.graphs = {};
   device.limits.clear();
 }
 

@@ -96,17 +96,14 @@ cudaError_t error_left_by(StepStatus status) {
   }
 }
 
-void run_kernel(Device& device, HostAddress function, const Dimensions& grid, const Dimensions& block,
-                HostAddress arguments, uint64_t shared_bytes, StreamId stream) {
+void run_kernel(Device& device, HostAddress function, const LaunchShape& shape, Bytes arguments,
+                StreamId stream) {
   CallContext& context = device.context;
   const RegisteredKernel& kernel = require_kernel(device, function);
-  // The driver takes the size as 32 bits.
-  const LaunchShape shape{
-      {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, static_cast<uint32_t>(shared_bytes)};
   Launch launch{kernel.module,
                 kernel.info->name,
                 shape,
-                gather_arguments(device, *kernel.info, arguments),
+                std::move(arguments),
                 kernel.info->static_shared_bytes + dynamic_shared_limit_bytes(kernel),
                 static_cast<int64_t>(limit_of(device, cudaLimitMallocHeapSize)),
                 static_cast<int64_t>(limit_of(device, cudaLimitStackSize))};
@@ -129,11 +126,24 @@ void run_kernel(Device& device, HostAddress function, const Dimensions& grid, co
   }
 }
 
+Dimensions dimensions_of(dim3 sizes) { return {sizes.x, sizes.y, sizes.z}; }
+
+GraphNode node_of_launch(Device& device, HostAddress function, const Dimensions& grid,
+                         const Dimensions& block, HostAddress arguments, uint64_t shared_bytes) {
+  // The driver takes the size as 32 bits.
+  const LaunchShape shape{
+      {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, static_cast<uint32_t>(shared_bytes)};
+  Bytes packed = gather_arguments(device, *require_kernel(device, function).info, arguments);
+  return {NodeKind::kernel, [function, shape, packed = std::move(packed)](Device& running, StreamId stream) {
+            run_kernel(running, function, shape, packed, stream);
+          }};
+}
+
 void launch_kernel(Device& device, HostAddress function, HostAddress grid, HostAddress block,
                    HostAddress arguments, uint64_t shared_bytes, Handle stream) {
-  const StreamId id = require_stream(device, stream);
-  run_kernel(device, function, device.context.take<Dimensions>(grid, "the grid"),
-             device.context.take<Dimensions>(block, "the block"), arguments, shared_bytes, id);
+  submit(device, stream,
+         node_of_launch(device, function, device.context.take<Dimensions>(grid, "the grid"),
+                        device.context.take<Dimensions>(block, "the block"), arguments, shared_bytes));
 }
 
 // On one multiprocessor at once.
@@ -183,9 +193,8 @@ void launch_with_attributes(Device& device, HostAddress configuration, HostAddre
                             HostAddress arguments) {
   CallContext& context = device.context;
   const auto launch = context.take<cudaLaunchConfig_t>(configuration, "the configuration");
-  const StreamId stream = require_stream(device, reinterpret_cast<Handle>(launch.stream));
-  const Dimensions grid{launch.gridDim.x, launch.gridDim.y, launch.gridDim.z};
-  const Dimensions block{launch.blockDim.x, launch.blockDim.y, launch.blockDim.z};
+  const Dimensions grid = dimensions_of(launch.gridDim);
+  const Dimensions block = dimensions_of(launch.blockDim);
   for (size_t n = 0; n < launch.numAttrs; ++n) {
     const HostAddress attribute =
         reinterpret_cast<HostAddress>(launch.attrs) + n * sizeof(cudaLaunchAttribute);
@@ -197,7 +206,8 @@ void launch_with_attributes(Device& device, HostAddress configuration, HostAddre
         context.take<Dimensions>(value, "the cluster") != Dimensions{1, 1, 1})
       context.give_up_on("launches with clusters of blocks are not supported");
   }
-  run_kernel(device, function, grid, block, arguments, launch.dynamicSmemBytes, stream);
+  submit(device, reinterpret_cast<Handle>(launch.stream),
+         node_of_launch(device, function, grid, block, arguments, launch.dynamicSmemBytes));
 }
 
 void call_without_configuration(Device& device) {
@@ -221,8 +231,8 @@ void kernel_attributes(Device& device, HostAddress result, HostAddress function)
   const KernelFacts facts{.static_shared_bytes = kernel.info->static_shared_bytes,
                           .max_block_threads = static_cast<int>(
                               kernel.info->max_block_threads.value_or(device_limits::block_threads)),
-                          .ptx_version = device.architecture,
-                          .binary_version = device.architecture,
+                          .ptx_version = device.program.architecture,
+                          .binary_version = device.program.architecture,
                           .max_dynamic_shared_bytes = static_cast<int>(dynamic_shared_limit_bytes(kernel))};
   device.context.give(result, facts, "the attributes");
 }
@@ -262,6 +272,15 @@ void available_shared_bytes(Device& device, HostAddress result, HostAddress func
 }
 
 }  // namespace
+
+GraphNode kernel_node(Device& device, uint64_t parameters) {
+  const auto node = device.context.take<cudaKernelNodeParams>(parameters, "the parameters");
+  if (node.extra != nullptr && node.kernelParams == nullptr)
+    device.context.give_up_on("a kernel node with its arguments in `extra` is not supported");
+  return node_of_launch(device, reinterpret_cast<HostAddress>(node.func), dimensions_of(node.gridDim),
+                        dimensions_of(node.blockDim), reinterpret_cast<HostAddress>(node.kernelParams),
+                        node.sharedMemBytes);
+}
 
 std::vector<CallEntry> kernel_calls() {
   return {entry_without_context<add_code>(protocol::add_code_call),

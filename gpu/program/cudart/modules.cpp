@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "gpu/base/text.h"
-#include "gpu/program/cudart/fat_binary.h"
+#include "gpu/program/binary/fat_binary.h"
 #include "gpu/ptx/names.h"
+#include "gpu/ptx/parser.h"
 #include "gpu/toolchain/kernel_parameters.h"
 
 namespace stridescope::program {
@@ -75,16 +77,32 @@ void Modules::describe(ModuleId module, HostAddress shadow) {
                                 element});
 }
 
+std::vector<std::string> Modules::code_of(const Module& module) {
+  std::vector<std::string> units;
+  for (const HostAddress wrapper : module.wrappers) {
+    std::vector<std::string> more = read_ptx(context_.process(), wrapper, architecture_);
+    if (more.empty()) {
+      context_.give_up_on("this kernel was built without PTX, and machine code cannot be checked",
+                          "build it with -arch=sm_90, or add -gencode arch=compute_90,code=compute_90; in "
+                          "CMAKE_CUDA_ARCHITECTURES, leave out `-real`");
+    }
+    std::ranges::move(more, std::back_inserter(units));
+  }
+  if (!sources_.looks_for_more()) return units;
+  for (const std::string& unit : units) {
+    const ptx::Module parsed = ptx::parse(unit);
+    for (const auto& [number, file] : parsed.files) sources_.add(file);
+    if (parsed.files.empty() && std::ranges::any_of(parsed.functions, &ptx::Function::is_defined))
+      context_.remark(
+          "Some kernels have no line information. To see their lines, build them with -lineinfo.");
+  }
+  return units;
+}
+
 ModuleId Modules::load(HostAddress handle) {
   Module& module = modules_[handle];
   if (module.loaded) return *module.loaded;
-  LoadModule request{.sources = {sources_.begin(), sources_.end()}};
-  for (const HostAddress wrapper : module.wrappers) {
-    if (request.ptx.emplace_back(read_ptx(context_.process(), wrapper)).empty()) {
-      context_.give_up_on("this kernel comes from an object or a library that holds no plain PTX",
-                          "give its source files instead, so that they are compiled with the program");
-    }
-  }
+  LoadModule request{.ptx = code_of(module), .sources = sources_.all()};
   // The driver hands over the grid's barrier in these registers.
   module.waits_across_grid =
       std::ranges::any_of(request.ptx, [](const std::string& ptx) { return contains(ptx, "%envreg"); });
@@ -126,8 +144,7 @@ void Modules::describe_kernel(HostAddress function) {
   RegisteredKernel& registered = kernels_.at(function);
   if (std::exchange(registered.described_in, registered.module) == registered.module) return;
   context_.apply(describe_parameters(registered.module, *registered.info,
-                                     context_.debug_info().parameters_of(function - context_.load_bias()),
-                                     sources_));
+                                     context_.debug_info().parameters_of(function), sources_.all()));
 }
 
 const Buffer* Modules::variable(HostAddress shadow) {

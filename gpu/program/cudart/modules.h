@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "gpu/program/cudart/call_context.h"
@@ -30,8 +29,8 @@ struct RegisteredVariable {
 
 class Modules {
  public:
-  Modules(CallContext& context, Mirrors& mirrors, std::span<const SourceFile> sources)
-      : context_(context), mirrors_(mirrors), sources_(sources) {}
+  Modules(CallContext& context, Mirrors& mirrors, ProgramSources& sources, int architecture)
+      : context_(context), mirrors_(mirrors), sources_(sources), architecture_(architecture) {}
 
   void add_code(HostAddress handle, HostAddress wrapper) { modules_[handle].wrappers.push_back(wrapper); }
   void add_kernel(HostAddress function, const RegisteredKernel& kernel) {
@@ -67,12 +66,14 @@ class Modules {
     bool waits_across_grid = false;
   };
 
+  std::vector<std::string> code_of(const Module& module);
   LoadModule::Placement place_managed(HostAddress pointer, const RegisteredVariable& variable);
   void describe(ModuleId module, HostAddress shadow);
 
   CallContext& context_;
   Mirrors& mirrors_;
-  std::span<const SourceFile> sources_;
+  ProgramSources& sources_;
+  int architecture_;
   std::map<HostAddress, Module> modules_;
   std::map<HostAddress, RegisteredKernel> kernels_;
   std::map<HostAddress, RegisteredVariable> variables_;

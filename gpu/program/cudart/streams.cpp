@@ -7,6 +7,7 @@
 
 #include "gpu/base/text.h"
 #include "gpu/program/cudart/calls.h"
+#include "gpu/program/graphs/capturing.h"
 #include "gpu/source/tokens.h"
 
 namespace stridescope::program {
@@ -14,20 +15,6 @@ namespace {
 
 constexpr Handle per_thread_stream = 2;  // The last of the default ones.
 constexpr int highest_stream_priority = -5;
-
-Handle new_handle(Device& device, HostAddress result, std::string_view what) {
-  device.context.give(result, device.next_handle, what);
-  return std::exchange(device.next_handle, device.next_handle + 16);
-}
-
-[[noreturn]] void refuse_handle(Device& device, Handle handle, std::string_view what,
-                                std::string_view creator) {
-  const bool was_made = handle >= 0x1000 && handle < device.next_handle;
-  device.context.refuse_argument(
-      cudaErrorInvalidResourceHandle,
-      fmt::format("is given {} that {}", what, was_made ? "has been destroyed" : "was never created"),
-      was_made ? "destroy it only after its last use" : fmt::format("call {} first", creator));
-}
 
 StreamState stream_state(Device& device, Handle stream) {
   if (stream <= per_thread_stream) return {};
@@ -91,10 +78,14 @@ void query_stream(Device& device, Handle stream) {
   ask(device, {OrderKind::query_stream}, require_stream(device, stream));
 }
 
-void enter_callback(Device& device, Handle stream) {
-  device.callback_stream = require_stream(device, stream);
-  device.context.apply(Order{OrderKind::enter_callback}, device.callback_stream);
-  device.context.synchronize();
+void start_callback(Device& device, Handle stream, HostAddress address) {
+  const auto call = device.context.take<protocol::HostCall>(address, "the function");
+  if (call.function == 0) device.context.refuse_argument(cudaErrorInvalidValue, "is given no function");
+  if (call.takes_status == 0 && capture_node(device, stream, {.kind = NodeKind::host, .host_call = call})) {
+    device.context.give(address, protocol::HostCall{}, "the function");
+  } else {
+    enter_callback(device, require_stream(device, stream));
+  }
 }
 
 bool has_signals(const SourceFile& source) {
@@ -107,17 +98,6 @@ bool has_signals(const SourceFile& source) {
                                    "atomic volatile mutex promise packaged_task latch barrier "
                                    "binary_semaphore counting_semaphore");
   });
-}
-
-// A wait that the host makes by its own means cannot be seen.
-void leave_callback(Device& device) {
-  device.context.apply(Order{OrderKind::leave_callback}, device.callback_stream);
-  if (!device.can_signal) device.can_signal = std::ranges::any_of(device.sources, has_signals);
-  if (!*device.can_signal) return;
-  device.context.leave_unchecked(
-      "whether the host waits for the work before this callback",
-      "the program has atomics, locks or the like, by which the callback may tell it; it is taken to");
-  imply_wait(device, device.callback_stream);
 }
 
 void stream_flags(Device& device, Handle stream, HostAddress result) {
@@ -133,10 +113,9 @@ void stream_id(Device& device, Handle stream, HostAddress result) {
   device.context.give(result, std::max<Handle>(stream, 1), "the id");
 }
 
-// Device 0, and cudaStreamCaptureStatusNone.
-void stream_zero(Device& device, Handle stream, HostAddress result) {
+void stream_device(Device& device, Handle stream, HostAddress result) {
   stream_state(device, stream);
-  device.context.give(result, 0, "the result");
+  device.context.give(result, 0, "the device");
 }
 
 void priority_range(Device& device, HostAddress least, HostAddress greatest) {
@@ -163,13 +142,26 @@ void destroy_event(Device& device, Handle event) {
 
 Order order_about(Device& device, OrderKind kind, Handle event) {
   const EventState& state = event_state(device, event);
+  check_event_is_running(device, event);
   return {kind, state.id, state.name};
 }
 
 void record_event(Device& device, Handle event, Handle stream) {
+  event_state(device, event);
+  if (capture_record(device, event, stream)) return;
   const StreamId id = require_stream(device, stream);
   device.context.apply(order_about(device, OrderKind::record_event, event), id);
   event_state(device, event).recorded_seconds = steady_seconds();
+}
+
+void check_event_flags(Device& device, Handle stream, unsigned flags) {
+  if (flags != 0 && device.graphs.capturing.contains(find_stream(device, stream)))
+    device.context.give_up_on("a graph's nodes for external events are not supported");
+}
+
+void record_event_with_flags(Device& device, Handle event, Handle stream, unsigned flags) {
+  check_event_flags(device, stream, flags);
+  record_event(device, event, stream);
 }
 
 void query_event(Device& device, Handle event) {
@@ -181,7 +173,10 @@ void wait_for_event(Device& device, Handle event) {
   device.context.synchronize();
 }
 
-void order_after_event(Device& device, Handle stream, Handle event) {
+void order_after_event(Device& device, Handle stream, Handle event, unsigned flags) {
+  event_state(device, event);
+  check_event_flags(device, stream, flags);
+  if (capture_wait(device, stream, event)) return;
   const StreamId id = require_stream(device, stream);
   device.context.apply(order_about(device, OrderKind::stream_waits, event), id);
 }
@@ -190,6 +185,7 @@ void set_stream_attribute(Device& device, Handle stream) { stream_state(device, 
 
 double recorded_seconds(Device& device, Handle event) {
   const EventState& state = event_state(device, event);
+  check_event_is_running(device, event);
   if (!state.timed) {
     device.context.refuse_argument(cudaErrorInvalidResourceHandle,
                                    "is given an event that was created with cudaEventDisableTiming");
@@ -210,12 +206,58 @@ void elapsed_time(Device& device, HostAddress result, Handle start, Handle end) 
 
 }  // namespace
 
-StreamId require_stream(Device& device, Handle stream) {
+Handle new_handle(Device& device) { return std::exchange(device.next_handle, device.next_handle + 16); }
+
+Handle new_handle(Device& device, HostAddress result, std::string_view what) {
+  device.context.give(result, device.next_handle, what);
+  return new_handle(device);
+}
+
+void refuse_handle(Device& device, Handle handle, std::string_view what, std::string_view creator,
+                   cudaError_t error) {
+  const bool was_made = handle >= 0x1000 && handle < device.next_handle;
+  device.context.refuse_argument(
+      error, fmt::format("is given {} that {}", what, was_made ? "has been destroyed" : "was never created"),
+      was_made ? "destroy it only after its last use" : fmt::format("call {} first", creator));
+}
+
+StreamId find_stream(Device& device, Handle stream) {
   const bool is_per_thread = stream == per_thread_stream || (stream == 0 && device.context.has_suffix("_pt"));
   if (!is_per_thread) return stream_state(device, stream).id;
   const auto [entry, is_new] = device.thread_streams.try_emplace(device.context.process().call().thread);
   if (is_new) entry->second = open_stream(device, true, "cudaStreamPerThread");
   return entry->second;
+}
+
+StreamId require_stream(Device& device, Handle stream) {
+  const StreamId id = find_stream(device, stream);
+  check_stream_is_running(device, id);
+  return id;
+}
+
+bool is_blocking_stream(Device& device, Handle stream) { return stream_state(device, stream).flags == 0; }
+
+void submit(Device& device, Handle stream, const GraphNode& node) {
+  if (!capture_node(device, stream, node)) node.work(device, require_stream(device, stream));
+}
+
+void enter_callback(Device& device, StreamId stream) {
+  device.callback_stream = stream;
+  device.context.apply(Order{OrderKind::enter_callback}, stream);
+  device.context.synchronize();
+}
+
+// A wait that the host makes by its own means cannot be seen.
+void leave_callback(Device& device) {
+  device.context.apply(Order{OrderKind::leave_callback}, device.callback_stream);
+  if (!device.can_signal)
+    device.can_signal =
+        device.sources.looks_for_more() || std::ranges::any_of(device.sources.all(), has_signals);
+  if (!*device.can_signal) return;
+  device.context.leave_unchecked(
+      "whether the host waits for the work before this callback",
+      "the program may have atomics, locks or the like, by which the callback may tell it; it is taken to");
+  imply_wait(device, device.callback_stream);
 }
 
 void imply_wait(Device& device, StreamId stream) {
@@ -233,7 +275,7 @@ std::vector<CallEntry> stream_calls() {
           entry<create_stream_with_priority>("cudaStreamCreateWithPriority"),
           entry<destroy_stream>("cudaStreamDestroy"),
           entry<wait_for_stream>("cudaStreamSynchronize"),
-          entry<enter_callback>(protocol::callback_call),
+          entry<start_callback>(protocol::callback_call),
           entry_without_context<leave_callback>(protocol::callback_end_call),
           entry<query_stream>("cudaStreamQuery"),
           entry<set_stream_attribute>("cudaStreamSetAttribute"),
@@ -241,15 +283,13 @@ std::vector<CallEntry> stream_calls() {
           entry<stream_flags>("cudaStreamGetFlags"),
           entry<stream_priority>("cudaStreamGetPriority"),
           entry<stream_id>("cudaStreamGetId"),
-          entry<stream_zero>("cudaStreamGetDevice"),
-          entry<stream_zero>("cudaStreamIsCapturing"),
-          entry<stream_zero>("cudaStreamGetCaptureInfo"),
+          entry<stream_device>("cudaStreamGetDevice"),
           entry<priority_range>("cudaDeviceGetStreamPriorityRange"),
           entry<create_event>("cudaEventCreate"),
           entry<create_event_with_flags>("cudaEventCreateWithFlags"),
           entry<destroy_event>("cudaEventDestroy"),
           entry<record_event>("cudaEventRecord"),
-          entry<record_event>("cudaEventRecordWithFlags"),
+          entry<record_event_with_flags>("cudaEventRecordWithFlags"),
           entry<query_event>("cudaEventQuery"),
           entry<wait_for_event>("cudaEventSynchronize"),
           entry<elapsed_time>("cudaEventElapsedTime")};

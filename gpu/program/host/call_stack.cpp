@@ -4,13 +4,12 @@
 
 namespace stridescope::program {
 
-CallStack::CallStack(DebugInfo& debug_info, uint64_t load_bias, const protocol::Call& call)
-    : debug_info_(&debug_info), load_bias_(load_bias) {
+CallStack::CallStack(DebugInfo& debug_info, const protocol::Call& call) : debug_info_(&debug_info) {
   // <<<>>> calls a function that bears the kernel's name and line, and that calls a __device_stub.
   size_t generated = 0;
   for (size_t n = 0; n < call.frame_count; ++n) {
     const uint64_t base = n + 1 < call.frame_count ? call.frames[n + 1].stack_pointer : 0;
-    for (const Activation& activation : debug_info.activations_at(call.frames[n].instruction - load_bias)) {
+    for (const Activation& activation : debug_info.activations_at(call.frames[n].instruction)) {
       frames_.push_back({&activation, base});
       if (contains(activation.function, "__device_stub")) generated = frames_.size() + 1;
     }
@@ -37,8 +36,8 @@ std::optional<size_t> CallStack::user_frame(size_t start) const {
 }
 
 std::optional<PlacedVariable> CallStack::variable_around(uint64_t address) const {
-  if (const HostVariable* variable = debug_info_->static_variable_around(address - load_bias_))
-    return PlacedVariable{variable, variable->position + load_bias_};
+  if (const HostVariable* variable = debug_info_->static_variable_around(address))
+    return PlacedVariable{variable, variable->position};
   // In optimised code variables can share a place. The one that reaches furthest can never be too strict.
   std::optional<PlacedVariable> best;
   uint64_t best_end = 0;

@@ -24,7 +24,7 @@ struct PlacedVariable {
 
 class CallStack {
  public:
-  CallStack(DebugInfo& debug_info, uint64_t load_bias, const protocol::Call& call);
+  CallStack(DebugInfo& debug_info, const protocol::Call& call);
 
   // Innermost first. Code with no debug information is left out, and so is a kernel's host stub.
   [[nodiscard]] std::span<const StackFrame> frames() const { return frames_; }
@@ -35,7 +35,6 @@ class CallStack {
 
  private:
   const DebugInfo* debug_info_;
-  uint64_t load_bias_;
   std::vector<StackFrame> frames_;
 };
 

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "gpu/base/files.h"
-
 namespace stridescope::program {
 namespace {
 
@@ -52,41 +50,48 @@ const char* calling_file(Dwarf_Die inlined) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const std::string& executable, std::span<const SourceFile> sources)
-    : file_(open(executable.c_str(), O_RDONLY | O_CLOEXEC)),
-      dwarf_(dwarf_begin(file_.number(), DWARF_C_READ), &dwarf_end) {
-  for (const SourceFile& source : sources) sources_[absolute_path(source.compiled_as)] = &source;
+bool DebugInfo::add(const std::string& path, uint64_t load_bias) {
+  File& file = files_.emplace_back(File{FileDescriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC))});
+  file.dwarf.reset(dwarf_begin(file.descriptor.number(), DWARF_C_READ));
+  const size_t earlier_units = units_.size();
   Dwarf_CU* unit = nullptr;
   Dwarf_Die root;
-  while (dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
+  while (dwarf_get_units(file.dwarf.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
     units_.push_back(root);
-    index(root);
+    index(root, load_bias);
   }
+  return units_.size() > earlier_units;
 }
 
 // libdw's own search by address misses lambdas, which are listed inside the function that defines them.
-void DebugInfo::index(Dwarf_Die scope) {
+void DebugInfo::index(Dwarf_Die scope, uint64_t load_bias) {
   for_each_child(scope, [&](Dwarf_Die entry) {
     const int tag = dwarf_tag(&entry);
     if (tag == DW_TAG_variable) {
-      if (const auto variable = variable_placed_by(entry, DW_OP_addr))
+      if (auto variable = variable_placed_by(entry, DW_OP_addr)) {
+        variable->position += load_bias;
         statics_[variable->position] = *variable;
+      }
     } else if (tag == DW_TAG_subprogram) {
       if (dwarf_hasattr(&entry, DW_AT_declaration) != 0) return;
       Dwarf_Addr base = 0;
       Dwarf_Addr start = 0;
       Dwarf_Addr end = 0;
       for (ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &start, &end)) > 0;) {
-        if (start != 0) functions_.try_emplace(start, Function{end, entry});
+        if (start != 0)
+          functions_.try_emplace(start + load_bias, Function{end + load_bias, entry, load_bias});
       }
     }
-    index(entry);
+    index(entry, load_bias);
   });
 }
 
-void DebugInfo::place(Activation& activation, const char* file, int line, int column) const {
-  const auto source = file == nullptr ? sources_.end() : sources_.find(absolute_path(file));
-  if (source != sources_.end()) activation.source = source->second;
+void DebugInfo::place(Activation& activation, Dwarf_Die within, const char* file, int line, int column) {
+  Dwarf_Die unit;
+  Dwarf_Attribute found;
+  const char* const folder =
+      dwarf_formstring(dwarf_attr(dwarf_diecu(&within, &unit, nullptr, nullptr), DW_AT_comp_dir, &found));
+  if (file != nullptr) activation.source = sources_.find(file, folder == nullptr ? "." : folder);
   activation.line = line;
   activation.column = column;
 }
@@ -106,7 +111,7 @@ void DebugInfo::descend(Dwarf_Die scope, uint64_t address, std::vector<Activatio
   });
   if (!inner) return;
   if (dwarf_tag(&*inner) == DW_TAG_inlined_subroutine) {
-    place(outermost_first.back(), calling_file(*inner), small_attribute(*inner, DW_AT_call_line),
+    place(outermost_first.back(), *inner, calling_file(*inner), small_attribute(*inner, DW_AT_call_line),
           small_attribute(*inner, DW_AT_call_column));
     outermost_first.push_back(activation_of(*inner));
   }
@@ -121,6 +126,7 @@ const std::vector<Activation>& DebugInfo::activations_at(uint64_t address) {
   if (above == functions_.begin() || address >= std::prev(above)->second.end) return all;
 
   Dwarf_Die function = std::prev(above)->second.entry;
+  address -= std::prev(above)->second.load_bias;
   all.push_back(activation_of(function));
   descend(function, address, all);
   Dwarf_Die unit;
@@ -129,7 +135,7 @@ const std::vector<Activation>& DebugInfo::activations_at(uint64_t address) {
     int column = 0;
     dwarf_lineno(row, &line);
     dwarf_linecol(row, &column);
-    place(all.back(), dwarf_linesrc(row, nullptr, nullptr), line, column);
+    place(all.back(), function, dwarf_linesrc(row, nullptr, nullptr), line, column);
   }
   // Clang counts from a register instead, whose value a backtrace does not carry.
   if (!sole_operation(function, DW_AT_frame_base, DW_OP_call_frame_cfa)) {

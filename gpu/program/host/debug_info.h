@@ -1,10 +1,10 @@
-// The executable's debug information: from code addresses to lines, functions and variables.
+// The debug information of a program and its libraries: from code addresses to lines, functions and
+// variables.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -13,6 +13,7 @@
 #include "gpu/base/source.h"
 #include "gpu/base/subprocess.h"
 #include "gpu/program/host/host_type.h"
+#include "gpu/program/host/program_sources.h"
 
 namespace stridescope::program {
 
@@ -20,7 +21,7 @@ struct HostVariable {
   std::string_view name;
   HostType type;
   uint64_t size_bytes = 0;
-  uint64_t position = 0;  // Added to the frame's canonical address, or for a static one to the load bias.
+  uint64_t position = 0;  // Added to the frame's canonical address, which is 0 for a static one.
   bool is_parameter = false;
   int line = 0;
   int column = 0;
@@ -36,11 +37,13 @@ struct Activation {
   std::vector<HostVariable> variables;  // Those in scope that have a place in the frame, innermost first.
 };
 
-// An executable with no debug information gives empty answers. Addresses are as in the file.
+// Code with no debug information gives empty answers. Addresses are as in the running program.
 class DebugInfo {
  public:
-  // The sources must outlive it.
-  DebugInfo(const std::string& executable, std::span<const SourceFile> sources);
+  explicit DebugInfo(ProgramSources& sources) : sources_(sources) {}
+
+  // False if the file has none.
+  bool add(const std::string& path, uint64_t load_bias);
 
   // Innermost first.
   const std::vector<Activation>& activations_at(uint64_t address);
@@ -54,15 +57,19 @@ class DebugInfo {
   struct Function {
     uint64_t end = 0;
     Dwarf_Die entry{};
+    uint64_t load_bias = 0;
+  };
+  struct File {
+    FileDescriptor descriptor;
+    std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf{nullptr, &dwarf_end};
   };
 
-  void index(Dwarf_Die scope);
+  void index(Dwarf_Die scope, uint64_t load_bias);
   void descend(Dwarf_Die scope, uint64_t address, std::vector<Activation>& outermost_first);
-  void place(Activation& activation, const char* file, int line, int column) const;
+  void place(Activation& activation, Dwarf_Die within, const char* file, int line, int column);
 
-  FileDescriptor file_;
-  std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_;
-  std::map<std::string, const SourceFile*> sources_;  // By normalised path.
+  ProgramSources& sources_;
+  std::vector<File> files_;
   std::vector<Dwarf_Die> units_;
   std::map<uint64_t, Function> functions_;
   std::map<uint64_t, HostVariable> statics_;

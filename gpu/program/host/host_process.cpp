@@ -112,6 +112,12 @@ bool HostProcess::write(const protocol::Area& area, std::span<const std::byte> p
   return sure || receive_value<uint64_t>() != 0;
 }
 
+bool HostProcess::write_code(HostAddress address, std::span<const std::byte> code) {
+  order(protocol::Action::write_code, {address, code.size()});
+  send(code);
+  return receive_value<uint64_t>() != 0;
+}
+
 std::string HostProcess::read_string(HostAddress address) {
   // A piece never crosses a page, so it is readable if its first byte is.
   constexpr uint64_t piece_bytes = 1024;

@@ -58,6 +58,7 @@ class HostProcess {
     order(protocol::Action::write_sure, {address, sizeof value});
     send(std::as_bytes(std::span(&value, 1)));
   }
+  [[nodiscard]] bool write_code(HostAddress address, std::span<const std::byte> code);
   std::string read_string(HostAddress address);
 
   // Empty where the address is in none.

@@ -22,21 +22,28 @@ void pass_address(const Scene& scene, Proposals& proposals) {
   }
 }
 
+// In the function's definition and in its declarations.
+Splices as_reference(const Scene& scene, const Node& variable) {
+  Splices splices;
+  const Node* function = syntax::function_with_parameter(variable);
+  if (function == nullptr) return splices;
+  for (const Node* namesake : scene.tree.all(Kind::function)) {
+    const Node* parameter =
+        namesake->word == function->word ? namesake->argument(place_of(variable)) : nullptr;
+    if (parameter == nullptr) continue;
+    splices.push_back(parameter->word.empty() ? append(*parameter, "&")
+                                              : replace(*parameter, parameter->word.substr(0, 0), "&"));
+  }
+  return splices;
+}
+
 void take_by_reference(const Scene& scene, Proposals& proposals) {
   for (const RelatedLine& related : scene.finding.related) {
     for (const Node* name : scene.tree.on(related.where, Kind::name)) {
-      const Node* variable =
-          name->word == scene.finding.facts.due_name ? scene.tree.declaration_of(*name) : nullptr;
-      const Node* function = variable != nullptr ? syntax::function_with_parameter(*variable) : nullptr;
-      Splices splices;
-      for (const Node* namesake : function != nullptr ? scene.tree.all(Kind::function) : Nodes()) {
-        const Node* parameter =
-            namesake->word == function->word ? namesake->argument(place_of(*variable)) : nullptr;
-        if (parameter != nullptr)
-          splices.push_back(parameter->word.empty() ? append(*parameter, "&")
-                                                    : replace(*parameter, parameter->word.substr(0, 0), "&"));
-      }
-      proposals.push_back({fmt::format("take `{}` by reference", name->word), splices});
+      if (name->word != scene.finding.facts.due_name) continue;
+      if (const Node* variable = scene.tree.declaration_of(*name))
+        proposals.push_back(
+            {fmt::format("take `{}` by reference", name->word), as_reference(scene, *variable)});
     }
   }
 }

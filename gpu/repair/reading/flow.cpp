@@ -140,7 +140,7 @@ Leads Flow::sources_of_variable(const Lead& lead, const Node& variable) const {
   for (Lead& change : found) {
     if (change->is(Kind::assignment, "=")) change.node = change->kids[1];
   }
-  const Leads first = is_replaced ? Leads() : first_values(lead, variable);
+  Leads first = is_replaced ? Leads() : first_values(lead, variable);
   // What an object's methods assign is in that object too.
   if (!first.empty() && first.front().members.size() > lead.members.size()) return first;
   // A struct that starts as zeros gets its meaning from what is assigned to it.

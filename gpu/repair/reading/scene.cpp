@@ -155,10 +155,11 @@ Leads Scene::accesses() const {
     const Lead& pointer = (own->to.buffer == finding.buffer_id ? own->to : own->from).pointer;
     return pointer ? Leads{pointer} : Leads();
   }
+  if (launch == nullptr) return {};
   Leads all;
   Leads fitting;
   for (const Kind kind : {Kind::subscript, Kind::unary, Kind::call}) {
-    for (const Node* node : launch != nullptr ? tree.on(fault_line, kind) : Nodes()) {
+    for (const Node* node : tree.on(fault_line, kind)) {
       const bool is_row = node->parent->kind == Kind::subscript && node->parent->kids[0] == node;
       const Node* function = enclosing(*node, Kind::function);
       if (is_row || (kind == Kind::unary && node->word != "*") ||

@@ -148,7 +148,7 @@ std::optional<std::string> spell_bytes(const Scene& scene, int64_t bytes, int64_
   for (const Named& name : names_at(scene, place, wish)) {
     if (name.value == bytes && (element_bytes == 1 || counts_bytes(scene, name))) return name.text;
   }
-  const std::optional<std::string> elements =
+  std::optional<std::string> elements =
       bytes % element_bytes == 0 ? spell(scene, bytes / element_bytes, place, wish) : std::nullopt;
   const std::optional<std::string> type = spell_type(scene, element_bytes, *place.node);
   if (element_bytes == 1 || !elements) return elements;
@@ -183,7 +183,7 @@ std::optional<std::string> spell_pitch(const Scene& scene, const Buffer& buffer,
 
 std::optional<std::string> spell_type(const Scene& scene, int64_t bytes, const Node& place,
                                       const std::string& preferred) {
-  const std::string plain = syntax::plain_type(preferred);
+  std::string plain = syntax::plain_type(preferred);
   if (!plain.empty() && plain != "void" && scene.values.size_of_type(plain).value_or(bytes) == bytes)
     return plain;
   std::vector<std::string> types;

@@ -31,7 +31,8 @@ Value combined(std::string_view operation, int64_t a, int64_t b) {
   if (is_one_of(operation, "/ %")) return b <= 0 ? Value() : (operation == "/" ? a / b : a % b);
   if (is_one_of(operation, "<< >>"))
     return b < 0 || b > 62 ? Value() : combined(operation == "<<" ? "*" : "/", a, int64_t{1} << b);
-  if (is_one_of(operation, "min max")) return operation == "min" ? std::min(a, b) : std::max(a, b);
+  if (operation == "min") return std::min(a, b);
+  if (operation == "max") return std::max(a, b);
   return operation == "&" ? a & b : compared(operation, a, b);
 }
 

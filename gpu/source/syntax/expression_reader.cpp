@@ -64,7 +64,8 @@ std::optional<size_t> ExpressionReader::angles_end(size_t open) const {
     if (is_one_of(text, "; { } ) ] && || ? <<< <= >= == !=")) break;
     if (is_one_of(text, "( [")) at = closing_bracket(tokens_, at);
     if (text == "<") ++depth;
-    if (is_one_of(text, "> >>") && (depth -= static_cast<int>(text.size())) <= 0) return at + 1;
+    if (is_one_of(text, "> >>")) depth -= static_cast<int>(text.size());
+    if (depth <= 0) return at + 1;
   }
   return std::nullopt;
 }

@@ -75,20 +75,26 @@ TEST_F(ProgramBuilding, LinksAHostLibraryAndNoticesItsChange) {
   }
 }
 
-TEST_F(ProgramBuilding, SaysWhichLibrariesAreUnsupported) {
+TEST_F(ProgramBuilding, RefusesALibraryOnlyWhenItIsCalled) {
   const std::string source =
       folder_.write("main.c",
-                    "int cublasCreate_v2(void*), cublasDestroy_v2(void*), nppiAdd_8u_C1R(void);\n"
-                    "int main() {\n"
-                    "  cublasCreate_v2(0);\n"
-                    "  cublasDestroy_v2(0);\n"
+                    "int cublasCreate_v2(void*), nppiAdd_8u_C1R(void), cudaFree(void*);\n"
+                    "int main(int count, char** words) {\n"
+                    "  if (count == 1) return 0;\n"
+                    "  cudaFree(words);\n"
+                    "  if (count == 2) cublasCreate_v2(0);\n"
                     "  nppiAdd_8u_C1R();\n"
                     "}\n");
-  const CheckedProgram checked =
-      check({.sources = {source}, .compiler = {.libraries = {"cublas", "nppial"}}});
-  EXPECT_THAT(errors_of(checked), ElementsAre(StartsWith("unsupported at 3: cublasCreate is part of cuBLAS"),
-                                              StartsWith("unsupported at 5: nppiAdd_8u_C1R is part of NPP")));
-  EXPECT_EQ(checked->verdict, Verdict::none);
+  const auto with = [&](const std::vector<std::string>& arguments) {
+    return check({.sources = {source}, .args = arguments, .compiler = {.libraries = {"cublas", "nppial"}}});
+  };
+  EXPECT_EQ(with({})->verdict, Verdict::clean);
+  EXPECT_THAT(errors_of(with({"a", "b"})),
+              Contains(StartsWith("unsupported at 6: nppiAdd_8u_C1R is part of NPP")));
+  const CheckedProgram checked = with({"a"});
+  EXPECT_THAT(errors_of(checked), ::testing::UnorderedElementsAre(
+                                      StartsWith("invalid-free at 4"),
+                                      StartsWith("unsupported at 5: cublasCreate is part of cuBLAS")));
 }
 
 TEST_F(ProgramBuilding, SaysThatOpenClIsUnsupported) {

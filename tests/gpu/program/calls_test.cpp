@@ -30,16 +30,7 @@ class ProgramCalls : public OnBothEngines {
 RUN_ON_BOTH_ENGINES(ProgramCalls);
 
 TEST_P(ProgramCalls, GetTheAnswersThatAnH100Gave) {
-  const std::string recorded = read_text(test_program("answers.h100.txt"));
-  std::map<std::string, std::string> answers;
-  std::string name;
-  for (const std::string_view line : split(trimmed(recorded), '\n')) {
-    if (line.starts_with(' ')) {
-      answers[name] += fmt::format("{}\n", line);
-    } else {
-      name = line;
-    }
-  }
+  const std::map<std::string, std::string> answers = recorded_answers("answers.h100.txt");
   ASSERT_EQ(answers.size(), 21U);
   for (const auto& [group, expected] : answers) {
     // CUDA 12 has another error for a block or a grid that is too large.

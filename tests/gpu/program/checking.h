@@ -3,10 +3,13 @@
 
 #include <gmock/gmock.h>
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "gpu/base/files.h"
+#include "gpu/base/text.h"
 #include "gpu/debugger/debugger.h"
 #include "tests/support/engines.h"
 
@@ -15,6 +18,18 @@ namespace stridescope::testing {
 using CheckedProgram = std::shared_ptr<const stridescope::Run>;
 
 inline std::string test_program(const std::string& name) { return "tests/gpu/program/programs/" + name; }
+
+// A name on a line of its own, and below it the indented lines that a GPU printed for that case.
+inline std::map<std::string, std::string> recorded_answers(const std::string& file) {
+  const std::string recorded = read_text(test_program(file));
+  std::map<std::string, std::string> answers;
+  std::string name;
+  for (const std::string_view line : split(trimmed(recorded), '\n')) {
+    if (!line.starts_with(' ')) name = line;
+    answers[name] += line.starts_with(' ') ? std::string(line) + "\n" : "";
+  }
+  return answers;
+}
 
 inline CheckedProgram check_program(EngineKind engine, const Program& spec, const RunOptions& options = {},
                                     const Limits& limits = {}) {
