@@ -110,7 +110,8 @@ void note_change(const StepContext& step, const Action& action) {
 void check_views(LaunchContext& launch) {
   check_pitched_strides(launch);
   check_view_bounds(launch);
-  check_flat_strides(launch);
+  if (!launch.is_library_call()) check_flat_strides(launch);
+  check_copied_rows(launch);
   check_row_ends(launch);
   report_local_rows(launch);
   check_shared_parts(launch);

@@ -32,7 +32,11 @@ Buffer LaunchContext::array_of(Target target, const Site& seen_by) const {
 
 Finding LaunchContext::kernel_finding(Code code, const CallPath& path) const {
   const SourceLine& kernel = record.kernel->defined_at;
-  if (path.empty() && kernel.line == 0) return finding_at(code, step.path);
+  if (path.empty() && kernel.line == 0) {
+    // With no line anywhere, the kernel is the place.
+    return finding_at(code,
+                      step.path.empty() ? CallPath{{"kernel " + record.kernel->display_name}} : step.path);
+  }
   Finding finding = finding_at(code, path.empty() ? CallPath{kernel} : path);
   relate(finding, step.path, "launched here");
   return finding;

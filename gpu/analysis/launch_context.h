@@ -54,6 +54,8 @@ struct LaunchContext {
     return view_of(pointer_behind(walk));
   }
   [[nodiscard]] const DeclaredView* view_of(const Argument* pointer) const;
+  // As with cuBLAS: the user has the say over the views, and none over the code that keeps to them.
+  [[nodiscard]] bool is_library_call() const { return record.kernel->defined_at.line == 0 && !views.empty(); }
   [[nodiscard]] bool has_view_in(BufferId buffer) const;
   // Whether some pointer argument leads into the middle of the buffer.
   [[nodiscard]] bool is_cut_up(const Buffer& buffer) const;

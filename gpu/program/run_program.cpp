@@ -25,8 +25,9 @@ using CallTable = std::unordered_map<std::string_view, CallEntry>;
 CallTable make_call_table() {
   CallTable table;
   for (const auto& calls :
-       {allocation_calls, copy_calls, crash_calls, device_calls, graph_building_calls, graph_capture_calls,
-        graph_launch_calls, host_access_calls, kernel_calls, object_calls, pointer_calls, stream_calls}) {
+       {allocation_calls, blas_handle_calls, blas_product_calls, blas_sum_calls, copy_calls, crash_calls,
+        device_calls, graph_building_calls, graph_capture_calls, graph_launch_calls, host_access_calls,
+        kernel_calls, object_calls, pointer_calls, random_calls, stream_calls}) {
     for (const CallEntry& call : calls()) table.emplace(call.name, call);
   }
   return table;

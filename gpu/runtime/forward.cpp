@@ -196,13 +196,18 @@ Connection& connection() {
 
 }  // namespace
 
-int forward(const char* name, const protocol::Arguments& arguments) {
+int forward_for_status(const char* name, const protocol::Arguments& arguments) {
   const int errno_before = errno;
   // A buffer that is about to be freed is the call's first argument. Our own calls may come in mid-access.
   if (std::string_view(name).starts_with("cuda")) page_guards().sweep_ends({arguments[0], 1});
   const int error = connection().call(name, arguments);
-  if (error != 0 && error != not_ready) this_thread().last_error = error;
   errno = errno_before;
+  return error;
+}
+
+int forward(const char* name, const protocol::Arguments& arguments) {
+  const int error = forward_for_status(name, arguments);
+  if (error != 0 && error != not_ready) this_thread().last_error = error;
   return error;
 }
 

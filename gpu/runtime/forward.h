@@ -9,6 +9,8 @@ namespace stridescope::runtime {
 
 // Returns the cudaError_t. Calls from several threads take turns.
 int forward(const char* name, const protocol::Arguments& arguments);
+// The same for a library, whose status is not the runtime's last error.
+int forward_for_status(const char* name, const protocol::Arguments& arguments);
 
 // Rather than in a shared library.
 bool is_in_executable(uint64_t instruction);

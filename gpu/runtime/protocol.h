@@ -29,6 +29,7 @@ inline constexpr const char* host_free_call = "free";    // A device address tha
 inline constexpr const char* add_code_call = "addCode";  // Module handle, fat binary wrapper.
 inline constexpr const char* add_object_call =
     "addObject";  // Path, which is empty for the executable; load bias.
+inline constexpr const char* named_call = "namedCall";
 inline constexpr const char* numbered_call = "numberedCall";
 inline constexpr const char* callback_call = STRIDESCOPE_CALLBACK_CALL;  // Stream, HostCall.
 inline constexpr const char* callback_end_call = "endCallback";
@@ -38,6 +39,8 @@ inline constexpr const char* overrun_call = "hostOverrun";  // Address, is a wri
 inline constexpr const char* unguarded_call = "unguarded";  // The memory whose guard ran out of steps.
 
 using Arguments = std::array<uint64_t, 8>;
+// A library's call has the address of these as its one argument. A floating number comes as a double's bits.
+using LibraryArguments = std::array<uint64_t, 23>;
 
 // A host function that is due, unless the debugger clears it: it has then become a graph's node.
 struct HostCall {

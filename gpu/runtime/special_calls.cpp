@@ -109,11 +109,6 @@ STRIDESCOPE_EXPORT void stridescope_register_unit(void (*register_names)(void*),
   register_names(&module);
 }
 
-STRIDESCOPE_EXPORT int stridescope_library_call(const char* name) { return forward(name, {}); }
-STRIDESCOPE_EXPORT int stridescope_numbered_call(uint64_t word) {
-  return forward(protocol::numbered_call, {static_cast<uint16_t>(word)});
-}
-
 STRIDESCOPE_EXPORT char __cudaInitModule(void* module) {
   forward(__func__, {address_of(module)});
   return 1;

@@ -64,7 +64,7 @@ bool is_named_like(std::string_view function, std::string_view prefix) {
 
 Finding library_finding(const DeviceLibrary& library, std::string_view used) {
   return {.code = Code::unsupported,
-          .message = fmt::format("{} is part of {}, which is not supported", used, library.title),
+          .message = fmt::format("{} is part of {}, and is not supported", used, library.title),
           .explanation =
               fmt::format("{} works on the device by itself, and {}", library.title, only_own_kernels)};
 }

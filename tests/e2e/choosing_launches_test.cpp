@@ -16,14 +16,14 @@ int main(int count, char**) {
   for (int threads : {8, 9, 8}) fill<<<1, threads>>>(count > 1 ? nullptr : a);
   copy<<<1, 9>>>(b, a);
   cudaMemcpy(&first, b, 4, cudaMemcpyDeviceToHost);
-  return first;
+  printf("%d", first);
 })")});
     return options;
   }
 
   Words buffers_at_fault(const Words& options, int exit_status) {
     const Json checked = report(check_with(options), exit_status);
-    EXPECT_EQ(checked["program"]["exit_status"], 3);
+    EXPECT_EQ(checked["program"]["stdout"], "3");
     EXPECT_EQ(checked["unchecked"].empty(), options.empty());
     Words buffers;
     for (const Json& finding : checked["findings"]) {

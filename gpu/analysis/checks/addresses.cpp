@@ -10,10 +10,24 @@
 #include "gpu/analysis/checks/fault_finding.h"
 #include "gpu/analysis/inference/element_inference.h"
 #include "gpu/analysis/inference/leading_dimension.h"
+#include "gpu/base/text.h"
 #include "gpu/model/wording.h"
 
 namespace stridescope::analysis {
 namespace {
+
+Diagnosis diagnose_library_call(const DeclaredView* view, const Buffer& array) {
+  if (view == nullptr) return {};
+  std::vector<std::string> extents;
+  for (size_t axis = view->view.axes.size(); axis-- > 0;)
+    extents.push_back(fmt::format("{} in steps of {}", view->extent_text(axis), view->stride_text(axis)));
+  const ByteRange span = view->view.span();
+  return {.explanation =
+              fmt::format("`{}` is given as {}, which reaches from byte {} to byte {} of {}; that has {}",
+                          view->name(), join(extents, ", by "), span.offset_bytes, span.end_bytes(),
+                          array.name, counted(array.size_bytes, "byte")),
+          .hint = "make the call's sizes and steps agree with the allocation"};
+}
 
 Diagnosis diagnose_bounds(LaunchContext& launch, const FaultRecord& fault, const Buffer& array) {
   if (fault.target.space == Space::local) {
@@ -21,6 +35,8 @@ Diagnosis diagnose_bounds(LaunchContext& launch, const FaultRecord& fault, const
                 fmt::format("the function's local variables take {} in all, and the index leads out of them",
                             counted(array.size_bytes, "byte"))};
   }
+  if (launch.is_library_call())
+    return diagnose_library_call(launch.view_behind(fault.site, fault.target), array);
   const std::vector<Walk>& walks = launch.surveyor.survey();
   const Walk* walk = find_walk(walks, fault.site, fault.target);
   if (walk == nullptr) return {};

@@ -33,6 +33,7 @@ void check_asserts(LaunchContext& launch);
 void check_pitched_strides(LaunchContext& launch);
 void check_view_bounds(LaunchContext& launch);
 void check_flat_strides(LaunchContext& launch);
+void check_copied_rows(LaunchContext& launch);
 void check_row_ends(LaunchContext& launch);
 void check_shared_parts(LaunchContext& launch);
 void check_pool_parts(LaunchContext& launch);

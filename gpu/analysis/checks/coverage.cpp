@@ -152,7 +152,7 @@ void check_coverage(LaunchContext& launch) {
     if (store == nullptr) continue;
     BufferHistory& history = launch.step.run_state.buffers[buffer.id];
     Writer writer{launch.path_of(*store), launch.step.path, launch.step.index, store->lowest_bytes};
-    if (!complete) {
+    if (!complete && !launch.is_library_call()) {
       const AccessEvidence access{launch, walks, *store, buffer};
       writer.gap = diagnose_gap(access);
       // A counter or a histogram is not meant to be covered.

@@ -43,7 +43,8 @@ ObjectState Takeover::add(const ElfFile& object, uint64_t load_bias) {
   bool uses_cuda = false;
   bool has_own_runtime = false;
   for (ElfFunction& function : object.functions()) {
-    const bool is_answered = is_runtime_name(function.name) && stand_in_.contains(function.name);
+    const bool is_answered = (is_runtime_name(function.name) || is_library_function(function.name)) &&
+                             stand_in_.contains(function.name);
     const bool is_imported = function.address == 0;
     if (!is_answered && !is_library_function(function.name, /*is_defined=*/!is_imported)) continue;
     uses_cuda = true;

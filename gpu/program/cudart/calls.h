@@ -16,6 +16,7 @@
 #include "gpu/program/cudart/modules.h"
 #include "gpu/program/graphs/graph.h"
 #include "gpu/program/host/receiver.h"
+#include "gpu/program/libraries/library_state.h"
 
 namespace stridescope::program {
 
@@ -101,6 +102,7 @@ struct Device {
   StreamId stream_count = 0;
   EventId event_count = 0;
   Graphs graphs;
+  Libraries libraries;
   Submission submission;
   StreamId callback_stream = no_stream;
   std::optional<bool> can_signal;  // The sources have the means for a callback to tell the host that it ran.
@@ -120,9 +122,9 @@ struct CallEntry {
 };
 
 // Hands the call's words to an answer as the parameters that it declares.
-template <class... Parameters>
+template <size_t Count, class... Parameters>
 void call_with_words(void (*answer)(Device&, Parameters...), Device& device,
-                     const protocol::Arguments& words) {
+                     const std::array<uint64_t, Count>& words) {
   [&]<size_t... Index>(std::index_sequence<Index...>) {
     answer(device, static_cast<Parameters>(std::get<Index>(words))...);
   }(std::index_sequence_for<Parameters...>());
@@ -143,6 +145,9 @@ CallEntry entry_without_context(std::string_view name) {
 inline void accept(Device& /*device*/) {}
 
 std::vector<CallEntry> allocation_calls();
+std::vector<CallEntry> blas_handle_calls();
+std::vector<CallEntry> blas_product_calls();
+std::vector<CallEntry> blas_sum_calls();
 std::vector<CallEntry> copy_calls();
 std::vector<CallEntry> crash_calls();
 std::vector<CallEntry> device_calls();
@@ -153,6 +158,7 @@ std::vector<CallEntry> host_access_calls();
 std::vector<CallEntry> kernel_calls();
 std::vector<CallEntry> object_calls();
 std::vector<CallEntry> pointer_calls();
+std::vector<CallEntry> random_calls();
 std::vector<CallEntry> stream_calls();
 
 Handle new_handle(Device& device);
@@ -165,6 +171,7 @@ StreamId find_stream(Device& device, Handle stream);
 // For work that is due now, which a capture forbids.
 StreamId require_stream(Device& device, Handle stream);
 bool is_blocking_stream(Device& device, Handle stream);
+void run_launch(Device& device, Launch launch, StreamId stream);
 // Does the node's work now, unless the stream is being captured.
 void submit(Device& device, Handle stream, const GraphNode& node);
 void check_device_number(Device& device, int number);

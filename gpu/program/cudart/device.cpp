@@ -139,6 +139,7 @@ void reset_device(Device& device) {
   device.streams.clear();
   device.events.clear();
   device.graphs = {};
+  device.libraries = {};
   device.limits.clear();
 }
 

@@ -79,8 +79,7 @@ Bytes gather_arguments(Device& device, const KernelInfo& kernel, HostAddress lis
   for (size_t at = 0; at + sizeof(HostAddress) <= packed.size(); at += sizeof(HostAddress)) {
     uint64_t word = 0;
     std::memcpy(&word, &packed[at], sizeof word);
-    const Buffer* shared = device.mirrors.buffer_at_host(word);
-    if (shared != nullptr) word += shared->address - device.mirrors.host_address(*shared);
+    word = device.mirrors.on_device(word);
     std::memcpy(&packed[at], &word, sizeof word);
   }
   return packed;
@@ -98,7 +97,6 @@ cudaError_t error_left_by(StepStatus status) {
 
 void run_kernel(Device& device, HostAddress function, const LaunchShape& shape, Bytes arguments,
                 StreamId stream) {
-  CallContext& context = device.context;
   const RegisteredKernel& kernel = require_kernel(device, function);
   Launch launch{kernel.module,
                 kernel.info->name,
@@ -108,22 +106,7 @@ void run_kernel(Device& device, HostAddress function, const LaunchShape& shape, 
                 static_cast<int64_t>(limit_of(device, cudaLimitMallocHeapSize)),
                 static_cast<int64_t>(limit_of(device, cudaLimitStackSize))};
   device.modules.describe_kernel(function);
-  device.mirrors.notice_addresses_in(launch.arguments);
-  device.mirrors.push_all();
-  ++device.launch_count;
-  const StepResult result = context.apply(std::move(launch), stream);
-  if (result.status == StepStatus::out_of_memory) throw CallFailed(cudaErrorMemoryAllocation);
-  if (result.status != StepStatus::done && error_left_by(result.status) == cudaSuccess) {
-    const bool for_shape = shape.shared_bytes <= dynamic_shared_limit_bytes(kernel);
-    throw CallFailed(for_shape && device.runtime_version < 13000 ? cudaErrorInvalidConfiguration
-                                                                 : cudaErrorInvalidValue);
-  }
-  context.hold_output(result.printed);
-  context.set_sticky_error(error_left_by(result.status));
-  for (const BufferId id : result.written) {
-    const Buffer& buffer = context.engine().memory()[id];
-    device.mirrors.pull(buffer, {0, buffer.size_bytes});
-  }
+  run_launch(device, std::move(launch), stream);
 }
 
 Dimensions dimensions_of(dim3 sizes) { return {sizes.x, sizes.y, sizes.z}; }
@@ -272,6 +255,29 @@ void available_shared_bytes(Device& device, HostAddress result, HostAddress func
 }
 
 }  // namespace
+
+void run_launch(Device& device, Launch launch, StreamId stream) {
+  CallContext& context = device.context;
+  const bool has_shared_room =
+      launch.shape.shared_bytes +
+          context.engine().kernel(launch.module, launch.kernel)->static_shared_bytes <=
+      launch.shared_limit_bytes;
+  device.mirrors.notice_addresses_in(launch.arguments);
+  device.mirrors.push_all();
+  ++device.launch_count;
+  const StepResult result = context.apply(std::move(launch), stream);
+  if (result.status == StepStatus::out_of_memory) throw CallFailed(cudaErrorMemoryAllocation);
+  if (result.status != StepStatus::done && error_left_by(result.status) == cudaSuccess) {
+    throw CallFailed(has_shared_room && device.runtime_version < 13000 ? cudaErrorInvalidConfiguration
+                                                                       : cudaErrorInvalidValue);
+  }
+  context.hold_output(result.printed);
+  context.set_sticky_error(error_left_by(result.status));
+  for (const BufferId id : result.written) {
+    const Buffer& buffer = context.engine().memory()[id];
+    device.mirrors.pull(buffer, {0, buffer.size_bytes});
+  }
+}
 
 GraphNode kernel_node(Device& device, uint64_t parameters) {
   const auto node = device.context.take<cudaKernelNodeParams>(parameters, "the parameters");

@@ -47,6 +47,11 @@ void Mirrors::remove(const Buffer& buffer) {
   if (host == buffer.address) context_.process().unmap(pages_of(buffer));
 }
 
+uint64_t Mirrors::on_device(uint64_t address) const {
+  const Buffer* shared = buffer_at_host(address);
+  return shared == nullptr ? address : address + (shared->address - host_address(*shared));
+}
+
 const Buffer* Mirrors::buffer_at_host(HostAddress address) const {
   const auto above = mirrors_.upper_bound(address);
   if (above == mirrors_.begin()) return nullptr;

@@ -25,6 +25,8 @@ class Mirrors {
 
   // The mirrored buffer whose host memory holds the address; null if there is none.
   [[nodiscard]] const Buffer* buffer_at_host(HostAddress address) const;
+  // Registered memory has an address on either side. Any other address stays as it is.
+  [[nodiscard]] uint64_t on_device(uint64_t address) const;
   // Of a mirrored buffer's first byte.
   [[nodiscard]] HostAddress host_address(const Buffer& buffer) const { return host_addresses_.at(buffer.id); }
 

@@ -60,11 +60,17 @@ void refuse_numbered_call(Device& device, size_t number) {
   throw RunAbandoned();
 }
 
+void refuse_named_call(Device& device, HostAddress name) {
+  device.context.report(unsupported_call(device.context.process().read_string(name)));
+  throw RunAbandoned();
+}
+
 }  // namespace
 
 std::vector<CallEntry> object_calls() {
   return {entry_without_context<note_start>(protocol::start_call),
           entry_without_context<add_object>(protocol::add_object_call),
+          entry_without_context<refuse_named_call>(protocol::named_call),
           entry_without_context<refuse_numbered_call>(protocol::numbered_call)};
 }
 

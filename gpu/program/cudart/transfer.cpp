@@ -60,10 +60,8 @@ LocatedSide locate_on_device(CallContext& context, const StatedSide& stated, con
   return side;
 }
 
-// Registered memory has an address on either side.
 StatedSide as_on_device(Device& device, StatedSide stated) {
-  if (const Buffer* shared = device.mirrors.buffer_at_host(stated.address))
-    stated.address += shared->address - device.mirrors.host_address(*shared);
+  stated.address = device.mirrors.on_device(stated.address);
   return stated;
 }
 

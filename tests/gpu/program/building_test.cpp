@@ -78,11 +78,11 @@ TEST_F(ProgramBuilding, LinksAHostLibraryAndNoticesItsChange) {
 TEST_F(ProgramBuilding, RefusesALibraryOnlyWhenItIsCalled) {
   const std::string source =
       folder_.write("main.c",
-                    "int cublasCreate_v2(void*), nppiAdd_8u_C1R(void), cudaFree(void*);\n"
+                    "int cublasStrsm_v2(void*), nppiAdd_8u_C1R(void), cudaFree(void*);\n"
                     "int main(int count, char** words) {\n"
                     "  if (count == 1) return 0;\n"
                     "  cudaFree(words);\n"
-                    "  if (count == 2) cublasCreate_v2(0);\n"
+                    "  if (count == 2) cublasStrsm_v2(0);\n"
                     "  nppiAdd_8u_C1R();\n"
                     "}\n");
   const auto with = [&](const std::vector<std::string>& arguments) {
@@ -92,9 +92,9 @@ TEST_F(ProgramBuilding, RefusesALibraryOnlyWhenItIsCalled) {
   EXPECT_THAT(errors_of(with({"a", "b"})),
               Contains(StartsWith("unsupported at 6: nppiAdd_8u_C1R is part of NPP")));
   const CheckedProgram checked = with({"a"});
-  EXPECT_THAT(errors_of(checked), ::testing::UnorderedElementsAre(
-                                      StartsWith("invalid-free at 4"),
-                                      StartsWith("unsupported at 5: cublasCreate is part of cuBLAS")));
+  EXPECT_THAT(errors_of(checked),
+              ::testing::UnorderedElementsAre(StartsWith("invalid-free at 4"),
+                                              StartsWith("unsupported at 5: cublasStrsm is part of cuBLAS")));
 }
 
 TEST_F(ProgramBuilding, SaysThatOpenClIsUnsupported) {

@@ -69,7 +69,7 @@ TEST_P(Executables, GiveNamesAndHostLinesWithDebugInformation) {
 TEST_P(Executables, AreCheckedByKernelWithoutLines) {
   const CheckedProgram checked = check("$NVCC a.cu -o app");
   expect_overrun(checked, 0);
-  EXPECT_THAT(errors_of(checked), ElementsAre(HasSubstr("fill")));
+  EXPECT_EQ(checked->findings.at(0).where.file, "kernel fill");
   EXPECT_THAT(checked->remarks, Contains(HasSubstr("-lineinfo")));
 }
 

@@ -45,6 +45,11 @@ TEST(Parser, KeepsTheNamesOfScopesApart) {
   EXPECT_NE(body[1].operands[0].name, body[3].operands[0].name);
 }
 
+TEST(Parser, TakesOneRegisterInBracesForThatRegister) {
+  const Module module = parse(".entry k() { .reg .b64 a; .reg .b32 r; ld.global.b32 { r }, [ a + 0 ]; }");
+  EXPECT_EQ(module.functions.at(0).body.at(0).operands.at(0).kind, Operand::Kind::reg);
+}
+
 TEST(Parser, NamesTheLineOfAMistake) {
   for (const char* text : {"\n\n.entry k() { ret }", "\n\n.global .b8 x[-1];", "\n\n/* never closed",
                            "\n\nret;", "\n\n.entry k() {"}) {

@@ -26,10 +26,11 @@ static void show_sum() {
 }
 
 static void end_and_run() {
-  SHOW(cudaStreamEndCapture(first, &graph));  // blamed: unjoined
+  SHOW(cudaStreamEndCapture(first, &graph));  // blamed: unjoined invalid-argument
   SHOW(cudaGraphInstantiate(&plan, graph, 0));
-  SHOW(cudaGraphLaunch(plan, first));
-  SHOW(cudaStreamSynchronize(first));
+  const cudaError_t launched = cudaGraphLaunch(plan, first), awaited = cudaStreamSynchronize(first);
+  SHOW(launched);
+  SHOW(awaited);
 }
 
 static void branch_off() {
@@ -82,7 +83,7 @@ static void by_hand() {
   cudaGraphAddKernelNode(&terms[0], graph, nullptr, 0, &setting);
   cudaGraphAddMemsetNode(&terms[1], graph, nullptr, 0, &filling);
   cudaGraphAddEmptyNode(&gate, graph, terms, HasEdge ? 2 : 1);
-  cudaGraphAddKernelNode(&total, graph, &gate, 1, &adding);  // blamed: no-edge
+  cudaGraphAddKernelNode(&total, graph, &gate, 1, &adding);  // blamed: no-edge stream-race
   cudaGraphAddMemcpyNode1D(&copy, graph, &total, 1, a, sum, bytes, cudaMemcpyDeviceToDevice);
   cudaGraphInstantiate(&plan, graph, 0);
   cudaGraphLaunch(plan, 0);
@@ -109,7 +110,7 @@ static void joined_late() {
   begin();
   branch_off();
   set<<<1, count, 0, second>>>(b, 1);
-  add<<<1, count, 0, first>>>(sum, a, b);  // blamed: joined-late
+  add<<<1, count, 0, first>>>(sum, a, b);  // blamed: joined-late stream-race
   join();
   end_and_run();
 }
@@ -127,7 +128,7 @@ static void unawaited() {
   cudaStreamEndCapture(first, &graph);
   cudaGraphInstantiate(&plan, graph, 0);
   cudaGraphLaunch(plan, first);
-  printf("  %d\n", pinned[0] & 0x100);  // blamed: unawaited
+  printf("  %d\n", pinned[0] & 0x100);  // blamed: unawaited stream-race
 }
 
 static void relaxed() {
@@ -138,7 +139,7 @@ static void relaxed() {
   end_and_run();
 }
 
-static void legacy() { SHOW(cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal)); }  // blamed: legacy
+static void legacy() { SHOW(cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal)); }  // blamed: legacy invalid-argument
 
 template <int Which>
 static void spoilt() {
@@ -147,13 +148,13 @@ static void spoilt() {
   begin();
   set<<<1, count, 0, first>>>(a, 1);
   cudaEventRecord(forked, first);
-  if (Which == 0) SHOW(cudaStreamSynchronize(first));  // blamed: stream-wait
-  if (Which == 1) SHOW(cudaDeviceSynchronize());  // blamed: device-wait
-  if (Which == 2) SHOW(cudaEventSynchronize(forked));  // blamed: event-wait
-  if (Which == 3) SHOW(cudaMalloc(&more, bytes));  // blamed: allocation
-  if (Which == 4) SHOW(cudaMemcpy(b, pinned, bytes, cudaMemcpyHostToDevice));  // blamed: plain-copy
-  if (Which == 5) SHOW(cudaStreamWaitEvent(first, joined));  // blamed: outside-event
-  if (Which == 6) SHOW(cudaFree(sum));  // blamed: free
+  if (Which == 0) SHOW(cudaStreamSynchronize(first));  // blamed: stream-wait invalid-argument
+  if (Which == 1) SHOW(cudaDeviceSynchronize());  // blamed: device-wait invalid-argument
+  if (Which == 2) SHOW(cudaEventSynchronize(forked));  // blamed: event-wait invalid-argument
+  if (Which == 3) SHOW(cudaMalloc(&more, bytes));  // blamed: allocation invalid-argument
+  if (Which == 4) SHOW(cudaMemcpy(b, pinned, bytes, cudaMemcpyHostToDevice));  // blamed: plain-copy invalid-argument
+  if (Which == 5) SHOW(cudaStreamWaitEvent(first, joined));  // blamed: outside-event invalid-argument
+  if (Which == 6) SHOW(cudaFree(sum));  // blamed: free invalid-argument
   SHOW(cudaMemsetAsync(b, 0, bytes, first));
   end_and_run();
 }
@@ -165,7 +166,7 @@ static void timed() {
   cudaEventRecord(joined, first);
   end_and_run();
   float milliseconds;
-  SHOW(cudaEventElapsedTime(&milliseconds, forked, joined));  // blamed: timed
+  SHOW(cudaEventElapsedTime(&milliseconds, forked, joined));  // blamed: timed invalid-argument
 }
 
 int main(int argc, char** argv) {
