@@ -40,9 +40,12 @@ std::string AccessTally::message() const {
 
 FindingLog::Key FindingLog::key_of(const Finding& finding) {
   // These have no buffer, and one line can hold several that differ.
-  const bool by_text = prevents_verdict(finding.code);
-  return {finding.code, finding.severity, finding.where,
-          by_text ? finding.message : family_of(finding.buffer), finding.allocated_at};
+  const bool by_text =
+      prevents_verdict(finding.code) || (finding.where.file.empty() && finding.buffer.empty());
+  // With no line to go by, namesakes need not come from one loop.
+  const std::string subject = finding.allocated_at.file.empty() ? finding.buffer : family_of(finding.buffer);
+  return {finding.code, finding.severity, finding.where, by_text ? finding.message : subject,
+          finding.allocated_at};
 }
 
 FindingId FindingLog::add(Finding finding, std::optional<AccessTally> tally) {

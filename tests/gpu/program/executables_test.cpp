@@ -73,6 +73,18 @@ TEST_P(Executables, AreCheckedByKernelWithoutLines) {
   EXPECT_THAT(checked->remarks, Contains(HasSubstr("-lineinfo")));
 }
 
+TEST_P(Executables, KeepNamelessBuffersApart) {
+  folder_.write("main.c",
+                "int cudaMalloc(void**, long), cudaMemset(void*, int, long);\n"
+                "int main() {\n"
+                "  void *a, *b;\n"
+                "  cudaMalloc(&a, 8); cudaMalloc(&b, 8);\n"
+                "  cudaMemset(a, 0, 9); cudaMemset(b, 0, 9);\n"
+                "}\n");
+  EXPECT_THAT(errors_of(check("$NVCC main.c -o app")),
+              ElementsAre(StartsWith("copy-out-of-bounds"), StartsWith("copy-out-of-bounds")));
+}
+
 TEST_P(Executables, NeedPtx) {
   expect_no_verdict(check("$NVCC -gencode arch=compute_80,code=sm_80 a.cu -o app"), "code=compute_90");
 }
