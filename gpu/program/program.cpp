@@ -11,7 +11,7 @@ std::string path_in(const Program& program, const std::string& path) {
 
 std::optional<std::string> executable_of(const Program& program) {
   for (const std::string& source : program.sources) {
-    const std::string path = path_in(program, source);
+    std::string path = path_in(program, source);
     if (!program::ElfFile(path).is_executable()) continue;
     if (program.sources.size() == 1) return path;
     throw UserError({path, 0}, "an executable must be the only input; its arguments go after --");

@@ -112,7 +112,9 @@ StandInKernel Stepper::stand_in(const LaunchInEngine& launch, size_t step) {
   const auto found = ptx::find_kernel(code_->modules, kernel.name);
   if (!found) throw refusal("it does not compile with --as-written");
   if (code_->watches.empty())
-    throw refusal("a capture has its variables only if it was saved with --as-written");
+    throw refusal(
+        "a capture has its variables only if it was saved with --as-written, and an executable only if it "
+        "was built with -G");
   const ModuleId module = std::get<Launch>(run.recording->timeline.outline(step).action).module;
   StandInKernel made = launch.engine.stand_in(module, code_->modules[found->module], *found->function,
                                               as_written_[found->module].sources);

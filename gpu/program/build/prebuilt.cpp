@@ -52,7 +52,7 @@ std::vector<std::string> newer_sources(const std::string& executable,
   for (const SourceFile& source : sources) {
     if (std::filesystem::last_write_time(source.compiled_as, gone) > linked)
       remarks.insert(
-          fmt::format("{} is newer than the executable, so its lines may have moved.", source.name));
+          fmt::format("The executable is older than {}, whose lines may have moved.", source.name));
   }
   return {remarks.begin(), remarks.end()};
 }

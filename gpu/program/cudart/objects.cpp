@@ -48,10 +48,10 @@ void add_object(Device& device, HostAddress path_address, uint64_t load_bias) {
   }
   device.uses_cuda = device.uses_cuda || state == ObjectState::taken_over;
   if (is_users && !context.debug_info().add(path, load_bias) && state == ObjectState::taken_over) {
-    context.remark(
-        fmt::format("{} has no debug information. To see the host's lines and the buffers' names and types, "
-                    "build it with -g.",
-                    file_name));
+    context.remark(fmt::format(
+        "There is no debug information in {}. To see the host's lines and the buffers' names and types, "
+        "build it with -g.",
+        file_name));
   }
 }
 
