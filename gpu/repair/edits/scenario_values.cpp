@@ -14,7 +14,8 @@ namespace {
 
 std::vector<Formula> formulas_of(Index3 extent) {
   std::vector<Formula> formulas;
-  for (const std::string_view size : split(extent_text(extent), 'x')) formulas.push_back({std::string(size)});
+  const std::string sizes = extent_text(extent);
+  for (const std::string_view size : split(sizes, 'x')) formulas.push_back({std::string(size)});
   return formulas;
 }
 
