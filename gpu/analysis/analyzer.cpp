@@ -77,6 +77,8 @@ void take_report(const StepContext& step, Finding finding) {
 }
 
 void note_allocation(const StepContext& step, const Allocate& allocate) {
+  if (allocate.texture)
+    step.run_state.buffers[step.engine.memory().buffers().back().id].texture = allocate.texture;
   if (allocate.is_guessed) step.run_state.buffers[step.engine.memory().buffers().back().id].is_guessed = true;
   if (!allocate.type_known) return;
   const Described in_scenario = allocate.is_guessed ? Described::type_and_rows : Described::by_scenario;
@@ -155,6 +157,8 @@ StepStatus Analyzer::before(size_t index, const Step& step) {
   if (const auto* copy = std::get_if<Copy>(&step.action)) return analysis::check_copy(context, *copy);
   if (const auto* fill = std::get_if<Fill>(&step.action)) return analysis::check_fill(context, *fill);
   if (const auto* free = std::get_if<Free>(&step.action)) return analysis::check_free(context, *free);
+  if (const auto* allocate = std::get_if<Allocate>(&step.action); allocate != nullptr && allocate->texture)
+    return analysis::check_texture(context, allocate->name, *allocate->texture);
   if (const auto* launch = std::get_if<Launch>(&step.action)) return analysis::admit_launch(context, *launch);
   if (const auto* write = std::get_if<HostWrite>(&step.action))
     return analysis::admit_host_write(context, *write);
@@ -218,7 +222,10 @@ StepStatus Analyzer::after_launch(size_t index, const Step& step, const LaunchRe
 
   if (is_new_call) analysis::infer_elements(launch);
   analysis::check_unset_variables(launch);
+  analysis::check_whole_warps(launch);
   analysis::check_warp_masks(launch, state_->ordering, is_new_course);
+  analysis::check_wide_alignment(launch);
+  analysis::check_texture_use(launch);
   analysis::check_addresses(launch);
   analysis::check_local_arrays(launch);
   analysis::check_heap(launch);
@@ -228,6 +235,7 @@ StepStatus Analyzer::after_launch(size_t index, const Step& step, const LaunchRe
   if (finished || record.end == LaunchEnd::deadlock)
     analysis::take_ordering_findings(
         launch, state_->ordering.judge(engine, {course, key.data}, record, *state_->control));
+  analysis::check_endless_waits(launch);
   analysis::check_launch_end(launch);
   analysis::check_unwritten_reads(launch);
   analysis::check_wild_pointers(launch);

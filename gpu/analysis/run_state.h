@@ -55,6 +55,7 @@ struct BufferHistory {
   ByteRange checked_written;                // Every element in here is known to be written.
   size_t last_change = 0;                   // The step that last wrote to it.
   std::map<int64_t, uint64_t> heap_blocks;  // Of a heap: its table's entries, by where each block starts.
+  std::optional<Texture> texture;           // What it describes, if it is a descriptor.
   bool is_guessed = false;
   bool is_variable = false;  // A __managed__ one, which the program cannot free.
 };
@@ -66,6 +67,7 @@ struct RunState {
   std::map<BufferId, CallPath> freed_at;
   std::optional<FindingId> unplaced_mistake;  // A failed call that may have been meant for any buffer.
   std::optional<FindingId> failed_allocation;
+  std::map<BufferId, FindingId> misstated_textures;  // By their memory; under no_buffer if they have none.
   std::set<Unchecked> unchecked;
   std::map<std::pair<ModuleId, std::string>, DescribeKernel> kernels;
   std::set<std::string> used_views;

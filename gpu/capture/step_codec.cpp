@@ -11,13 +11,13 @@ namespace stridescope {
 template <>
 inline constexpr auto wire_form<ScalarKind> = ScalarKind::bfloat;
 template <>
-inline constexpr auto wire_form<BufferKind> = BufferKind::internal;
+inline constexpr auto wire_form<BufferKind> = BufferKind::texture;
 template <>
 inline constexpr auto wire_form<CopyForm> = CopyForm::slices;
 template <>
-inline constexpr auto wire_form<Code> = Code::view_overrun;
+inline constexpr auto wire_form<Code> = Code::async_race;
 template <>
-inline constexpr auto wire_form<Cause> = Cause::unused_axis;
+inline constexpr auto wire_form<Cause> = Cause::missing_wait;
 template <>
 inline constexpr auto wire_form<Severity> = Severity::note;
 
@@ -48,10 +48,19 @@ template <>
 inline constexpr std::tuple wire_form<LoadModule>{&LoadModule::ptx, &LoadModule::sources,
                                                   &LoadModule::placements};
 template <>
+inline constexpr auto wire_form<TextureMemory> = TextureMemory::array;
+template <>
+inline constexpr auto wire_form<AddressMode> = AddressMode::border;
+template <>
+inline constexpr std::tuple wire_form<Texture>{
+    &Texture::memory,       &Texture::address,       &Texture::texel,     &Texture::extent,
+    &Texture::pitch_bytes,  &Texture::address_modes, &Texture::filters,   &Texture::normalised,
+    &Texture::reads_floats, &Texture::border,        &Texture::is_surface};
+template <>
 inline constexpr std::tuple wire_form<Allocate>{&Allocate::name,       &Allocate::kind,
                                                 &Allocate::layout,     &Allocate::type,
                                                 &Allocate::type_known, &Allocate::variable_address,
-                                                &Allocate::is_guessed};
+                                                &Allocate::is_guessed, &Allocate::texture};
 template <>
 inline constexpr std::tuple wire_form<DescribeSymbol>{&DescribeSymbol::address, &DescribeSymbol::name,
                                                       &DescribeSymbol::layout, &DescribeSymbol::type};
@@ -74,7 +83,8 @@ inline constexpr std::tuple wire_form<Launch>{&Launch::module,
                                               &Launch::arguments,
                                               &Launch::shared_limit_bytes,
                                               &Launch::heap_limit_bytes,
-                                              &Launch::stack_limit_bytes};
+                                              &Launch::stack_limit_bytes,
+                                              &Launch::grid_workspace};
 template <>
 inline constexpr std::tuple wire_form<Verify>{&Verify::address,  &Verify::is_output, &Verify::wanted,
                                               &Verify::expected, &Verify::tolerance, &Verify::read_flat};

@@ -46,6 +46,12 @@ struct StepVetter {
     });
   }
   bool operator()(const Allocate& allocate) const {
+    const std::optional<Texture>& texture = allocate.texture;
+    if (allocate.kind == BufferKind::heap || texture.has_value() != (allocate.kind == BufferKind::texture))
+      return false;
+    if (texture && !(is_texel_type(texture->texel) && is_within_limits(*texture) &&
+                     allocate.layout == texture_allocation("", {}).layout))
+      return false;
     return is_sound(allocate.layout, allocate.type, INT64_MAX);
   }
   bool operator()(const DescribeSymbol& describe) const {

@@ -135,6 +135,10 @@ class Decoder {
       current_.operands.rows[0] = result(instruction.operands[0], current_.type);
       return;
     }
+    if (std::optional<Product> product = find_product(instruction)) {
+      decode_product(instruction, std::move(*product));
+      return;
+    }
     const Arithmetic arithmetic = find_arithmetic(instruction).value_or(Arithmetic{});
     const auto leaves = leaves_of(instruction);
     current_.compute = arithmetic.compute;
@@ -145,6 +149,17 @@ class Decoder {
                                          : source(*leaves[n], arithmetic.types[n]);
     }
     if (arithmetic.uses_carry) current_.operands.rows.at(leaves.size()) = plan_.carry_row();
+  }
+
+  void decode_product(const ptx::Instruction& instruction, Product product) {
+    const Type type = product.sum == MatrixElement::f64 ? Type::f64 : Type::b32;
+    for (size_t matrix = 0; matrix < product.rows.size(); ++matrix) {
+      ptx::for_each_leaf(instruction.operands[matrix], [&](const Operand& value) {
+        product.rows[matrix].push_back(matrix == 0 ? result(value, type) : source(value, type));
+      });
+    }
+    current_.index = static_cast<int32_t>(program_.products.size());
+    program_.products.push_back(std::move(product));
   }
 
   void decode_access(const ptx::Instruction& instruction) {
@@ -257,7 +272,8 @@ bool can_run(const ptx::Instruction& instruction) {
   if (const auto form = ptx::access_form(instruction)) {
     return form->op != AccessOp::atomic || find_atomic_update(form->operation, form->type) != nullptr;
   }
-  return reads_special(instruction) || find_arithmetic(instruction).has_value();
+  return reads_special(instruction) || find_arithmetic(instruction).has_value() ||
+         find_product(instruction).has_value();
 }
 
 std::shared_ptr<const KernelProgram> decode(std::shared_ptr<const ptx::Kernel> kernel) {

@@ -86,6 +86,8 @@ struct Block {
   ThreadId first_thread = 0;
   uint32_t phase = 0;
   double first_yield_seconds = 0;
+  uint32_t idle_turns = 0;     // In a row, in which threads paused and none moved a barrier on.
+  bool waits_outside = false;  // In this turn, a thread yielded that may be waiting for another block.
   bool someone_left_after_access = false;
   bool someone_left_at_start = false;
   bool someone_left_later = false;
@@ -157,6 +159,8 @@ bool run_block(Worker& worker, Block& block);
 
 // warp_exchange.cpp
 void offer_to_exchange(Warp& warp, const Operation& operation, LaneMask lanes);
+// For all 32 lanes, which are together. False if it is none of the common kinds, or names other lanes.
+bool exchange_at_once(Worker& worker, const Operation& operation);
 // Completes the exchanges whose members have all come.
 void complete_exchanges(Worker& worker);
 // Tells the observer whom a group waits for in vain.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gpu/cpu/arithmetic/arithmetic.h"
+#include "gpu/cpu/arithmetic/product.h"
 #include "gpu/engine/access_rules.h"
 #include "gpu/ptx/instruction_table.h"
 #include "gpu/ptx/lower.h"
@@ -54,7 +55,8 @@ using ShortCut = LaneMask (*)(Worker& worker, const Operation& operation, LaneMa
 //   print     result, format, arguments
 //   stop      an assert's text
 //   mark      its value
-// The others have at most a result. A compute without a function reads the clock.
+// The others have at most a result. A compute without a function is the product of its index, or
+// else reads the clock.
 struct Operation {
   Computation compute;
   Operands operands;
@@ -105,6 +107,7 @@ struct KernelProgram {
       steady_operations;  // Run before the others, when a warp comes to a new row of blocks.
   std::vector<Routine> routines;
   std::vector<Call> calls;
+  std::vector<Product> products;
   std::vector<FixedRow> fixed_rows;
   std::vector<FixedRow> warp_rows;   // Those of the fixed rows that differ within a block,
   std::vector<FixedRow> block_rows;  // and from block to block.

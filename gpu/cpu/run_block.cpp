@@ -63,11 +63,24 @@ void release_barrier(Worker& worker) {
   ++block.phase;
 }
 
+// In each turn, every thread that can move does. So only a loop that gets on with other work is mistaken.
+constexpr uint32_t most_idle_turns = 2048;
+
+void end_in_deadlock(Worker& worker) {
+  worker.state.end = LaunchEnd::deadlock;
+  for_each_waiting(worker, [&](Warp& warp, const LaneGroup& group, const Operation& operation) {
+    worker.warp = &warp;
+    if (operation.role == ptx::Role::pause && operation.index >= 0)
+      worker.mark(operation.index, group.lanes, 0);
+  });
+}
+
 bool take_turn(Worker& worker, Block& block) {
   worker.block = &block;
   for (;;) {
     bool yielded = false;
     bool unfinished = false;
+    block.waits_outside = false;
     for (size_t number = 0; number < block.warps.size(); ++number) {
       std::unique_ptr<Warp>& warp = block.warps[number];
       if (number == block.started_warps) warp = start_warp(worker, static_cast<int>(block.started_warps++));
@@ -80,8 +93,13 @@ bool take_turn(Worker& worker, Block& block) {
       worker.spare_warps[number] = std::move(warp);
     }
     if (!unfinished) break;
-    if (yielded || worker.should_end()) return false;
-    release_barrier(worker);
+    if (!yielded || block.waits_outside) block.idle_turns = 0;
+    if (block.waits_outside || worker.should_end()) return false;
+    if (!yielded) {
+      release_barrier(worker);
+    } else if (++block.idle_turns == most_idle_turns) {
+      end_in_deadlock(worker);
+    }
   }
   if (block.observer != nullptr) {
     block.observer->on_block_end(block.number);
@@ -97,7 +115,7 @@ void start_block(Worker& worker, Block& block, int64_t number) {
   block.number = number;
   block.index = unflatten(number, state.launch.shape.grid);
   block.first_thread = number * state.launch.shape.block_threads();
-  block.phase = 0;
+  block.phase = block.idle_turns = 0;
   block.someone_left_after_access = block.someone_left_at_start = block.someone_left_later = false;
   block.started_warps = 0;
   block.warps.resize(static_cast<size_t>(state.launch.shape.block_warps()));

@@ -76,7 +76,10 @@ void end_lanes(Worker& worker, LaneMask lanes) {
 void pass_mark(Worker& worker, const Operation& operation, LaneMask lanes) {
   const Row<uint64_t>& values = row_at<uint64_t>(worker.warp->registers(), operation.operands.rows[0]);
   const Mark& mark = worker.state.program.kernel->info.marks[static_cast<size_t>(operation.index)];
-  if (mark.kind != MarkKind::watch) {
+  if (mark.kind == MarkKind::copy_event) {
+    if (Observer* observer = worker.block->observer)
+      observer->on_copy_event(worker.place(lanes), static_cast<CopyEvent>(mark.tag), values);
+  } else if (mark.kind != MarkKind::watch) {
     uint64_t highest = 0;
     for_lanes(lanes, [&](size_t lane) { highest = std::max(highest, values[lane]); });
     worker.mark(operation.index, lanes, highest);
@@ -111,6 +114,10 @@ void pass_mark(Worker& worker, const Operation& operation, LaneMask lanes) {
     print_lanes(worker, operation, lanes);
   } else if (operation.role == ptx::Role::mark) {
     pass_mark(worker, operation, lanes);
+  } else if (operation.role == ptx::Role::pause) {
+    worker.block->idle_turns = 0;
+  } else if (operation.role == ptx::Role::compute && operation.index >= 0) {
+    multiply(worker.state.program.products[static_cast<size_t>(operation.index)], warp.registers(), lanes);
   } else if (operation.role == ptx::Role::fence) {
     if (worker.block->observer != nullptr)
       worker.block->observer->on_fence(worker.place(lanes), static_cast<Scope>(operation.variant));
@@ -127,6 +134,11 @@ void pass_mark(Worker& worker, const Operation& operation, LaneMask lanes) {
     case ptx::Role::stop: stop_lanes(worker, operation, group.lanes); break;
     case ptx::Role::call: enter_routine(worker, operation, group); break;
     case ptx::Role::leave: leave_routine(worker, operation, group); break;
+    case ptx::Role::pause:
+      warp.spin = {};
+      group.state = GroupState::yielded;
+      warp.groups.push_back(group);
+      break;
     case ptx::Role::barrier:
       if (worker.block->observer != nullptr)
         worker.block->observer->on_barrier_arrival(worker.place(group.lanes), operation.index);
@@ -144,8 +156,10 @@ void pass_mark(Worker& worker, const Operation& operation, LaneMask lanes) {
 bool take_branch(Worker& worker, const Operation& branch, LaneGroup& group, LaneMask lanes,
                  uint32_t meeting_place) {
   LaneGroup taken{static_cast<uint32_t>(branch.index), lanes, group.depth};
-  if (taken.place < group.place && (should_yield(worker.warp->spin) || worker.should_end()))
+  if (taken.place < group.place && (should_yield(worker.warp->spin) || worker.should_end())) {
     taken.state = GroupState::yielded;
+    worker.block->waits_outside = true;
+  }
   if (lanes == group.lanes && taken.state == GroupState::ready && taken.place <= meeting_place) {
     group.place = taken.place;
     return true;
@@ -193,10 +207,12 @@ bool keeps_together(Worker& worker, const Operation& operation, LaneMask lanes, 
   } else if (operation.compute.function != nullptr) {
     operation.compute.run(worker.warp->registers(), operation.operands, lanes);
   } else if (role == Role::compute || role == Role::frame || role == Role::active_mask ||
-             role == Role::print || role == Role::fence || role == Role::mark) {
+             role == Role::print || role == Role::fence || role == Role::mark ||
+             (role == Role::pause && operation.index < 0)) {
     run_rare(worker, operation, lanes);
   } else {
-    return false;
+    return (role == Role::exchange || role == Role::warp_sync) && lanes == all_lanes &&
+           exchange_at_once(worker, operation);
   }
   return true;
 }

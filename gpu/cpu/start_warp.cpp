@@ -45,7 +45,8 @@ void fill_block_rows(Warp& warp, const KernelProgram& program, const Block& bloc
   }
 }
 
-int64_t launch_wide_special(ptx::Special special, const LaunchShape& shape, int lane) {
+int64_t launch_wide_special(ptx::Special special, const Launch& launch, int lane) {
+  const LaunchShape& shape = launch.shape;
   using enum ptx::Special;
   const int64_t own = int64_t{1} << lane;
   switch (special) {
@@ -58,6 +59,8 @@ int64_t launch_wide_special(ptx::Special special, const LaunchShape& shape, int 
     case lanemask_ge: return ~(own - 1);
     case lanemask_gt: return ~(2 * own - 1);
     case dynamic_smem_size: return shape.shared_bytes;
+    case envreg1: return static_cast<int64_t>(launch.grid_workspace >> 32);
+    case envreg2: return static_cast<int64_t>(launch.grid_workspace);
     default: return axis_of(special <= ntid_z ? shape.block : shape.grid, special);
   }
 }
@@ -78,7 +81,7 @@ std::unique_ptr<Warp> make_warp(const LaunchState& state) {
       int lane = 0;
       for (uint32_t& value : row_at<uint32_t>(warp->registers(), fixed.row)) {
         value = static_cast<uint32_t>(
-            launch_wide_special(static_cast<ptx::Special>(fixed.value), state.launch.shape, lane++));
+            launch_wide_special(static_cast<ptx::Special>(fixed.value), state.launch, lane++));
       }
     } else if (fixed.wide) {
       row_at<uint64_t>(warp->registers(), fixed.row).fill(bits);

@@ -15,7 +15,12 @@ struct ExchangeResult {
 
 uint32_t as_predicate(bool holds) { return holds ? ~uint32_t{0} : 0; }
 
-ExchangeResult shuffle(ExchangeKind kind, const Warp& warp, int lane, uint32_t b, uint32_t c) {
+struct ShuffleSource {
+  int lane = 0;
+  bool is_in_range = false;
+};
+
+ShuffleSource source_of_shuffle(ExchangeKind kind, int lane, uint32_t b, uint32_t c) {
   const auto amount = static_cast<int>(b & 31);
   const auto segment_mask = static_cast<int>((c >> 8) & 31);
   const int first = lane & segment_mask;
@@ -25,7 +30,11 @@ ExchangeResult shuffle(ExchangeKind kind, const Warp& warp, int lane, uint32_t b
   if (kind == ExchangeKind::shuffle_down) from = lane + amount;
   if (kind == ExchangeKind::shuffle_butterfly) from = lane ^ amount;
   const bool in_range = kind == ExchangeKind::shuffle_up ? from >= bound : from <= bound;
-  if (!in_range) from = lane;
+  return {in_range ? from : lane, in_range};
+}
+
+ExchangeResult shuffle(ExchangeKind kind, const Warp& warp, int lane, uint32_t b, uint32_t c) {
+  const auto [from, in_range] = source_of_shuffle(kind, lane, b, c);
   // What a lane that takes no part gives is undefined. Hardware gives zero for one that has ended.
   const bool takes_part = (((warp.members[static_cast<size_t>(lane)] & warp.alive) >> from) & 1) != 0;
   return {takes_part ? static_cast<uint32_t>(warp.offered[static_cast<size_t>(from)]) : 0, in_range};
@@ -112,6 +121,30 @@ void offer_to_exchange(Warp& warp, const Operation& operation, LaneMask lanes) {
     warp.offered[lane] = wide ? row_at<uint64_t>(warp.registers(), rows[2])[lane]
                               : row_at<uint32_t>(warp.registers(), rows[2])[lane];
   });
+}
+
+bool exchange_at_once(Worker& worker, const Operation& operation) {
+  const auto row = [&](size_t n) -> Row<uint32_t>& {
+    return row_at<uint32_t>(worker.warp->registers(), operation.operands.rows[n]);
+  };
+  if (lanes_where([&](size_t lane) { return row(3)[lane] != all_lanes; }) != 0) return false;
+  const auto kind = static_cast<ExchangeKind>(operation.variant);
+  if (kind == ExchangeKind::sync) {
+    if (worker.block->observer != nullptr) worker.block->observer->on_warp_sync(worker.place(all_lanes));
+  } else if (kind == ExchangeKind::ballot) {
+    row(0).fill(lanes_where([&](size_t lane) { return row(2)[lane] != 0; }));
+  } else if (kind <= ExchangeKind::shuffle_index) {
+    const Row<uint32_t> offered = row(2);
+    for (size_t lane = 0; lane < warp_lanes; ++lane) {
+      const ShuffleSource source =
+          source_of_shuffle(kind, static_cast<int>(lane), row(4)[lane], row(5)[lane]);
+      row(0)[lane] = offered[static_cast<size_t>(source.lane)];
+      row(1)[lane] = as_predicate(source.is_in_range);
+    }
+  } else {
+    return false;
+  }
+  return true;
 }
 
 void report_stuck_exchange(const Block& block, const Warp& warp, const LaneGroup& group,

@@ -62,6 +62,9 @@ class CudaEngine final : public Engine {
 
   [[nodiscard]] EngineKind kind() const override { return EngineKind::cuda; }
   [[nodiscard]] std::string description() const override { return driver().device_name; }
+  [[nodiscard]] int architecture() const override {
+    return std::min(driver().architecture(), device_limits::architecture);
+  }
   [[nodiscard]] int64_t pitch_alignment_bytes() const override { return pitch_alignment_bytes_; }
 
   void write(BufferId buffer, const Layout& where, std::span<const std::byte> bytes) override {

@@ -47,6 +47,10 @@ class Driver {
 
   [[nodiscard]] std::string name_of(CUresult status) const;
   [[nodiscard]] int attribute(CUdevice_attribute which) const;
+  [[nodiscard]] int architecture() const {
+    return 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+           attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  }
   // After a fatal error, or with a kernel that will not end, the GPU is left alone: even a free would block.
   void give_up() const { given_up_ = true; }
   [[nodiscard]] bool given_up() const { return given_up_; }

@@ -54,11 +54,12 @@ std::string signature_of(const ptx::Function& function, size_t number) {
 // reunites them. The helpers gather exactly those lanes, however the GPU has scheduled them.
 class FunctionWriter {
  public:
-  FunctionWriter(const ptx::Function& function, const std::vector<SiteRule>& sites, int shared_cell_shift,
+  FunctionWriter(const ptx::Function& function, const KernelInfo& info, const std::vector<SiteRule>& sites,
                  std::string& text)
       : function_(function),
+        info_(info),
         sites_(sites),
-        shared_cell_shift_(shared_cell_shift),
+        shared_cell_shift_(shared_cell_shift(info)),
         text_(text),
         placed_labels_(static_cast<size_t>(function.label_count)) {}
 
@@ -190,6 +191,8 @@ class FunctionWriter {
       write_unguarded(instruction, role);
       line("skip{}:", skip);
       if (role == Role::access || role == Role::print || role == Role::fence) reunite("%before");
+    } else if (instruction.opcode == "mma") {
+      write_product(instruction);
     } else if (role == Role::compute) {
       write_compute(instruction, guard);
     } else {
@@ -198,6 +201,7 @@ class FunctionWriter {
   }
 
   void write_mark(const Instruction& mark) {
+    if (info_.marks[static_cast<size_t>(mark.index)].kind == MarkKind::copy_event) return;
     const int skip = skips_++;
     if (mark.guard) line("@{}%v{} bra skip{};", mark.guard->negated ? "" : "!", mark.guard->reg, skip);
     call("stridescope_mark", {}, {std::to_string(mark.index), text_of(mark.operands[0])});
@@ -211,6 +215,16 @@ class FunctionWriter {
     call("stridescope_gather", {}, {std::to_string(exchange.index), "%lanes"});
     line("skip{}:", skip);
     write_as_it_is(exchange);
+    // All lanes come to the same wider instruction, so they belong together again.
+    if (exchange.is_implied && exchange.opcode == "bar") reunite("0xffffffff");
+  }
+
+  // The checks before it may have left the lanes apart. Even one register must stand in braces.
+  void write_product(Instruction product) {
+    for (Operand& operand : product.operands) {
+      if (operand.kind != Operand::Kind::list) operand = {.kind = Operand::Kind::list, .items = {operand}};
+    }
+    write_as_it_is(product, "bar.warp.sync 0xffffffff; ");
   }
 
   void write_as_it_is(const Instruction& instruction, std::string_view guard = "") {
@@ -235,6 +249,8 @@ class FunctionWriter {
       load(offsetof(LaunchContext, grid) + axis_bytes);
     } else if (special == dynamic_smem_size) {
       load(offsetof(LaunchContext, dynamic_shared_bytes));
+    } else if (special == envreg1 || special == envreg2) {
+      load(offsetof(LaunchContext, grid_workspace) + (special == envreg1 ? sizeof(uint32_t) : 0));
     } else if (special == smid) {
       line("mov.u32 %half, %smid; rem.u32 %half, %half, {};", device_limits::multiprocessors);
     } else if (special == nsmid) {
@@ -264,6 +280,10 @@ class FunctionWriter {
              address_map::frame_address(0, static_cast<uint64_t>(instruction.operands[2].value)));
         break;
       case Role::active_mask: line("mov.b32 {}, %active;", operands[0]); break;
+      case Role::pause:
+        call("stridescope_" + instruction.opcode, {},
+             instruction.index < 0 ? Words{} : Words{std::to_string(instruction.index)});
+        break;
       case Role::call: write_call(instruction); break;
       case Role::leave:
         line("st.param.b64 [outputs+{}], {};", 8 * function_.outputs.size(), active_lanes());
@@ -351,6 +371,7 @@ class FunctionWriter {
   }
 
   const ptx::Function& function_;
+  const KernelInfo& info_;
   const std::vector<SiteRule>& sites_;
   int shared_cell_shift_;
   std::string& text_;
@@ -360,14 +381,15 @@ class FunctionWriter {
 
 // Our device code under a header that suits it and the kernel. With its functions private, ptxas compiles
 // only those that this kernel calls.
-std::string checks_for(const ptx::Kernel& kernel) {
+std::string checks_for(const ptx::Kernel& kernel, int architecture) {
   constexpr std::string_view last_header_line = ".address_size 64";
   const std::string_view checks = checks_ptx();
   const size_t header_bytes = checks.find(last_header_line) + last_header_line.size();
   const ptx::Module header = ptx::parse(checks.substr(0, header_bytes));
   const int version = std::max(header.version, kernel.version);
-  std::string text = fmt::format(".version {}.{}\n.target sm_{}\n{}", version / 10, version % 10,
-                                 std::max(header.target, kernel.target), last_header_line);
+  std::string text =
+      fmt::format(".version {}.{}\n.target sm_{}\n{}", version / 10, version % 10,
+                  std::max(header.target, std::min(kernel.target, architecture)), last_header_line);
   text += checks.substr(header_bytes);
   for (const std::string_view linkage : {".visible ", ".weak "}) {
     const std::string declaration = std::string(linkage) + ".func";
@@ -385,15 +407,15 @@ int64_t argument_bytes(const KernelInfo& kernel) {
                                                               kernel.parameters.back().size_bytes);
 }
 
-std::string instrument(const ptx::Kernel& kernel) {
-  std::string text = checks_for(kernel);
+std::string instrument(const ptx::Kernel& kernel, int architecture) {
+  std::string text = checks_for(kernel, architecture);
   const std::vector<SiteRule> sites = site_rules(kernel);
   for (size_t n = 1; n < kernel.functions.size(); ++n) text += signature_of(kernel.functions[n], n) + ";\n";
   for (size_t n = 0; n < kernel.functions.size(); ++n) {
     text += n > 0 ? signature_of(kernel.functions[n], n)
                   : fmt::format(".visible .entry {}(.param .align 16 .b8 arguments[{}])",
                                 instrumented_kernel_name, argument_bytes(kernel.info));
-    FunctionWriter(kernel.functions[n], sites, shared_cell_shift(kernel.info), text).write_body(kernel);
+    FunctionWriter(kernel.functions[n], kernel.info, sites, text).write_body(kernel);
   }
   return text;
 }

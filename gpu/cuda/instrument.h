@@ -10,8 +10,9 @@ namespace stridescope::cuda {
 inline constexpr const char* instrumented_kernel_name = "stridescope_kernel";
 inline constexpr const char* context_variable_name = "stridescope_context";
 
-// A whole module. The kernel's one parameter is the launch's arguments, padded to argument_bytes.
-std::string instrument(const ptx::Kernel& kernel);
+// A whole module. The kernel's one parameter is the launch's arguments, padded to argument_bytes. It targets
+// no later architecture than the GPU's.
+std::string instrument(const ptx::Kernel& kernel, int architecture);
 int64_t argument_bytes(const KernelInfo& kernel);
 
 }  // namespace stridescope::cuda

@@ -32,6 +32,7 @@ std::vector<BufferId> buffers_named(const ptx::Kernel& kernel, const Launch& lau
   std::copy_n(launch.arguments.begin(), pointers.size() * sizeof(DeviceAddress),
               reinterpret_cast<std::byte*>(pointers.data()));
   pointers.insert(pointers.end(), kernel.variables.begin(), kernel.variables.end());
+  pointers.push_back(launch.grid_workspace);
   std::vector<BufferId> ids;
   for (const DeviceAddress pointer : pointers) {
     const BufferId id = addresses.blame(pointer);
@@ -102,7 +103,7 @@ void for_each_box(Index3 grid, int64_t most, Visit&& visit) {
 }  // namespace
 
 DeviceKernel::DeviceKernel(const ptx::Kernel& kernel)
-    : module(instrument(kernel), max_kernel_registers),
+    : module(instrument(kernel, driver().architecture()), max_kernel_registers),
       function(module.function(instrumented_kernel_name)),
       context(module.variable(context_variable_name)) {
   upload_into<SiteRule>(sites, site_rules(kernel));
@@ -174,6 +175,7 @@ Launcher::Outcome Launcher::wait(const LaunchContext& context, RunControl& contr
 Launcher::Outcome Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
                                      RunControl& control) {
   LaunchContext context = context_for(kernel, compiled, launch.shape);
+  context.grid_workspace = launch.grid_workspace;
   const auto placed = place_arenas(launch.shape, context);
   buffers_.begin_launch(
       compiled.follows_pointers ? buffers_.live() : buffers_named(kernel, launch, buffers_.addresses()),

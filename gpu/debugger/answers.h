@@ -40,7 +40,8 @@ struct TracedAccess {
   CallPath path;
   std::string target_name;  // Empty for a wild access.
   Location location;
-  ElementType type;  // That of its buffer where that fits, or else the instruction's.
+  ElementType type;       // That of its buffer where that fits, or else the instruction's.
+  bool is_moved = false;  // Of a texel that stands in for coordinates outside the texture.
 };
 
 // What was read or written: "11.0", or "3 -> 4" for an atomic. Empty for an access that was dropped.

@@ -130,7 +130,9 @@ struct Moment {
   friend bool operator==(const Moment&, const Moment&) = default;
 };
 
-constexpr bool is_shown(const Buffer& buffer) { return buffer.kind != BufferKind::internal; }
+constexpr bool is_shown(const Buffer& buffer) {
+  return buffer.kind != BufferKind::internal && buffer.kind != BufferKind::texture;
+}
 
 constexpr bool is_transfer(StepKind kind) { return kind >= StepKind::upload && kind <= StepKind::host_write; }
 

@@ -15,6 +15,18 @@ bool product_within(std::initializer_list<int64_t> factors, int64_t limit) {
   return limit > 0;
 }
 
+// Leaves of each wider instruction what hardware would count of it.
+void drop_own_counts(LaunchRecord& record) {
+  std::erase_if(record.sites, [&](const SiteCounts& counts) {
+    return record.kernel->site(counts.site).kind == SiteKind::own;
+  });
+  for (SiteCounts& counts : record.sites) {
+    const CostShare share = record.kernel->site(counts.site).share;
+    if (share != CostShare::whole) counts.requests = 0;
+    if (share == CostShare::nothing) counts.transactions = counts.ideal_transactions = 0;
+  }
+}
+
 }  // namespace
 
 Engine::Engine(int64_t memory_limit_bytes, InstructionFilter can_run)
@@ -129,6 +141,7 @@ LaunchRecord Engine::launch(const Launch& launch, RunControl& control) {
   LaunchRecord record = execute(lowered, launch, control);
   record.kernel = {lowered, &info};
   record.shape = shape;
+  drop_own_counts(record);
   const auto is_heap_stop = [&](const StopRecord& stop) {
     return std::ranges::count(lowered->heap_stops, stop.stop) > 0;
   };

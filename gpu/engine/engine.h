@@ -61,6 +61,8 @@ class Engine {
   [[nodiscard]] virtual EngineKind kind() const = 0;
   // "AVX2, 2 threads", "NVIDIA H100"
   [[nodiscard]] virtual std::string description() const = 0;
+  // The newest compute capability, up to our device's, that it has the instructions of: 90 for 9.0.
+  [[nodiscard]] virtual int architecture() const { return device_limits::architecture; }
   // What the device's own pitched allocations round a row up to.
   [[nodiscard]] virtual int64_t pitch_alignment_bytes() const = 0;
   [[nodiscard]] int64_t used_memory_bytes() const { return budget_.used_bytes(); }

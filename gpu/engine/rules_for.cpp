@@ -12,7 +12,7 @@ std::vector<SiteRule> site_rules(const ptx::Kernel& kernel) {
   for (const ptx::Function& function : kernel.functions) {
     for (const ptx::Instruction& instruction : function.body) {
       if (instruction.opcode != "atom" || !instruction.has("exch") ||
-          sites[static_cast<size_t>(instruction.index)].keeps_heap)
+          sites[static_cast<size_t>(instruction.index)].kind == SiteKind::heap)
         continue;
       exchanges = true;
       only_sets[static_cast<size_t>(instruction.index)] =
@@ -29,7 +29,8 @@ std::vector<SiteRule> site_rules(const ptx::Kernel& kernel) {
         .size_bytes = static_cast<uint8_t>(site.size_bytes),
         .space = site.space,
         .op = site.op,
-        .reads = site.op != AccessOp::store && !only_sets[n] && !site.keeps_heap,
+        .reads = site.op != AccessOp::store && !only_sets[n] && site.kind != SiteKind::heap &&
+                 site.kind != SiteKind::own,
         .polls = is_atomic ? site.result_used : site.op == AccessOp::load && site.ordering != Ordering::weak,
         .trusts_atomics = !is_atomic || exchanges};
   }

@@ -26,6 +26,7 @@ enum class BufferKind : uint8_t {
   constant_symbol,  // A __constant__ variable.
   internal,         // The compiler's own: string literals, tables of the maths library, vtables.
   heap,             // What malloc and new in a kernel take from.
+  texture,          // The descriptor that a texture or surface object points to.
 };
 
 // Plain, pitched and heap memory starts unwritten. All memory starts as zeros.
@@ -40,7 +41,7 @@ constexpr bool is_shared_with_host(BufferKind kind) {
 
 // Whether it makes sense to speak of its elements, and of covering them.
 constexpr bool is_one_array(BufferKind kind) {
-  return kind != BufferKind::internal && kind != BufferKind::heap;
+  return kind != BufferKind::internal && kind != BufferKind::heap && kind != BufferKind::texture;
 }
 
 struct Buffer {

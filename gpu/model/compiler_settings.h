@@ -4,10 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "gpu/model/launch_shape.h"
+
 namespace stridescope {
 
 inline constexpr int oldest_architecture = 75;
-inline constexpr int executables_architecture = 90;  // Of the device that a prebuilt program finds.
 
 struct CompilerSettings {
   std::vector<std::string> defines;  // "NAME" or "NAME=VALUE"
@@ -21,8 +22,9 @@ struct CompilerSettings {
       false;  // Only nvcc compiles, and it and a program's host code are confined, or nothing runs.
 
   // These come from `nvcc_flags`, or from what the code turns out to need.
-  int architecture = oldest_architecture;  // 80 for compute_80.
-  bool names_architecture = false;         // Then the device has the limits of such a GPU.
+  int architecture = device_limits::architecture;  // 80 for compute_80. It starts as the device's.
+  std::string architecture_suffix;                 // The a of sm_90a.
+  bool names_architecture = false;                 // Then the device has the limits of such a GPU.
   bool relocatable = false;
 
   friend bool operator==(const CompilerSettings&, const CompilerSettings&) = default;

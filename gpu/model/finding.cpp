@@ -43,8 +43,9 @@ constexpr auto code_table = std::to_array<CodeEntry>({
     {"stream-race", "Two streams, or a stream and the host, touch the same bytes, and nothing orders them."},
     {"invalid-warp-mask", "A warp-level call names other lanes than those that take part."},
     {"view-overrun", "An access leaves its row, view or part, but stays inside the allocation."},
+    {"async-race", "A kernel touches the bytes of an asynchronous copy before it has been waited for."},
 });
-static_assert(code_table.size() == static_cast<size_t>(Code::view_overrun) + 1);
+static_assert(code_table.size() == static_cast<size_t>(Code::async_race) + 1);
 
 constexpr auto cause_table = std::to_array<std::string_view>({"flat-copy",
                                                               "pitch-ignored",
@@ -66,8 +67,9 @@ constexpr auto cause_table = std::to_array<std::string_view>({"flat-copy",
                                                               "index-overflow",
                                                               "shared-too-small",
                                                               "overlapping-parts",
-                                                              "unused-axis"});
-static_assert(cause_table.size() == static_cast<size_t>(Cause::unused_axis) + 1);
+                                                              "unused-axis",
+                                                              "missing-wait"});
+static_assert(cause_table.size() == static_cast<size_t>(Cause::missing_wait) + 1);
 
 }  // namespace
 

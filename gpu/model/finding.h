@@ -44,6 +44,7 @@ enum class Code : uint8_t {
   stream_race,
   invalid_warp_mask,
   view_overrun,
+  async_race,
 };
 
 enum class Cause : uint8_t {
@@ -68,6 +69,7 @@ enum class Cause : uint8_t {
   shared_too_small,
   overlapping_parts,
   unused_axis,
+  missing_wait,
 };
 
 enum class Severity : uint8_t { error, note };

@@ -21,6 +21,22 @@ enum class Ordering : uint8_t { weak, is_volatile, relaxed, acquire, release, ac
 
 using SiteId = int32_t;
 
+// What an access is part of. Lowering turns each wider instruction into plain accesses of its kind.
+enum class SiteKind : uint8_t {
+  plain,
+  heap,  // Of malloc or free.
+  own,   // It reads a descriptor or keeps a named barrier, which on hardware is no access. It is never shown.
+  texel,
+  surface,
+  fragment,  // Of ldmatrix, stmatrix or wmma.
+  async_copy,
+  bulk_copy,
+  mbarrier,
+};
+
+// How much of what it measures an access adds to its instruction's cost.
+enum class CostShare : uint8_t { whole, transactions, nothing };
+
 // One memory instruction, reached by one call path.
 struct Site {
   CallPath path;
@@ -35,7 +51,9 @@ struct Site {
   bool polls = false;        // Of a volatile load: its value decides whether a loop round it goes on.
   bool settles = false;      // Of an atomic: it may leave the value as it is, so testing first can save it.
   bool only_tests = false;   // Of a load: its value is only compared, and such an atomic follows.
-  bool keeps_heap = false;   // It is part of malloc or free.
+  SiteKind kind = SiteKind::plain;
+  CostShare share = CostShare::whole;
+  bool is_moved = false;  // Of a texel: its coordinates lay outside, and were clamped, wrapped or mirrored.
   // Bit n: the address may be worked out from the eight bytes at 8n of the launch's arguments.
   uint64_t argument_words = 0;
   // Of a load, bit n: the kernel computes with byte n. The other bytes are dropped or only stored again.
@@ -44,6 +62,13 @@ struct Site {
   // it.
   ByteRange record;
 
+  [[nodiscard]] bool is_asynchronous() const {
+    return kind == SiteKind::async_copy || kind == SiteKind::bulk_copy;
+  }
+  // If not, its addresses come from a descriptor, and say nothing of the kernel's indexing.
+  [[nodiscard]] bool is_indexed() const {
+    return kind != SiteKind::texel && kind != SiteKind::bulk_copy && kind != SiteKind::mbarrier;
+  }
   // As the instruction names it, which for a float is often only bits.
   [[nodiscard]] ElementType type() const {
     return scalar == ScalarKind::opaque || scalar_bytes == 0
@@ -70,7 +95,40 @@ enum class MarkKind : uint8_t {
   deep_stack,          // Its value is the least that a GPU's stack would hold by then.
   leaves_local_array,  // Its value is the offset from the array's start.
   watch,               // Only in code that is stepped through.
+  copy_event,          // Its tag is a CopyEvent. Like a watch, it is only for an observer.
+  misaligned,          // Its tag is an AlignmentRule, and its value the address or the number at fault.
+  partial_warp,        // An instruction that takes a whole warp has only the lanes of its value.
+  waits_for_good,      // At a named barrier or an mbarrier, which nothing in the block moves any more.
+  leaves_texture,      // Its value is a StrayCoordinate. The tag is 1 where hardware traps.
 };
+
+// How asynchronous copies come to be waited for. The last four have an mbarrier's address as their value.
+enum class CopyEvent : uint8_t {
+  commit,
+  wait,  // For all but as many groups as its value.
+  bulk_commit,
+  bulk_wait_for_reads,
+  bulk_wait,
+  tie,       // The thread's cp.async copies count towards the mbarrier's phase.
+  bulk_tie,  // So does the bulk copy that it has just made.
+  phase_ends,
+  phase_seen,
+};
+
+// What must be a multiple of more than the size of any one access.
+enum class AlignmentRule : uint8_t {
+  matrix_row,
+  fragment_start,
+  fragment_step,
+  wide_access,
+  bulk_size,
+  box_start
+};
+
+constexpr int alignment_bytes(AlignmentRule rule) {
+  if (rule == AlignmentRule::box_start) return 128;
+  return rule == AlignmentRule::wide_access ? 32 : 16;
+}
 
 enum class ValueUse : uint8_t { store, branch, address };
 
@@ -82,6 +140,7 @@ struct Mark {
   std::vector<bool> sites_after;  // Of lanes_missing, as of a barrier.
   int64_t tag = 0;                // Of a watch: its maker's number for it. Of a local array: its bytes.
   std::string array;              // That array's name.
+  bool is_implied = false;        // Of lanes_missing: the instruction has no mask, and takes the whole warp.
 };
 
 struct SharedArray {
@@ -89,6 +148,7 @@ struct SharedArray {
   int64_t offset_bytes = 0;  // In the block's shared memory, which decides the bank.
   int64_t size_bytes = 0;    // 0 for the dynamic array, which the launch sizes.
   bool dynamic = false;
+  bool is_own = false;  // It stands for what hardware keeps elsewhere, and takes none of the block's share.
 };
 
 struct KernelParameter {
@@ -119,6 +179,7 @@ struct KernelInfo {
   bool steered_by_memory = true;  // If not, it makes the same accesses whatever its loads return.
   bool orders_finely = false;     // Fences, or a __syncwarp of some lanes, can order any set of its threads.
   bool fences_device = false;
+  bool waits_for_grid = false;               // It reads the address of a cooperative launch's workspace.
   std::array<bool, 3> reads_thread_index{};  // By axis. A lane's or a warp's number counts as all.
   std::array<bool, 3> reads_block_index{};
   bool reaches_system = false;                  // It has a fence or an atomic whose scope takes in the host.

@@ -108,6 +108,9 @@ struct LaunchRecord {
   bool left_later = false;     // or having passed some.
 };
 
+// With one entry for all the accesses that a line's wider instructions of one kind were lowered to.
+std::vector<SiteCounts> counts_by_instruction(const LaunchRecord& record);
+
 inline int64_t access_count(const LaunchRecord& record) {
   int64_t count = 0;
   for (const SiteCounts& site : record.sites) count += site.accesses;

@@ -59,11 +59,13 @@ struct LaunchShape {
 
 // The one device that both engines describe.
 namespace device_limits {
+inline constexpr int architecture = 90;
 inline constexpr int64_t block_threads = 1024;
 inline constexpr Index3 block{1024, 1024, 64};
 inline constexpr Index3 grid{2147483647, 65535, 65535};
 inline constexpr int64_t shared_bytes = 49152;
 inline constexpr int64_t shared_opt_in_bytes = 232448;
+inline constexpr int64_t reserved_shared_bytes = 1024;  // For each block.
 inline constexpr int64_t constant_bytes = 65536;
 inline constexpr int64_t default_stack_bytes = 1024;
 inline constexpr int64_t pitch_alignment_bytes = 512;

@@ -57,6 +57,8 @@ class Observer {
   // unset.
   virtual void on_watch(const WarpPlace& /*place*/, const Mark& /*mark*/,
                         std::span<const uint64_t, warp_lanes> /*values*/, const PeekByte& /*peek*/) {}
+  virtual void on_copy_event(const WarpPlace& /*place*/, CopyEvent /*event*/,
+                             std::span<const uint64_t, warp_lanes> /*values*/) {}
   virtual void on_warp_sync(const WarpPlace& /*place*/) {}
   virtual void on_fence(const WarpPlace& /*place*/, Scope /*scope*/) {}
   virtual void on_exit(const WarpPlace& /*place*/) {}
@@ -66,6 +68,8 @@ class Observer {
   // If so, values and reads of unwritten bytes may be left out, and the selected blocks of a launch that
   // raced may run as if they had come first.
   [[nodiscard]] virtual bool wants_only_addresses() const { return false; }
+  // Whether it is told of the sites of SiteKind::own.
+  [[nodiscard]] virtual bool wants_own_accesses() const { return false; }
 };
 
 // The blocks to observe, in rising order; nothing means all.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "gpu/model/kernel_description.h"
 #include "gpu/model/kernel_heap.h"
 #include "gpu/model/launch_shape.h"
+#include "gpu/model/texture.h"
 
 namespace stridescope {
 
@@ -37,10 +39,18 @@ struct Allocate {
   BufferKind kind = BufferKind::plain;
   Layout layout;  // Its slice pitch times its depth is the size.
   ElementType type;
-  bool type_known = false;        // If not, the type and the row length are inferred from use.
-  uint64_t variable_address = 0;  // Of the host variable that a program has the address written into.
-  bool is_guessed = false;        // Its size is our guess, and not the user's word.
+  bool type_known = false;         // If not, the type and the row length are inferred from use.
+  uint64_t variable_address = 0;   // Of the host variable that a program has the address written into.
+  bool is_guessed = false;         // Its size is our guess, and not the user's word.
+  std::optional<Texture> texture;  // What a buffer of that kind describes.
 };
+
+inline Allocate texture_allocation(std::string name, Texture texture) {
+  return {.name = std::move(name),
+          .kind = BufferKind::texture,
+          .layout = Layout::flat({0, sizeof(TextureRecord)}),
+          .texture = std::move(texture)};
+}
 
 // Gives a module's variable a name and a shape.
 struct DescribeSymbol {
@@ -96,7 +106,8 @@ struct Launch {
   Bytes arguments;  // Laid out as KernelInfo::parameters says.
   int64_t shared_limit_bytes = device_limits::shared_bytes;
   int64_t heap_limit_bytes = kernel_heap::default_limit_bytes;
-  int64_t stack_limit_bytes = 0;  // 0 where no program stands behind the launch, to set one.
+  int64_t stack_limit_bytes = 0;     // 0 where no program stands behind the launch, to set one.
+  DeviceAddress grid_workspace = 0;  // Of a cooperative launch: where grid.sync() counts the blocks.
 };
 
 // Holds for the kernel's launches from here on.

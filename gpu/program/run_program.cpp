@@ -12,8 +12,8 @@
 #include "gpu/program/build/build.h"
 #include "gpu/program/build/prebuilt.h"
 #include "gpu/program/cudart/calls.h"
+#include "gpu/program/cudart/capturing.h"
 #include "gpu/program/cudart/device_facts.h"
-#include "gpu/program/graphs/capturing.h"
 #include "gpu/toolchain/unsupported.h"
 
 namespace stridescope {
@@ -25,9 +25,10 @@ using CallTable = std::unordered_map<std::string_view, CallEntry>;
 CallTable make_call_table() {
   CallTable table;
   for (const auto& calls :
-       {allocation_calls, blas_handle_calls, blas_product_calls, blas_sum_calls, copy_calls, crash_calls,
-        device_calls, graph_building_calls, graph_capture_calls, graph_launch_calls, host_access_calls,
-        kernel_calls, object_calls, pointer_calls, random_calls, stream_calls}) {
+       {allocation_calls,    array_calls,        array_copy_calls,  blas_handle_calls, blas_product_calls,
+        blas_sum_calls,      copy_calls,         crash_calls,       device_calls,      graph_building_calls,
+        graph_capture_calls, graph_launch_calls, host_access_calls, kernel_calls,      object_calls,
+        pointer_calls,       random_calls,       stream_calls,      tensor_map_calls,  texture_calls}) {
     for (const CallEntry& call : calls()) table.emplace(call.name, call);
   }
   return table;

@@ -36,6 +36,11 @@ constexpr auto opcode_table = std::to_array<OpcodeEntry>({
     {"frame", Role::frame, true},
     {"print", Role::print, true},
     {"mark", Role::mark, false},
+    {"pause", Role::pause, false},
+    {"resume", Role::pause, false},
+    {"applypriority", Role::hint, false},
+    {"discard", Role::hint, false},
+    {"setmaxnreg", Role::hint, false},
     {"nanosleep", Role::hint, false},
     {"prefetch", Role::hint, false},
     {"prefetchu", Role::hint, false},
@@ -67,6 +72,8 @@ constexpr auto special_table = std::to_array<std::string_view>({"%tid.x",
                                                                 "%lanemask_ge",
                                                                 "%lanemask_gt",
                                                                 "%dynamic_smem_size",
+                                                                "%envreg1",
+                                                                "%envreg2",
                                                                 "%clock",
                                                                 "%clock64",
                                                                 "%globaltimer"});
@@ -75,11 +82,10 @@ static_assert(special_table.size() == static_cast<size_t>(Special::globaltimer) 
 constexpr auto atomic_operations =
     std::to_array<std::string_view>({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
 
-// Orderings, scopes, cache hints, and our own word for the bookkeeping of malloc: none changes which bytes
-// are moved.
+// Orderings, scopes and cache hints: none changes which bytes are moved.
 constexpr auto access_qualifiers = std::to_array<std::string_view>(
-    {"weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "mmio", "cta", "cluster", "gpu", "sys",
-     "nc",   "ca",       "cg",      "cs",      "lu",      "cv",      "wb",   "wt",  "noftz",   "heap"});
+    {"weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "mmio", "cta", "cluster", "gpu",
+     "sys",  "nc",       "ca",      "cg",      "cs",      "lu",      "cv",   "wb",  "wt",      "noftz"});
 
 const OpcodeEntry* find_opcode(const Instruction& instruction) {
   const auto* found = std::ranges::find(opcode_table, instruction.opcode, &OpcodeEntry::opcode);
@@ -110,7 +116,7 @@ bool read_access_modifier(std::string_view modifier, AccessForm& form) {
     form.operation = *operation;
   } else {
     return std::ranges::count(access_qualifiers, modifier) > 0 || modifier.starts_with("L1::") ||
-           (modifier.starts_with("L2::") && modifier != "L2::cache_hint");
+           modifier.starts_with("L2::") || modifier.starts_with(site_prefix);
   }
   return true;
 }
@@ -146,7 +152,7 @@ bool is_known_exchange(const Instruction& instruction) {
   return has_any({"add", "min", "max"}) && has_any({"u32", "s32"});
 }
 
-// Only the barriers that the whole block takes part in: no thread count, no arriving without waiting.
+// Those with a thread count have been lowered to something else.
 bool is_known_barrier(const Instruction& instruction) {
   if (instruction.has("cluster") || instruction.has("arrive")) return false;
   if (instruction.has("red")) return has_result_and_values(instruction, 2);

@@ -29,6 +29,7 @@ enum class Role : uint8_t {
   frame,        // * frame result, offset in the function's stack area, index of its kind
   print,        // * print result, format, arguments
   mark,         // * mark value[, tag]: reports the thread, and goes on
+  pause,        // * pause: the thread has waited in vain for its block. resume: it has moved a barrier on.
   hint,         // It has no effect on results, and lowering drops it.
   unsupported,  // * Its first operand names what lowering could not do.
 };
@@ -52,6 +53,9 @@ void for_each_register(AnyInstruction& instruction, Visit&& visit) {
     visit_all(instruction.operands[n], false);
   if (writes) visit_all(instruction.operands[0], true);
 }
+
+// Starts the modifiers by which lowering says what an access is part of: "site::texel".
+inline constexpr std::string_view site_prefix = "site::";
 
 // The parts of an access.
 struct AccessForm {
@@ -102,6 +106,8 @@ enum class Special : uint8_t {
   lanemask_ge,
   lanemask_gt,
   dynamic_smem_size,
+  envreg1,  // The high and the low half of Launch::grid_workspace.
+  envreg2,
   clock,
   clock64,
   globaltimer,

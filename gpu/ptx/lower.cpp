@@ -5,6 +5,7 @@
 #include "gpu/model/address_map.h"
 #include "gpu/ptx/names.h"
 #include "gpu/ptx/passes/passes.h"
+#include "gpu/ptx/wide/wide.h"
 
 namespace stridescope::ptx {
 namespace {
@@ -62,14 +63,18 @@ CallPath user_lines(int position, const LoweringInputs& inputs) {
 }
 
 const Function& prepare(size_t function_number, Lowering& lowering) {
-  const auto [entry, is_new] =
-      lowering.prepared.try_emplace(function_number, lowering.inputs.module.functions[function_number]);
+  const std::vector<Function>& own = lowering.inputs.module.functions;
+  const auto [entry, is_new] = lowering.prepared.try_emplace(
+      function_number,
+      function_number < own.size() ? own[function_number] : routines()[function_number - own.size()]);
   Function& function = entry->second;
   if (is_new) {
     number_labels(function);
+    simplify_forms(function);
     move_addressed_parameters(function);
     lower_parameters(function, lowering);
     lower_calls(function, lowering);
+    lower_wide_instructions(function, lowering);
     lower_addresses(function, lowering);
   }
   return function;
@@ -104,6 +109,11 @@ Kernel lower(const LoweringInputs& inputs, const Function& kernel) {
   }
 
   lowered.dynamic_shared_offset_bytes = round_up(info.static_shared_bytes, dynamic_shared_alignment_bytes);
+  for (SharedArray& array : info.shared_arrays) {
+    if (!array.is_own) continue;
+    array.offset_bytes = lowered.dynamic_shared_offset_bytes;
+    lowered.dynamic_shared_offset_bytes += array.size_bytes;
+  }
   for (SharedArray& array : info.shared_arrays) {
     if (array.dynamic) array.offset_bytes = lowered.dynamic_shared_offset_bytes;
   }

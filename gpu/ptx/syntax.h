@@ -87,6 +87,7 @@ struct Instruction {
   std::optional<Operand> guard;  // @p or @!p
   int position = -1;             // Into Module::positions.
   int index = -1;                // Set by lowering: which site, barrier, stop, mark or function this is.
+  bool is_implied = false;       // Of a warp-level call: it is part of a wider instruction.
 
   [[nodiscard]] bool has(std::string_view modifier) const;
   // The modifiers that are types, in order: for cvt, the result's and then the source's.

@@ -77,17 +77,17 @@ Json launch_json(const Run& run, const LaunchSummary& launch) {
   const auto line_json = [](const LineCost& line) {
     return cost_json({{"file", line.where.file}, {"line", line.where.line}}, line.cost);
   };
-  return {
-      {"kernel", record.kernel->display_name},
-      {"grid", triple_json(record.shape.grid)},
-      {"block", triple_json(record.shape.block)},
-      {"shared", record.shape.shared_bytes},
-      {"ran", launch.ran},
-      {"milliseconds", to_thousandths(launch.milliseconds)},
-      {"touched", list_json(launch.touched, touched_json)},
-      {"sites", list_json(record.sites, [&](const SiteCounts& counts) { return site_json(record, counts); })},
-      {"lines", list_json(line_costs(record), line_json)},
-      {"total", cost_json(Json::object(), total_cost(record))}};
+  return {{"kernel", record.kernel->display_name},
+          {"grid", triple_json(record.shape.grid)},
+          {"block", triple_json(record.shape.block)},
+          {"shared", record.shape.shared_bytes},
+          {"ran", launch.ran},
+          {"milliseconds", to_thousandths(launch.milliseconds)},
+          {"touched", list_json(launch.touched, touched_json)},
+          {"sites", list_json(counts_by_instruction(record),
+                              [&](const SiteCounts& counts) { return site_json(record, counts); })},
+          {"lines", list_json(line_costs(record), line_json)},
+          {"total", cost_json(Json::object(), total_cost(record))}};
 }
 
 Json finding_json(const Finding& finding) {
@@ -218,6 +218,7 @@ void write_json_trace(Output& output, const Run& run, const Trace& trace) {
                 {"bytes", traced.size_bytes},
                 {"element", triple_json(traced.location.element)},
                 {"region", name_of(traced.location.region)},
+                {"moved", traced.is_moved},
                 {"fault", text_or_null(name_of(traced.access.fault))},
                 {"value", text_or_null(value_text(traced))}};
   });

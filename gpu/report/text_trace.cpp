@@ -15,6 +15,11 @@ std::string address_text(const TracedAccess& traced) {
   return fmt::format("{} {} {}", traced.target_name, offset < 0 ? '-' : '+', offset < 0 ? -offset : offset);
 }
 
+std::string element_text(const TracedAccess& traced) {
+  if (traced.target_name.empty()) return "";
+  return triple_text(traced.location.element) + (traced.is_moved ? " moved" : "");
+}
+
 }  // namespace
 
 void write_text_trace(Output& output, const Run& run, const LaunchSummary& launch, const Trace& trace,
@@ -33,7 +38,7 @@ void write_text_trace(Output& output, const Run& run, const LaunchSummary& launc
                {std::string(name_of(traced.op))},
                {std::to_string(traced.size_bytes)},
                {address_text(traced)},
-               {traced.target_name.empty() ? "" : triple_text(traced.location.element)},
+               {element_text(traced)},
                {value_text(traced)},
                {std::string(name_of(traced.access.fault)), Ink::fault}});
   }

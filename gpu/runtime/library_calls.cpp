@@ -1,4 +1,5 @@
-// The calls of cuBLAS and cuRAND that the debugger answers, and the ways in for those that it refuses.
+// The calls of cuBLAS, cuRAND and the driver that the debugger answers, and the ways in for those that it
+// refuses.
 #include <bit>
 #include <cstdint>
 
@@ -54,6 +55,7 @@ STRIDESCOPE_LIBRARY_CALL(cublasHgemmStridedBatched)
 STRIDESCOPE_LIBRARY_CALL(cublasSgemmEx)
 STRIDESCOPE_LIBRARY_CALL(cublasGemmEx)
 STRIDESCOPE_LIBRARY_CALL(cublasGemmStridedBatchedEx)
+STRIDESCOPE_LIBRARY_CALL(cuTensorMapEncodeTiled)
 STRIDESCOPE_LIBRARY_CALL(curandCreateGenerator)
 STRIDESCOPE_LIBRARY_CALL(curandDestroyGenerator)
 STRIDESCOPE_LIBRARY_CALL(curandSetStream)

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -27,7 +28,18 @@
                     forward(name, {address_of(kernel), address_of(&grid), address_of(&block), \
                                    address_of(arguments), shared_bytes, address_of(stream)}))
 
+// For a call with more words than fit in a message, which has their address instead.
+#define STRIDESCOPE_NINE_WORDS(call, suffix)                                                             \
+  STRIDESCOPE_TWICE(call, #call, suffix,                                                                 \
+                    (uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, uint64_t g, \
+                     uint64_t h, uint64_t i),                                                            \
+                    forward_many(name, {a, b, c, d, e, f, g, h, i}))
+
 namespace stridescope::runtime {
+
+struct ChannelFormat {
+  int x, y, z, w, kind;
+};
 
 struct Dimensions {
   unsigned x, y, z;
@@ -81,6 +93,19 @@ int run_graph(const char* name, void* graph, void* stream) {
     error = forward(protocol::resume_graph_call, {address_of(&call)});
   }
   return error;
+}
+
+int forward_many(const char* name, const protocol::LibraryArguments& words) {
+  return forward(name, {address_of(&words)});
+}
+
+// The stand-in has only one of the driver's functions.
+int find_driver_function(const char* symbol, void** function, int* status) {
+  if (std::string_view(symbol) != "cuTensorMapEncodeTiled")
+    return forward(protocol::named_call, {address_of(symbol)});
+  *function = dlsym(RTLD_DEFAULT, symbol);
+  if (status != nullptr) *status = 0;
+  return 0;
 }
 
 const char* error_text(const char* function, int error) {
@@ -144,6 +169,31 @@ STRIDESCOPE_LAUNCH(cudaLaunchCooperativeKernel, "cudaLaunchCooperativeKernel")
 
 STRIDESCOPE_EXPORT int cudaMalloc3D(PitchedPointer* result, Extent extent) {
   return forward(__func__, {address_of(result), extent.width, extent.height, extent.depth});
+}
+
+STRIDESCOPE_EXPORT ChannelFormat cudaCreateChannelDesc(int x, int y, int z, int w, int kind) {
+  return {x, y, z, w, kind};
+}
+
+STRIDESCOPE_EXPORT int cudaMalloc3DArray(void* result, const ChannelFormat* format, Extent extent,
+                                         unsigned flags) {
+  return forward(__func__,
+                 {address_of(result), address_of(format), extent.width, extent.height, extent.depth, flags});
+}
+
+STRIDESCOPE_NINE_WORDS(cudaMemcpy2DArrayToArray, _ptds)
+STRIDESCOPE_NINE_WORDS(cudaMemcpy2DToArrayAsync, _ptsz)
+STRIDESCOPE_NINE_WORDS(cudaMemcpy2DFromArrayAsync, _ptsz)
+
+STRIDESCOPE_EXPORT int cudaGetDriverEntryPoint(const char* symbol, void** function, uint64_t /*flags*/,
+                                               int* status) {
+  return find_driver_function(symbol, function, status);
+}
+
+STRIDESCOPE_EXPORT int cudaGetDriverEntryPointByVersion(const char* symbol, void** function,
+                                                        unsigned /*version*/, uint64_t /*flags*/,
+                                                        int* status) {
+  return find_driver_function(symbol, function, status);
 }
 
 STRIDESCOPE_TWICE(cudaMemset3D, "cudaMemset3D", _ptds, (PitchedPointer target, unsigned value, Extent extent),

@@ -59,6 +59,7 @@ struct ArgumentConverter {
   size_t launch;
   size_t position;  // From 1.
   Resolver& resolver;
+  const BindTexture& bind_texture;
   std::vector<std::string>& remarks;
 
   [[noreturn]] void refuse(const ArgumentSpec& argument, const CppField& field,
@@ -80,6 +81,9 @@ struct ArgumentConverter {
       const std::vector<int64_t> words{evaluate(argument).bits, layout.pitch_bytes(), layout.row_bytes(),
                                        layout.extent.y};
       std::memcpy(bytes.data(), words.data(), words.size() * sizeof(int64_t));
+    } else if (buffer != nullptr && bind_texture && type.kind == CppKind::number &&
+               type.scalar == ScalarKind::unsigned_integer && type.size_bytes == sizeof(DeviceAddress)) {
+      store_integer(static_cast<int64_t>(bind_texture(*buffer)), field, bytes);
     } else if (compound) {
       if (members_of(field).size() != 1 && type.name != "dim3")
         refuse(argument, field, fmt::format("takes a list of {}", members_in_words(field)));
@@ -155,7 +159,7 @@ struct ArgumentConverter {
 
 std::vector<Bytes> convert_arguments(const Scenario& scenario, size_t launch,
                                      const std::vector<CppField>& parameters, Resolver& resolver,
-                                     std::vector<std::string>& remarks) {
+                                     const BindTexture& bind_texture, std::vector<std::string>& remarks) {
   const LaunchSpec& spec = scenario.launches[launch];
   if (spec.args.size() != parameters.size()) {
     throw UserError(
@@ -166,8 +170,8 @@ std::vector<Bytes> convert_arguments(const Scenario& scenario, size_t launch,
   std::vector<Bytes> arguments;
   for (size_t index = 0; index < parameters.size(); ++index) {
     Bytes& bytes = arguments.emplace_back(static_cast<size_t>(parameters[index].type->size_bytes));
-    ArgumentConverter{scenario, launch, index + 1, resolver, remarks}.convert(spec.args[index],
-                                                                              parameters[index], bytes);
+    ArgumentConverter{scenario, launch, index + 1, resolver, bind_texture, remarks}.convert(
+        spec.args[index], parameters[index], bytes);
   }
   return arguments;
 }

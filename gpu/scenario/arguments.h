@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,13 @@
 
 namespace stridescope {
 
+// Gives the handle of the buffer's texture. Null where the kernel uses none.
+using BindTexture = std::function<DeviceAddress(const BufferSpec&)>;
+
 // The bytes of each argument. Throws UserError for a wrong count, and for a conversion that would change a
 // value or mix up numbers and addresses. What is merely suspicious is added to `remarks`.
 std::vector<Bytes> convert_arguments(const Scenario& scenario, size_t launch,
                                      const std::vector<CppField>& parameters, Resolver& resolver,
-                                     std::vector<std::string>& remarks);
+                                     const BindTexture& bind_texture, std::vector<std::string>& remarks);
 
 }  // namespace stridescope

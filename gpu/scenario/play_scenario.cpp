@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <stdexcept>
@@ -10,6 +11,7 @@
 #include "gpu/base/text.h"
 #include "gpu/scenario/arguments.h"
 #include "gpu/scenario/scenario_code.h"
+#include "gpu/scenario/texture_of.h"
 #include "gpu/source/mend/text_kind.h"
 #include "gpu/toolchain/kernel_parameters.h"
 #include "gpu/toolchain/unrun_code.h"
@@ -214,12 +216,28 @@ class ScenarioRun {
     return step_at(std::move(described), spec.line);
   }
 
+  BindTexture texture_binder(const KernelInfo& kernel) {
+    const auto has = [&](SiteKind kind) { return std::ranges::count(kernel.sites, kind, &Site::kind) > 0; };
+    // A kernel that cannot run has no sites, and will say why.
+    if (!has(SiteKind::texel) && !has(SiteKind::surface) && kernel.unsupported.empty()) return nullptr;
+    return [this, is_surface = !has(SiteKind::texel)](const BufferSpec& buffer) {
+      const auto [entry, is_new] = textures_.try_emplace(buffer.name);
+      if (!is_new) return entry->second;
+      Texture texture = texture_of(
+          scenario_, buffer, addresses_[static_cast<size_t>(&buffer - scenario_.buffers.data())], resolver_);
+      texture.is_surface = is_surface;
+      return entry->second =
+                 apply(texture_allocation("of " + buffer.name, std::move(texture)), buffer.line).address;
+    };
+  }
+
   Step launch_step(size_t index) {
     const LaunchSpec& spec = scenario_.launches[index];
     const Answer& kernel = *code_.kernels[index];
-    const std::vector<Bytes> arguments =
-        convert_arguments(scenario_, index, kernel.parameters, resolver_, played_.remarks);
     const std::shared_ptr<const KernelInfo> info = sink_.engine().kernel(module_, kernel.entry);
+    const std::vector<Bytes> arguments =
+        convert_arguments(scenario_, index, kernel.parameters, resolver_,
+                          info ? texture_binder(*info) : nullptr, played_.remarks);
     if (!info || info->parameters.size() != arguments.size())
       throw UserError(
           scenario_line(scenario_, spec.line),
@@ -299,6 +317,7 @@ class ScenarioRun {
   ScenarioCode code_;
   ModuleId module_ = 0;
   std::vector<DeviceAddress> addresses_;  // By buffer.
+  std::map<std::string, DeviceAddress> textures_;
   std::vector<Step> steps_;
   std::map<std::string, DescribeKernel> descriptions_;
   bool abandoned_ = false;

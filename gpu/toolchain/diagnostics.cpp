@@ -176,6 +176,23 @@ std::vector<Finding> compile_errors(std::string_view output, std::span<const Sou
   return findings;
 }
 
+std::string missing_header(std::string_view output) {
+  for (const Diagnostic& diagnostic : parse_diagnostics(output)) {
+    if (const size_t end = diagnostic.message.find(": No such file or directory"); end != std::string::npos)
+      return diagnostic.message.substr(0, end);
+  }
+  return "";
+}
+
+bool clashes_with_toolkit(std::string_view output) {
+  return std::ranges::any_of(parse_diagnostics(output), [](const Diagnostic& diagnostic) {
+    const std::string& message = diagnostic.message;
+    return contains(message, "function") &&
+           (contains(message, "has already been defined") || contains(message, "more than one instance") ||
+            contains(message, "cannot overload"));
+  });
+}
+
 int later_architecture(std::string_view output, int tried) {
   struct Need {
     int architecture;

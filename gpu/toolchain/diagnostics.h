@@ -18,5 +18,9 @@ std::vector<Finding> compile_errors(std::string_view output, std::span<const Sou
 // Where the output says that the code needs a later GPU than compute_`tried`: the next to try, such as 80.
 // Otherwise 0.
 int later_architecture(std::string_view output, int tried);
+// The first that could not be opened; empty if all could.
+std::string missing_header(std::string_view output);
+// Whether the code defines a function that is there already, as CUDA's own are on later GPUs.
+bool clashes_with_toolkit(std::string_view output);
 
 }  // namespace stridescope

@@ -104,6 +104,7 @@ class KernelBuild {
       std::tie(wanted, as_written) = compile_with_probes();
       result_.remarks = code_.copy().remarks;
     }
+    if (!wanted.ptx) do_without_missing_headers(wanted, as_written);
     if (control_.should_stop()) return {};
     result_.sources.front() = code_.source();
     if (wanted.ptx && as_written.ptx) {
@@ -138,6 +139,21 @@ class KernelBuild {
       beside = std::async(std::launch::async, [&] { return compile(probed, false); });
     const CompilerOutput as_written = compile(probed, true);
     return {beside.valid() ? beside.get() : as_written, as_written};
+  }
+
+  // If the kernels need them after all, the first errors stand.
+  void do_without_missing_headers(CompilerOutput& wanted, CompilerOutput& as_written) {
+    const SourceToCompile whole = code_;
+    std::pair outputs(wanted, as_written);
+    while (!outputs.first.ptx && !missing_header(outputs.first.errors).empty() &&
+           code_.do_without(missing_header(outputs.first.errors)))
+      outputs = compile_with_probes();
+    if (outputs.first.ptx && outputs.second.ptx) {
+      std::tie(wanted, as_written) = outputs;
+      result_.remarks = code_.copy().remarks;
+    } else {
+      code_ = whole;
+    }
   }
 
   void explain_failure(const std::string& log) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 
 #include "gpu/base/text.h"
@@ -10,19 +11,32 @@
 namespace stridescope {
 namespace {
 
-// The highest in "arch=compute_80,code=sm_86"; 0 for "native".
-int architecture_in(std::string_view value) {
-  int highest = 0;
-  for (const std::string_view piece : split(value, '_'))
-    highest = std::max(highest, std::atoi(std::string(piece.substr(0, 3)).c_str()));
-  return highest;
+// Of several, the device takes the latest that is not later than itself, or else the earliest.
+void take_architectures(CompilerSettings& settings, std::string_view value) {
+  const auto distance = [](int architecture) {
+    return std::pair(architecture > device_limits::architecture,
+                     std::abs(architecture - device_limits::architecture));
+  };
+  for (const std::string_view piece : split(value, '_')) {
+    int number = 0;
+    const char* end = std::from_chars(piece.data(), std::to_address(piece.end()), number).ptr;
+    if (number <= 0) continue;
+    number = std::max(number, oldest_architecture);
+    const std::string suffix =
+        end != std::to_address(piece.end()) && (*end == 'a' || *end == 'f') ? std::string(1, *end) : "";
+    if (settings.names_architecture && (distance(number) > distance(settings.architecture) ||
+                                        (number == settings.architecture && suffix.empty())))
+      continue;
+    settings.architecture = number;
+    settings.architecture_suffix = suffix;
+    settings.names_architecture = true;
+  }
 }
 
 // Takes over the flags that must not reach nvcc as they are. Returns whether the flag is one of them.
 bool take_flag(CompilerSettings& settings, std::string_view name, const std::string& value) {
   if (is_one_of(name, "-arch --gpu-architecture -code --gpu-code -gencode --generate-code")) {
-    settings.architecture = std::max(settings.architecture, architecture_in(value));
-    settings.names_architecture |= architecture_in(value) > 0;
+    take_architectures(settings, value);
   } else if (is_one_of(name, "-rdc --relocatable-device-code")) {
     settings.relocatable = value == "true";
   } else if (is_one_of(name, "-l --library")) {
@@ -69,6 +83,10 @@ void sort_out_flags(CompilerSettings& settings, const std::vector<std::string>& 
   }
 }
 
+std::string virtual_architecture(const CompilerSettings& settings) {
+  return fmt::format("compute_{}{}", settings.architecture, settings.architecture_suffix);
+}
+
 std::vector<std::string> code_options(const CompilerSettings& settings) {
   std::vector<std::string> options{settings.as_written ? "-G" : "-lineinfo"};
   if (settings.relocatable) options.emplace_back("-rdc=true");
@@ -88,7 +106,7 @@ Command Nvcc::command(const CompilerSettings& settings, std::string_view job,
   arguments.insert(arguments.begin(),
                    {toolkit.nvcc, "-Xcompiler",
                     fmt::format("'@{}'", folder.write(fmt::format("{}.options", job), options)),
-                    fmt::format("-gencode=arch=compute_{0},code=compute_{0}", settings.architecture)});
+                    fmt::format("-gencode=arch={0},code={0}", virtual_architecture(settings))});
   arguments.insert(arguments.end(), settings.nvcc_flags.begin(), settings.nvcc_flags.end());
   const Command unconfined{.arguments = std::move(arguments),
                            .environment = {"LC_ALL=C", "TMPDIR=" + folder.path()},
@@ -99,7 +117,8 @@ Command Nvcc::command(const CompilerSettings& settings, std::string_view job,
 
 bool does_anything(const ptx::Function& function) {
   return std::ranges::any_of(function.body, [](const ptx::Instruction& instruction) {
-    return is_one_of(instruction.opcode, "ld ldu st atom red cp call trap tex suld sust") &&
+    return is_one_of(instruction.opcode,
+                     "ld ldu st atom red cp call trap tex tld4 suld sust wmma stmatrix") &&
            !instruction.has("param");
   });
 }

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gpu/base/files.h"
@@ -19,6 +20,8 @@ inline constexpr int64_t compiled_limit_bytes = int64_t{1} << 30;
 
 // Adds flags to the settings. Those that we set ourselves become the architecture, the libraries and so on.
 void sort_out_flags(CompilerSettings& settings, const std::vector<std::string>& given);
+// "compute_90a"
+std::string virtual_architecture(const CompilerSettings& settings);
 // Those that nvcc and NVRTC share.
 std::vector<std::string> code_options(const CompilerSettings& settings);
 
@@ -37,16 +40,22 @@ struct Nvcc {
                                 const std::vector<std::string>& host_options) const;
 };
 
-// Calls compile() again with a later architecture in `settings`, while the `errors` of its result ask for
-// one.
+// Calls compile() again with another architecture in `settings`, while the `errors` of its result ask for
+// one. Older code may define what newer GPUs have built in, so one try is at the oldest.
 template <class Compile>
-auto raising_architecture(CompilerSettings& settings, const Compile& compile) {
-  for (;;) {
-    auto attempt = compile();
-    const int later = later_architecture(attempt.errors, settings.architecture);
-    if (later == 0) return attempt;
-    settings.architecture = later;
+auto fitting_architecture(CompilerSettings& settings, const Compile& compile) {
+  auto attempt = compile();
+  if (!settings.names_architecture && settings.architecture > oldest_architecture &&
+      clashes_with_toolkit(attempt.errors)) {
+    const int first = std::exchange(settings.architecture, oldest_architecture);
+    if (auto older = compile(); older.errors.empty()) return older;
+    settings.architecture = first;
   }
+  while (const int later = later_architecture(attempt.errors, settings.architecture)) {
+    settings.architecture = later;
+    attempt = compile();
+  }
+  return attempt;
 }
 
 // False where the optimiser has left a function nothing to check.

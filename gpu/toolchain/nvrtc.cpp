@@ -45,8 +45,8 @@ std::optional<std::string> compile_with_nvrtc(const Toolkit& toolkit, const std:
                                               const CompilerSettings& settings, const RunControl& control) {
   // Without -default-device, which would let kernels call host functions and read host variables.
   std::vector<std::string> arguments = code_options(settings);
-  arguments.insert(arguments.begin(), {fmt::format("{}main.cu", generated_folder),
-                                       fmt::format("-arch=compute_{}", settings.architecture)});
+  arguments.insert(arguments.begin(),
+                   {fmt::format("{}main.cu", generated_folder), "-arch=" + virtual_architecture(settings)});
   for (const std::string& folder : settings.include_dirs) arguments.push_back("-I" + absolute_path(folder));
   for (const std::string& folder : toolkit.include_dirs) arguments.push_back("-I" + folder);
   return ask_helper(toolkit, std::move(arguments), text, control);

@@ -51,7 +51,7 @@ CompilerOutput compile_to_ptx(const Toolkit& toolkit, const std::string& text, C
   const bool may_use_nvrtc = settings.nvcc_flags.empty() && !settings.sandbox;
   sort_out_flags(settings, std::exchange(settings.nvcc_flags, {}));
   const std::string whole = definitions_of(settings) + text;
-  return raising_architecture(settings, [&] {
+  return fitting_architecture(settings, [&] {
     CompilerOutput output;
     if (may_use_nvrtc) output.ptx = compile_with_nvrtc(toolkit, whole, settings, control);
     return output.ptx || control.should_stop()

@@ -16,7 +16,7 @@ struct CompilerOutput {
   std::string errors;
 };
 
-// For compute_75, or a later architecture where the code needs one. Safe to call from several threads. A
+// For the settings' architecture, or another where the code needs one. Safe to call from several threads. A
 // sandboxed compiler sees `readable` and none of the user's other files.
 CompilerOutput compile_to_ptx(const Toolkit& toolkit, const std::string& text, CompilerSettings settings,
                               const RunControl& control, const std::vector<std::string>& readable = {});

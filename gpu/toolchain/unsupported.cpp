@@ -16,10 +16,7 @@ struct RuntimeFeature {
 };
 
 constexpr auto runtime_features =
-    std::to_array<RuntimeFeature>({{"Texture", "textures"},
-                                   {"Surface", "surfaces"},
-                                   {"ChannelDesc", "textures and CUDA arrays"},
-                                   {"Array", "textures and CUDA arrays"},
+    std::to_array<RuntimeFeature>({{"Mipmapped", "mipmapped arrays"},
                                    {"Graphics", "calls that share memory with graphics"},
                                    {"Graph", "this and some other calls for graphs"},
 
@@ -96,8 +93,9 @@ std::optional<Finding> unsupported_behind(std::string_view error) {
     return Finding{.code = Code::unsupported, .message = "launches from device code are not supported"};
   if (contains(error, "texture is not a template") || contains(error, "surface is not a template")) {
     return Finding{.code = Code::unsupported,
-                   .message = "textures and surfaces are not supported",
-                   .explanation = "CUDA 12 has also dropped this way to declare them"};
+                   .message = "texture and surface references are not supported",
+                   .explanation = "CUDA 12 has dropped this way to declare them",
+                   .hint = "use a cudaTextureObject_t or a cudaSurfaceObject_t"};
   }
   return std::nullopt;
 }

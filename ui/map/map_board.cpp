@@ -189,6 +189,11 @@ void MapBoard::mark_thread(Canvas& canvas, const Probe& probe, Colour colour) {
   for (const TracedAccess& traced : accesses.first(std::min(accesses.size(), most_marks))) {
     mark(canvas, traced.access.target, traced.access.offset_bytes, colour, 1.5F);
   }
+  // Last, since a thread often reads the same texel in its own right too.
+  for (const TracedAccess& traced : accesses.first(std::min(accesses.size(), most_marks))) {
+    if (traced.is_moved)
+      mark(canvas, traced.access.target, traced.access.offset_bytes, canvas.theme().note, 3);
+  }
 }
 
 // What a thread reads leads to what it writes next.

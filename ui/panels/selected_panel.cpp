@@ -106,6 +106,7 @@ void SelectedPanel::draw_piece(const Probe& probe) {
   }
   if (fault != Fault::none && fault != Fault::padding && fault != Fault::out_of_bounds)
     place += fmt::format(", {} {}", name_of(probe.access->op), fault_phrase(fault));
+  if (probe.access && probe.access->is_moved) place += ", in place of a texel outside";
   paragraph(gui_, Font::small, fault != Fault::none || probe.detail.cell.faulty() ? theme.fault : theme.dim,
             place);
   add_space(gui_, 0);
@@ -196,7 +197,8 @@ void SelectedPanel::draw_trace(const Probe& probe) {
     const TracedAccess& traced = accesses[index];
     const Pick pick{piece_of(*state_.inspection().run(), traced), probe.thread};
     if (draw_entry(fmt::format("Access {}", index),
-                   fmt::format("line {}, {}", innermost(traced.path).line, name_of(traced.op)),
+                   fmt::format("line {}, {}{}", innermost(traced.path).line, name_of(traced.op),
+                               traced.is_moved ? ", moved" : ""),
                    offset_text(traced.target_name, traced.access.offset_bytes),
                    traced.access.fault != Fault::none, "Selects this access")) {
       state_.inspection().select(pick);

@@ -391,6 +391,7 @@ void Inspection::show_host(bool shown) {
 void Inspection::add_shared_subjects(const LaunchSummary& launch) {
   const auto count = static_cast<int32_t>(launch.record.kernel->shared_arrays.size());
   for (int32_t array = 0; array < count && subjects_.size() < most_maps_in_view; ++array) {
+    if (launch.record.kernel->shared_arrays[static_cast<size_t>(array)].is_own) continue;
     // The last run's array holds the place, so that the maps do not jump about with each run.
     const auto map = shared_queries_[array].latest(
         *asker_, moment_, shared_block_,

@@ -80,6 +80,9 @@ void check_access_cost(LaunchContext& launch) {
     for (const SiteCounts& counts : launch.record.sites) {
       if (counts_for(counts, walk, requests)) cost.add(counts);
     }
+    // A surface's tiles, and the lanes of a fragment, are laid out by hardware.
+    const SiteKind kind = launch.site(walk.sites.front()).kind;
+    if (walk.target.is_buffer() && (kind == SiteKind::surface || kind == SiteKind::fragment)) continue;
     if (is_costed(walk.target.space) && cost.is_worth_a_note() && !launch.mistake_in(walk.target))
       note_cost(launch, walk, cost, requests);
   }

@@ -35,6 +35,11 @@ Diagnosis diagnose_bounds(LaunchContext& launch, const FaultRecord& fault, const
                 fmt::format("the function's local variables take {} in all, and the index leads out of them",
                             counted(array.size_bytes, "byte"))};
   }
+  if (launch.site(fault.site).kind == SiteKind::bulk_copy)
+    return {.explanation = fmt::format("a bulk copy moves as much as its size, or its tensor map's sizes, "
+                                       "strides and box, say; {} has {}",
+                                       array.name, counted(array.size_bytes, "byte")),
+            .hint = "make those agree with the memory on both sides"};
   if (launch.is_library_call())
     return diagnose_library_call(launch.view_behind(fault.site, fault.target), array);
   const std::vector<Walk>& walks = launch.surveyor.survey();
@@ -69,6 +74,11 @@ Diagnosis diagnose_alignment(LaunchContext& launch, const FaultRecord& fault, co
   if (walk == nullptr) return {.explanation = rule};
   for (const Dimension& dimension : walk->dimensions) {
     if (dimension.stride_bytes % size_bytes == 0) continue;
+    if (launch.site(fault.site).kind == SiteKind::surface) {
+      return with_misfit({Cause::size_in_elements, "a surface takes x in bytes, but it is given in texels",
+                          "multiply x by the size of a texel"},
+                         dimension.stride_bytes, dimension.stride_bytes * size_bytes);
+    }
     if (dimension.stride_bytes == 1) {
       return {Cause::size_in_elements, rule + ", but the index moves it by 1 byte: it is added to a char*",
               "cast first and index afterwards"};
@@ -184,8 +194,22 @@ StepStatus hardware_status(const Engine& engine, const LaunchRecord& record) {
   };
   if (std::ranges::any_of(record.stops, &StopRecord::is_assert)) return StepStatus::assert_failed;
   if (!record.stops.empty()) return StepStatus::trapped;
-  if (std::ranges::any_of(record.faults, is_illegal)) return StepStatus::illegal_address;
-  if (std::ranges::count(record.faults, Fault::misaligned, &FaultRecord::fault) > 0)
+  const auto has_passed = [&](auto&& test) {
+    return std::ranges::any_of(record.marks, [&](const MarkRecord& passed) {
+      return test(record.kernel->marks[static_cast<size_t>(passed.mark)]);
+    });
+  };
+  if (std::ranges::any_of(record.faults, is_illegal) ||
+      has_passed([](const Mark& mark) { return mark.kind == MarkKind::leaves_texture && mark.tag != 0; }))
+    return StepStatus::illegal_address;
+  // What wmma makes of a fragment depends on the instructions that it is compiled to.
+  const auto is_misaligned = [](const Mark& mark) {
+    const auto rule = static_cast<AlignmentRule>(mark.tag);
+    return mark.kind == MarkKind::misaligned && rule != AlignmentRule::fragment_start &&
+           rule != AlignmentRule::fragment_step;
+  };
+  if (std::ranges::count(record.faults, Fault::misaligned, &FaultRecord::fault) > 0 ||
+      has_passed(is_misaligned))
     return StepStatus::misaligned_address;
   return StepStatus::done;
 }

@@ -14,6 +14,7 @@ struct CopyPart;
 StepStatus check_copy(const StepContext& step, const Copy& copy);
 StepStatus check_fill(const StepContext& step, const Fill& fill);
 StepStatus check_free(const StepContext& step, const Free& free);
+StepStatus check_texture(const StepContext& step, const std::string& name, const Texture& texture);
 StepStatus check_launch_limits(const StepContext& step, const Launch& launch, const KernelInfo& kernel);
 StepStatus check_supported(const StepContext& step, const KernelInfo& kernel);
 
@@ -22,8 +23,11 @@ void check_constants(const StepContext& step, const LoadModule& module, BufferId
 
 // After a launch, in this order, since each traces its findings back to those before.
 void check_unset_variables(LaunchContext& launch);
+void check_whole_warps(LaunchContext& launch);
 // `reruns` is false for a launch that repeats an earlier one.
 void check_warp_masks(LaunchContext& launch, OrderingCheck& ordering, bool reruns);
+void check_wide_alignment(LaunchContext& launch);
+void check_texture_use(LaunchContext& launch);
 void check_addresses(LaunchContext& launch);
 void check_local_arrays(LaunchContext& launch);
 void report_local_rows(LaunchContext& launch);
@@ -38,6 +42,7 @@ void check_row_ends(LaunchContext& launch);
 void check_shared_parts(LaunchContext& launch);
 void check_pool_parts(LaunchContext& launch);
 void take_ordering_findings(LaunchContext& launch, Judgement judgement);
+void check_endless_waits(LaunchContext& launch);
 void check_launch_end(LaunchContext& launch);
 void check_unwritten_reads(LaunchContext& launch);
 void check_wild_pointers(LaunchContext& launch);

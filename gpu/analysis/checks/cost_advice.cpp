@@ -182,7 +182,10 @@ Diagnosis advise_on_banks(LaunchContext& launch, const std::vector<ReplayedReque
   for (const ReplayedRequest& request : requests) {
     if (request.target != walk.target) continue;
     replay.requests.push_back(request);
-    replay.widest_bytes = std::max<int64_t>(replay.widest_bytes, launch.site(request.site).size_bytes);
+    const Site& site = launch.site(request.site);
+    replay.widest_bytes = std::max<int64_t>(
+        replay.widest_bytes,
+        site.kind == SiteKind::fragment ? alignment_bytes(AlignmentRule::matrix_row) : site.size_bytes);
     const RequestCost cost = cost_placed(launch, request, std::identity());
     if (std::ranges::binary_search(walk.sites, request.site))
       ways = std::max(ways, cost.transactions / std::max(cost.ideal, 1));

@@ -40,6 +40,8 @@ std::optional<size_t> short_axis(const LaunchContext& launch, const std::vector<
     const ArrayAxis& axis = axes[n];
     if (!axis.walked || axis.walked->is_loop() || !axis.walked->uses_every_thread() || axis.walked->backwards)
       continue;
+    // One block that is placed by hand, past the start, works on a window.
+    if (axis.start > 0 && launch.record.kernel->reads_block_index == std::array<bool, 3>{}) continue;
     const int64_t missed = axis.margin() - axis.start;
     if (axis.start >= 0 && missed > 0 && missed < axis.walked->block_span &&
         !was_told_to_stop(launch, axes, axis))

@@ -14,6 +14,10 @@ Finding fault_finding(const LaunchContext& launch, const FaultRecord& fault, Cod
   const ThreadPlace place = launch.record.shape.place_of(fault.first_thread);
   Finding finding = launch.kernel_finding(code, site.path);
   concern(finding, array);
+  const auto& textures = launch.step.run_state.misstated_textures;
+  if (const auto misstated = textures.find(array.id);
+      site.kind == SiteKind::texel && misstated != textures.end())
+    finding.follows = misstated->second;
   finding.count = fault.count;
   finding.first_thread = place;
   finding.first = thread_text(launch.record.shape, place);
@@ -36,7 +40,8 @@ FindingId raise_fault(const LaunchContext& launch, const FaultRecord& fault, Fin
 std::vector<FaultRecord> faults_in_order(const LaunchRecord& record, std::initializer_list<Fault> kinds) {
   std::vector<FaultRecord> faults;
   for (const FaultRecord& fault : record.faults) {
-    if (std::ranges::count(kinds, fault.fault) > 0) faults.push_back(fault);
+    if (record.kernel->site(fault.site).kind != SiteKind::own && std::ranges::count(kinds, fault.fault) > 0)
+      faults.push_back(fault);
   }
   std::ranges::stable_sort(faults, {}, &FaultRecord::first_thread);
   return faults;

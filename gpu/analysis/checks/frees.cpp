@@ -18,7 +18,8 @@ bool is_allocated(const Buffer& buffer) {
 
 StepStatus check_free(const StepContext& step, const Free& free) {
   const Buffer* buffer = step.buffer_at(free.address);
-  if (buffer != nullptr && !buffer->freed && buffer->address == free.address && is_allocated(*buffer))
+  if (buffer != nullptr && !buffer->freed && buffer->address == free.address &&
+      (is_allocated(*buffer) || buffer->kind == BufferKind::texture))
     return StepStatus::done;
 
   Finding finding = finding_at(Code::invalid_free, step.path);

@@ -35,7 +35,7 @@ class BlockWatch final : public Observer {
     for_each_lane(place.lanes, [&](int lane) {
       const Access& access = accesses[static_cast<size_t>(lane)];
       if (access.target != Target{Space::global, heap_} || !is_carried_out(access.fault)) return;
-      if (kernel_.site(access.site).keeps_heap) {
+      if (kernel_.site(access.site).kind == SiteKind::heap) {
         note_entry(access);
       } else {
         check(access);
@@ -134,7 +134,7 @@ void check_heap(LaunchContext& launch) {
   }
   const auto ran = [&](bool keeps_heap) {
     return std::ranges::any_of(record.sites, [&](const SiteCounts& counts) {
-      return launch.site(counts.site).keeps_heap == keeps_heap;
+      return (launch.site(counts.site).kind == SiteKind::heap) == keeps_heap;
     });
   };
   for (const BufferUse& use : record.buffers) {

@@ -68,6 +68,23 @@ StepStatus check_supported(const StepContext& step, const KernelInfo& kernel) {
   return kernel.unsupported.empty() ? StepStatus::done : StepStatus::abandoned;
 }
 
+void check_endless_waits(LaunchContext& launch) {
+  const std::vector<MarkRecord> waits = launch.marks_of(MarkKind::waits_for_good);
+  if (waits.empty()) return;
+  Finding finding = launch.mark_finding(Code::barrier_divergence, waits.front());
+  for (const MarkRecord& other : waits)
+    relate(finding, launch.mark(other.mark).path, "other threads wait here");
+  finding.message = "threads wait at this barrier for good, so the kernel never ends";
+  finding.explanation =
+      "no thread of the block will arrive any more: the barrier expects more arrivals or bytes than come, or "
+      "the wait is for another phase";
+  finding.hint =
+      "make its count that of the threads that arrive, and the expected bytes those that are copied; flip "
+      "the parity after each phase";
+  if (!launch.mistakes.empty()) finding.follows = launch.mistakes.front().id;
+  launch.note_mistake_in_all(launch.step.raise(std::move(finding)));
+}
+
 void check_launch_end(LaunchContext& launch) {
   const LaunchRecord& record = launch.record;
   if (record.end == LaunchEnd::finished) return;
@@ -108,6 +125,8 @@ void check_asserts(LaunchContext& launch) {
     finding.first_thread = record.shape.place_of(stop.first_thread);
     finding.first = thread_text(record.shape, *finding.first_thread);
     finding.explanation = "on a GPU this ends the kernel, and every later call fails";
+    if (!stop.is_assert && record.kernel->waits_for_grid && launch.launch.grid_workspace == 0)
+      finding.hint = "grid.sync() traps unless the kernel is launched with cudaLaunchCooperativeKernel";
     launch.note_mistake_in_all(launch.step.raise(std::move(finding)));
   }
 }

@@ -72,6 +72,12 @@ void take_ordering_findings(LaunchContext& launch, Judgement judgement) {
       continue;
     }
     if (target && target->is_buffer()) concern(finding, launch.step.engine.memory()[target->index]);
+    if (finding.code == Code::async_race) {
+      const SourceLine where = finding.where;
+      if (target) finding.follows = mistake_behind(launch, *target, finding);
+      launch.mistakes.push_back({launch.step.raise(std::move(finding)), target, where});
+      continue;
+    }
     if (target && launch.step.run_state.log.is_new(finding)) {
       finding.follows = mistake_behind(launch, *target, finding);
       if (target->is_buffer() && !finding.follows && finding.cause != Cause::missing_fence)

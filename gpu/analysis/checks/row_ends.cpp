@@ -205,8 +205,9 @@ std::set<SourceLine> unseen_tile_lines(LaunchContext& launch, const std::vector<
   std::set<SourceLine> lines;
   for (const SiteCounts& counts : launch.record.sites) {
     const SourceLine where = innermost(launch.site(counts.site).path);
-    const ArrayText* text =
-        counts.space == Space::shared ? launch.step.run_state.array_text(where.file) : nullptr;
+    const ArrayText* text = counts.space == Space::shared && launch.site(counts.site).is_indexed()
+                                ? launch.step.run_state.array_text(where.file)
+                                : nullptr;
     if (text != nullptr &&
         std::ranges::any_of(launch.record.kernel->shared_arrays, [&](const SharedArray& array) {
           return text->indexes_by_rows(array.name, where.line);

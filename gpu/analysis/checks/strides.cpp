@@ -99,7 +99,8 @@ std::set<SourceLine> unseen_lines(const LaunchContext& launch, const std::vector
   std::set<SourceLine> lines;
   for (const SiteCounts& counts : launch.record.sites) {
     const CallPath& path = launch.site(counts.site).path;
-    if (counts.space == Space::global && counts.accesses > 1 && !path.empty() && !seen.contains(counts.site))
+    if (counts.space == Space::global && counts.accesses > 1 && !path.empty() &&
+        !seen.contains(counts.site) && launch.site(counts.site).is_indexed())
       lines.insert(innermost(path));
   }
   return lines;

@@ -77,7 +77,7 @@ void check_unwritten_reads(LaunchContext& launch) {
     const Buffer array = launch.array_of(fault.target, launch.site(fault.site));
     Finding finding = fault_finding(launch, fault, Code::uninitialized_read, array);
     if (run_state.log.is_new(finding)) {
-      finding.follows = launch.mistake_in(fault.target);
+      if (!finding.follows) finding.follows = launch.mistake_in(fault.target);
       if (fault.target.is_buffer()) {
         launch.step.raise_shortfall(array.id);
         if (!finding.follows) finding.follows = run_state.earlier_mistake_in(array.id);

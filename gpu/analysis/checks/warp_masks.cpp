@@ -25,6 +25,15 @@ void raise_once(LaunchContext& launch, std::set<SourceLine>& blamed, Finding fin
   if (misleads) launch.note_mistake_in_all(id);
 }
 
+void blame_partial_warp(Finding& finding, int missing_lanes) {
+  finding.message = fmt::format("this takes a whole warp, and {} never {} here",
+                                counted(missing_lanes, "lane"), agreeing(missing_lanes, "comes", "come"));
+  finding.explanation =
+      "all 32 lanes share the work of a matrix instruction, and a warp comes to a named barrier as one";
+  finding.hint =
+      "let the branches round it depend on the warp alone, and make the block a multiple of 32 threads";
+}
+
 Finding left_out_finding(const LaunchContext& launch, const MarkRecord& passed) {
   Finding finding = launch.mark_finding(Code::invalid_warp_mask, passed);
   finding.message =
@@ -56,6 +65,7 @@ Finding absence_finding(const LaunchContext& launch, const Absence& absence) {
       "every lane in the mask that has not returned must make the same call, with the same mask";
   finding.hint =
       fmt::format("move the call out of the branch or loop that parts the lanes, or {}", ballot_first);
+  if (launch.mark(absence.mark).is_implied) blame_partial_warp(finding, count);
   return finding;
 }
 
@@ -104,13 +114,23 @@ std::optional<Finding> absent_value_finding(const LaunchContext& launch, const M
 
 }  // namespace
 
+void check_whole_warps(LaunchContext& launch) {
+  const std::vector<MarkRecord> marks = launch.marks_of(MarkKind::partial_warp);
+  if (marks.empty()) return;
+  // The lanes that one lacks, the next lacks too.
+  Finding finding = launch.mark_finding(Code::invalid_warp_mask, marks.front());
+  blame_partial_warp(finding, warp_lanes - std::popcount(marks.front().highest_value));
+  launch.note_mistake_in_all(launch.step.raise(std::move(finding)));
+}
+
 void check_warp_masks(LaunchContext& launch, OrderingCheck& ordering, bool reruns) {
   std::set<SourceLine> blamed;
   for (const MarkRecord& passed : launch.marks_of(MarkKind::caller_not_in_mask))
     raise_once(launch, blamed, left_out_finding(launch, passed));
   if (reruns || launch.record.end == LaunchEnd::deadlock) {
     for (const Absence& absence : find_absences(launch, ordering))
-      raise_once(launch, blamed, absence_finding(launch, absence));
+      if (!launch.mark(absence.mark).is_implied || launch.marks_of(MarkKind::partial_warp).empty())
+        raise_once(launch, blamed, absence_finding(launch, absence));
   }
   for (const MarkRecord& used : launch.marks_of(MarkKind::uses_absent_lane)) {
     if (auto finding = absent_value_finding(launch, used))

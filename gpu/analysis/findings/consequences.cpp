@@ -25,7 +25,8 @@ bool share_line(const Finding& a, const Finding& b) {
 }
 
 bool are_races_apart(const Finding& earlier, const Finding& later) {
-  return earlier.code == later.code && (later.code == Code::race || later.code == Code::stream_race) &&
+  return earlier.code == later.code &&
+         (later.code == Code::race || later.code == Code::stream_race || later.code == Code::async_race) &&
          !share_line(earlier, later);
 }
 

@@ -1,6 +1,7 @@
 #include "gpu/analysis/ordering/ordering_check.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "gpu/analysis/ordering/early_exits.h"
 #include "gpu/analysis/ordering/ordering_findings.h"
@@ -51,6 +52,19 @@ bool drop_settled(analysis::Suspects& suspects, const analysis::RaceEvidence& ev
                        [&](const auto& entry) { return evidence.has_error_in(entry.first); }) > 0;
 }
 
+// Where nothing but asynchronous copies is in doubt: as many of the first blocks as the effort allows, and
+// the last.
+BlockSelection blocks_for_copies(const LaunchRecord& record, const OrderingEffort& effort) {
+  const int64_t all = record.shape.block_count();
+  const int64_t first =
+      std::max<int64_t>(effort.copy_accesses / std::max<int64_t>(access_count(record) / all, 1), 1);
+  if (first + 1 >= all) return std::nullopt;
+  std::vector<int64_t> blocks(static_cast<size_t>(first));
+  std::iota(blocks.begin(), blocks.end(), 0);
+  blocks.push_back(all - 1);
+  return blocks;
+}
+
 }  // namespace
 
 void OrderingCheck::load(const LoadModule& module) {
@@ -72,7 +86,8 @@ bool OrderingCheck::doubts_barriers(const LaunchRecord& record) {
 Judgement OrderingCheck::judge(const Engine& engine, LaunchIdentity identity, const LaunchRecord& record,
                                RunControl& control) {
   Judgement judgement;
-  if (doubts_barriers(record) || analysis::may_have_raced(record)) {
+  if (doubts_barriers(record) || analysis::may_have_raced(record) ||
+      analysis::copies_asynchronously(record)) {
     const auto find_judged = [&](auto&& test) {
       return std::ranges::find_if(judged_, [&](const Judged& earlier) {
         return measured_alike(earlier.record, record) && test(earlier);
@@ -114,12 +129,15 @@ OrderingCheck::Judged OrderingCheck::rerun(const Engine& engine, const LaunchRec
   analysis::BarrierWatch barriers(record, exits_of(record.kernel));
   const OrderingEffort effort = within_memory(effort_, engine.spare_memory_bytes());
   bool watches_barriers = doubts_barriers(record);
+  const BlockSelection blocks =
+      watches_barriers || !suspects.empty() ? std::nullopt : blocks_for_copies(record, effort);
+  suspects.shared |= analysis::copies_asynchronously(record);
   bool cut_short = false;
   while ((watches_barriers || !suspects.empty()) && !control.should_stop()) {
     evidence.postponed_sites.assign(evidence.postponed_sites.size(), false);
     analysis::OrderingObserver observer(record, suspects, effort, evidence,
                                         watches_barriers ? &barriers : nullptr);
-    engine.rerun(std::nullopt, observer, control);
+    engine.rerun(blocks, observer, control);
     if (observer.satisfied() || control.should_stop()) {
       cut_short = true;
       break;
@@ -137,6 +155,13 @@ OrderingCheck::Judged OrderingCheck::rerun(const Engine& engine, const LaunchRec
   auto& [findings, unchecked] = judged.judgement;
   for (const auto& [barrier, divergence] : barriers.divergences())
     findings.push_back(analysis::divergence_finding(record, divergence));
+  for (Finding& finding : analysis::early_use_findings(record, engine.memory(), evidence.early_uses))
+    findings.push_back(std::move(finding));
+  if (blocks) {
+    unchecked.push_back({record.kernel->defined_at,
+                         "the waits for asynchronous copies in some blocks of " + record.kernel->display_name,
+                         "in a launch this large, they are followed in the first blocks and the last"});
+  }
   for (Finding& finding : analysis::race_findings(record, engine.memory(), evidence, cut_short))
     findings.push_back(std::move(finding));
   if (cut_short && !control.should_stop())

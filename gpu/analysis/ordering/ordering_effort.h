@@ -16,6 +16,7 @@ struct OrderingEffort {
   // The same once only the counts are left to learn, in a launch with more accesses than are counted in full.
   int64_t brief_accesses = 1 << 13;
   int64_t counted_accesses = 1 << 20;
+  int64_t copy_accesses = 1 << 23;  // Followed for the sake of asynchronous copies alone.
 };
 
 }  // namespace stridescope

@@ -16,6 +16,12 @@ std::vector<Finding> race_findings(const LaunchRecord& record, const AddressSpac
 
 Finding divergence_finding(const LaunchRecord& record, const Divergence& divergence);
 
-// Adds a path's lines that the finding does not have yet: the first with `role`, the others as its callers.
+std::vector<Finding> early_use_findings(const LaunchRecord& record, const AddressSpace& memory,
+                                        const EarlyUses& uses);
+
+inline const std::string& target_name(const KernelInfo& kernel, const AddressSpace& memory, Target target) {
+  return target.is_buffer() ? memory[target.index].name
+                            : kernel.shared_arrays[static_cast<size_t>(target.index)].name;
+}
 
 }  // namespace stridescope::analysis

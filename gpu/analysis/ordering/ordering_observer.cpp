@@ -78,6 +78,11 @@ void OrderingObserver::on_barrier_release(int64_t block, const std::vector<LaneM
   if (barriers_ != nullptr && !satisfied_) barriers_->release(block);
 }
 
+void OrderingObserver::on_copy_event(const WarpPlace& place, CopyEvent event,
+                                     std::span<const uint64_t, warp_lanes> values) {
+  if (races_ && !satisfied_) races_->take(place, event, values);
+}
+
 void OrderingObserver::on_warp_sync(const WarpPlace& place) {
   evidence_.met_finer_order = true;
   if (races_) races_->order_in(place.block).warp_sync(place.warp, place.lanes);

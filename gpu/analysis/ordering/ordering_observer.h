@@ -19,11 +19,14 @@ class OrderingObserver : public Observer {
   void on_access(const WarpPlace& place, const WarpAccesses& accesses) override;
   void on_barrier_arrival(const WarpPlace& place, int barrier) override;
   void on_barrier_release(int64_t block, const std::vector<LaneMask>& lanes) override;
+  void on_copy_event(const WarpPlace& place, CopyEvent event,
+                     std::span<const uint64_t, warp_lanes> values) override;
   void on_warp_sync(const WarpPlace& place) override;
   void on_fence(const WarpPlace& place, Scope scope) override;
   void on_exit(const WarpPlace& place) override;
   void on_block_end(int64_t block) override;
   [[nodiscard]] bool satisfied() const override { return satisfied_; }
+  [[nodiscard]] bool wants_own_accesses() const override { return true; }
 
  private:
   [[nodiscard]] bool has_proved_all() const;

@@ -38,6 +38,8 @@ bool may_release(const Site& site) {
 }
 
 bool may_acquire(const Site& site) {
+  // Arriving at a barrier, or finding that its phase goes on, tells a thread nothing.
+  if (site.kind == SiteKind::mbarrier || site.kind == SiteKind::own) return fences_after(site);
   return site.op == AccessOp::atomic ? site.result_used
                                      : site.op == AccessOp::load && (is_atomic(site) || site.polls);
 }
@@ -77,6 +79,10 @@ RaceDetector::RaceDetector(const LaunchRecord& record, Suspects& suspects, const
                  kernel_.sites,
                  [](const Site& site) { return may_acquire(site) && site.scope == Scope::block; }),
              effort.packed_bytes / bytes_a_publication),
+      // Shared memory is judged in the first rerun alone.
+      copies_(suspects.shared && copies_asynchronously(record)
+                  ? std::optional<CopyWatch>(std::in_place, record, order_, evidence.early_uses)
+                  : std::nullopt),
       shadow_(suspects, effort),
       updates_(kernel_, evidence.updating_sites) {}
 
@@ -89,6 +95,13 @@ void RaceDetector::end_block(int64_t block) {
   order_in(block).end_block();
   shadow_.end_block(block, block_threads_);
   updates_.end_block(block);
+  if (copies_) copies_->end_block(block);
+}
+
+void RaceDetector::take(const WarpPlace& place, CopyEvent event,
+                        std::span<const uint64_t, warp_lanes> values) {
+  order_.enter_block(place.block);
+  if (copies_) copies_->take(place, event, values);
 }
 
 void RaceDetector::observe(const WarpPlace& place, const WarpAccesses& accesses) {
@@ -104,6 +117,7 @@ void RaceDetector::observe(const WarpPlace& place, const WarpAccesses& accesses)
   for_each_lane(place.lanes, [&](int lane) {
     const Access& access = accesses[static_cast<size_t>(lane)];
     if (!is_carried_out(access.fault)) return;
+    if (copies_) copies_->observe(place.block, access);
     if (access.target != target) watched = shadow_.watches(target = access.target);
     const FlagPlace flag{access.target, access.offset_bytes};
     if (acquires) order_.acquire(access.thread, flag, site.scope, fences_after(site));

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <tuple>
 #include <vector>
 
+#include "gpu/analysis/ordering/copy_watch.h"
 #include "gpu/analysis/ordering/happens_before.h"
 #include "gpu/analysis/ordering/race.h"
 #include "gpu/analysis/ordering/shadow.h"
@@ -19,6 +21,7 @@ struct RaceEvidence {
   using Key = std::tuple<SiteId, SiteId, Space, int32_t, Harm>;
 
   std::map<Key, Race> races;
+  EarlyUses early_uses;
   std::vector<bool> updating_sites;
   std::vector<bool> watched_sites;    // Some access of it reached a suspected buffer or array.
   std::vector<bool> judged_sites;     // Some access of it was compared with others.
@@ -44,6 +47,7 @@ class RaceDetector {
   // The order among threads, with the block entered.
   HappensBefore& order_in(int64_t block);
   void observe(const WarpPlace& place, const WarpAccesses& accesses);
+  void take(const WarpPlace& place, CopyEvent event, std::span<const uint64_t, warp_lanes> values);
   void end_block(int64_t block);
 
  private:
@@ -65,6 +69,7 @@ class RaceDetector {
   int64_t crowd_visits_left_;
   RaceEvidence& evidence_;
   HappensBefore order_;
+  std::optional<CopyWatch> copies_;
   Shadow shadow_;
   UpdateWatch updates_;
   SignalWatch signals_;

@@ -118,8 +118,7 @@ class RaceWriter {
 
  private:
   [[nodiscard]] std::string name_of(Target target) const {
-    return target.is_buffer() ? memory_[target.index].name
-                              : record_.kernel->shared_arrays[static_cast<size_t>(target.index)].name;
+    return target_name(*record_.kernel, memory_, target);
   }
 
   [[nodiscard]] std::string thread_of(const RaceSide& side) const {

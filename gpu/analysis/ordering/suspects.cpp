@@ -34,6 +34,12 @@ bool may_have_raced(const LaunchRecord& record) {
          has_block_scoped_atomics(record);
 }
 
+bool copies_asynchronously(const LaunchRecord& record) {
+  return std::ranges::any_of(record.sites, [&](const SiteCounts& counts) {
+    return record.kernel->site(counts.site).is_asynchronous();
+  });
+}
+
 Suspects find_suspects(const Engine& engine, const LaunchRecord& record) {
   Suspects suspects{.shared = record.shared_conflict};
   const bool doubts_atomics = has_block_scoped_atomics(record);

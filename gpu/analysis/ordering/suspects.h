@@ -27,6 +27,9 @@ struct Suspects {
 // Quick, and false only where find_suspects would find none.
 bool may_have_raced(const LaunchRecord& record);
 
+// Cells cannot tell when such a copy is done, so only a rerun can.
+bool copies_asynchronously(const LaunchRecord& record);
+
 // For the engine's last launch.
 Suspects find_suspects(const Engine& engine, const LaunchRecord& record);
 

@@ -25,7 +25,8 @@ std::vector<std::vector<SiteId>> like_sites(const KernelInfo& kernel) {
 class Sampler final : public Observer {
  public:
   Sampler(const LaunchRecord& record, Sample& sample, int64_t most_accesses)
-      : sample_(sample),
+      : kernel_(*record.kernel),
+        sample_(sample),
         block_threads_(record.shape.block_threads()),
         middle_thread_(flatten({record.shape.block.x / 2, record.shape.block.y / 2, record.shape.block.z / 2},
                                record.shape.block)),
@@ -36,6 +37,7 @@ class Sampler final : public Observer {
         streams_of_site_(like_.size()) {}
 
   void on_access(const WarpPlace& place, const std::array<Access, warp_lanes>& accesses) override {
+    if (!kernel_.site(accesses[static_cast<size_t>(std::countr_zero(place.lanes))].site).is_indexed()) return;
     const auto block = std::ranges::lower_bound(sample_.blocks, place.block);
     if (block == sample_.blocks.end() || *block != place.block) return;
     const auto slot = static_cast<size_t>(block - sample_.blocks.begin());
@@ -94,6 +96,7 @@ class Sampler final : public Observer {
     }
   }
 
+  const KernelInfo& kernel_;
   Sample& sample_;
   int64_t block_threads_;
   int64_t middle_thread_;

@@ -166,7 +166,9 @@ inline void Request::update_atomically(int lane, std::byte* memory) {
 }
 
 inline void Request::finish() {
-  if (observed_ != nullptr && reported_ != 0)
+  if (observed_ != nullptr && reported_ != 0 &&
+      (worker.state.program.kernel->info.site(operation.index).kind != SiteKind::own ||
+       worker.block->observer->wants_own_accesses()))
     worker.block->observer->on_access(worker.place(reported_), *observed_);
   if (site.op == AccessOp::store) return;
   if (site.polls) note_poll();

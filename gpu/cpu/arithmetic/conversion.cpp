@@ -157,13 +157,6 @@ To from_integer(Mode mode, From a) {
 
 float saturate_f32(Mode mode, float a) { return saturated(flushed(mode, a)); }
 
-float f16_to_f32(uint16_t a) {
-  const uint32_t shifted = (a & 0x7fffU) << 13;
-  const float finite = std::bit_cast<float>(shifted) * 0x1p112F;  // The difference of the biases.
-  const uint32_t magnitude = finite < 0x1p16F ? std::bit_cast<uint32_t>(finite) : shifted | 0x7f800000U;
-  return canonical(std::bit_cast<float>(magnitude | (a & 0x8000U) << 16));
-}
-
 uint32_t bf16_to_f32(uint32_t a) { return a << 16; }
 
 uint32_t to_pair(Mode mode, float upper, float lower) {
@@ -174,6 +167,34 @@ uint32_t to_pair(Mode mode, float upper, float lower) {
 uint32_t to_tf32(uint32_t a) {
   constexpr uint32_t dropped = 0x1fff;
   return (std::isfinite(std::bit_cast<float>(a)) ? a + dropped / 2 + 1 : a) & ~dropped;
+}
+
+float rectified(Mode mode, float a) { return mode.has(Flag::relu) && a <= 0 ? 0 : a; }
+
+// Ten bits of fraction, with ties to even.
+uint32_t to_tf32_evenly(Mode mode, float a) {
+  constexpr uint32_t dropped = 0x1fff;
+  const auto bits = std::bit_cast<uint32_t>(canonical(rectified(mode, a)));
+  const bool rounds = std::isfinite(a) && mode.rounding() == Rounding::nearest;
+  return (rounds ? bits + dropped / 2 + (bits >> 13 & 1) : bits) & ~dropped;
+}
+
+template <bool IsE4m3>
+uint32_t to_fp8_pair(Mode mode, float upper, float lower) {
+  return uint32_t{encode_fp8(IsE4m3, rectified(mode, upper))} << 8 |
+         encode_fp8(IsE4m3, rectified(mode, lower));
+}
+
+template <bool IsE4m3>
+uint32_t halves_to_fp8_pair(Mode mode, uint32_t a) {
+  return to_fp8_pair<IsE4m3>(mode, f16_to_f32(static_cast<uint16_t>(a >> 16)),
+                             f16_to_f32(static_cast<uint16_t>(a)));
+}
+
+template <bool IsE4m3>
+uint32_t fp8_pair_to_halves(Mode mode, uint32_t a) {
+  return to_pair(mode, decode_fp8(IsE4m3, static_cast<uint8_t>(a >> 8)),
+                 decode_fp8(IsE4m3, static_cast<uint8_t>(a)));
 }
 
 template <class... Rest>
@@ -239,6 +260,13 @@ constexpr auto particular = std::to_array<Form>({
     {"cvt.irnd{.sat}.half.half", "T = S", rare<to_whole<uint16_t>>},
     {"cvt.rnd{.relu}{.satfinite}.f16x2|bf16x2.f32", "T = S, S", rare<to_pair>},
     {"cvt.rna.tf32.f32", "b32 = f32", rare<to_tf32>},
+    {"cvt.rnd{.relu}.tf32.f32", "b32 = f32", rare<to_tf32_evenly>},
+    {"cvt.rn.satfinite{.relu}.e4m3x2.f32", "b16 = f32, f32", rare<to_fp8_pair<true>>},
+    {"cvt.rn.satfinite{.relu}.e5m2x2.f32", "b16 = f32, f32", rare<to_fp8_pair<false>>},
+    {"cvt.rn.satfinite{.relu}.e4m3x2.f16x2", "b16 = b32", rare<halves_to_fp8_pair<true>>},
+    {"cvt.rn.satfinite{.relu}.e5m2x2.f16x2", "b16 = b32", rare<halves_to_fp8_pair<false>>},
+    {"cvt.rn{.relu}.f16x2.e4m3x2", "b32 = b16", rare<fp8_pair_to_halves<true>>},
+    {"cvt.rn{.relu}.f16x2.e5m2x2", "b32 = b16", rare<fp8_pair_to_halves<false>>},
     {"cvt.pack.sat.u16|s16.s32", "b32 = S, S", rare<pack_saturating<>>},
     {"cvt.pack.sat.u8|s8.s32.b32", "b32 = S, S, b32", rare<pack_saturating<uint32_t>>},
 });

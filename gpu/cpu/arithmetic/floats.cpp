@@ -79,6 +79,24 @@ uint16_t encode_half(Mode mode, ptx::Type type, double value) {
   return static_cast<uint16_t>(negative ? bits | half_sign : bits);
 }
 
+float decode_fp8(bool is_e4m3, uint8_t bits) {
+  if (!is_e4m3) return f16_to_f32(static_cast<uint16_t>(bits << 8));
+  if ((bits & 0x7f) == 0x7f) return canonical(NAN);
+  return f16_to_f32(static_cast<uint16_t>((bits & 0x80) << 8 | (bits & 0x7f) << 7)) *
+         256;  // The difference of the biases.
+}
+
+uint8_t encode_fp8(bool is_e4m3, float value) {
+  if (std::isnan(value)) return 0x7f;
+  const int fraction_bits = is_e4m3 ? 3 : 2;
+  const int lowest_exponent = is_e4m3 ? -6 : -14;
+  const float magnitude = std::min(std::fabs(value), is_e4m3 ? 448.0F : 57344.0F);
+  const int exponent = std::max(std::ilogb(magnitude), lowest_exponent);
+  const auto units = static_cast<int>(std::nearbyint(std::ldexp(magnitude, fraction_bits - exponent)));
+  return static_cast<uint8_t>((std::signbit(value) ? 0x80 : 0) +
+                              ((exponent - lowest_exponent) << fraction_bits) + units);
+}
+
 double sum_for_narrowing(double a, double b) {
   const double sum = a + b;
   const double b_part = sum - a;

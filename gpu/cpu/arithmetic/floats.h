@@ -70,6 +70,17 @@ F modified_extreme(Mode mode, F a, F b) {
 double decode_half(Mode mode, ptx::Type type, uint16_t bits);
 uint16_t encode_half(Mode mode, ptx::Type type, double value);
 
+inline float f16_to_f32(uint16_t a) {
+  const uint32_t shifted = (a & 0x7fffU) << 13;
+  const float finite = std::bit_cast<float>(shifted) * 0x1p112F;  // The difference of the biases.
+  const uint32_t magnitude = finite < 0x1p16F ? std::bit_cast<uint32_t>(finite) : shifted | 0x7f800000U;
+  return canonical(std::bit_cast<float>(magnitude | (a & 0x8000U) << 16));
+}
+
+// Eight bits: e4m3, which has no infinity, or else e5m2. Encoding rounds to nearest, and saturates.
+float decode_fp8(bool is_e4m3, uint8_t bits);
+uint8_t encode_fp8(bool is_e4m3, float value);
+
 // The sum rounded to odd, so that rounding it again to a narrower format gives what rounding once would.
 double sum_for_narrowing(double a, double b);
 

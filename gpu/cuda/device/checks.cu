@@ -169,6 +169,27 @@ __device__ __noinline__ void stridescope_gather(uint64_t mark, uint64_t mask) {
   if (some_ended) record_mark(mark, 0);
 }
 
+__device__ __noinline__ void stridescope_pause(uint64_t mark) {
+  constexpr uint64_t most_idle_nanoseconds = 3'000'000'000;
+  volatile uint64_t& idle_since = block_header().idle_since;
+  const uint64_t since = idle_since;
+  uint64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)::"memory");
+  if (since == 0) {
+    idle_since = now;
+  } else if (now > since + most_idle_nanoseconds) {
+    record_mark(mark, 0);
+    halt_kernel(halt::deadlock);
+    asm volatile("exit;");
+  }
+  // The threads that it waits for need the same pipes.
+  __nanosleep(200);
+}
+
+__device__ __noinline__ void stridescope_resume() {
+  static_cast<volatile uint64_t&>(block_header().idle_since) = 0;
+}
+
 __device__ __noinline__ void stridescope_poll(uint64_t active) {
   const bool halted = *static_cast<volatile uint32_t*>(&context().results->halt) != 0;
   if (__any_sync(static_cast<uint32_t>(active), halted)) asm volatile("exit;");

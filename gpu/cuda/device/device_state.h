@@ -252,14 +252,16 @@ struct BlockHeader {
   uint32_t busy_leaving_phase = 0;
   uint32_t later_leaving_phase = 0;
   uint64_t kernel_stack = 0;
-  WidestAccess zeros{};  // What dropped loads read.
-  WidestAccess sink{};   // Where dropped stores go.
+  uint64_t idle_since = 0;  // When a thread first paused after a barrier last moved, in nanoseconds.
+  WidestAccess zeros{};     // What dropped loads read.
+  WidestAccess sink{};      // Where dropped stores go.
 };
 
 // In constant memory.
 struct LaunchContext {
   Index3 grid;
   Index3 first_block;  // Of the part of the grid that is running.
+  uint64_t grid_workspace = 0;
   uint32_t block_threads = 0;
   uint32_t dynamic_shared_bytes = 0;
   uint32_t launch = 0;

@@ -72,9 +72,11 @@ std::string value_text(const TracedAccess& traced) {
 
 TracedAccess describe_access(const LaunchInEngine& launch, const Access& access) {
   const Site& site = launch.record.kernel->site(access.site);
-  TracedAccess traced{
-      access,     launch.record.shape.place_of(access.thread), site.op, site.size_bytes, site.path, "", {},
-      site.type()};
+  TracedAccess traced{access,       launch.record.shape.place_of(access.thread),
+                      site.op,      site.size_bytes,
+                      site.path,    "",
+                      {},           site.type(),
+                      site.is_moved};
   if (access.target.is_buffer()) {
     const Buffer& buffer = launch.run.buffer(access.target.index);
     traced.target_name = buffer.name;

@@ -33,6 +33,10 @@ struct StepExecutor {
 
   StepResult operator()(const Allocate& allocate) const {
     const BufferId buffer = engine.allocate(allocate, path);
+    if (allocate.texture) {
+      const TextureRecord record = record_of(*allocate.texture, buffer);
+      engine.write(buffer, allocate.layout, std::as_bytes(std::span(&record, 1)));
+    }
     return {.address = engine.memory()[buffer].address};
   }
 

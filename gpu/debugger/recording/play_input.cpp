@@ -75,8 +75,10 @@ std::shared_ptr<Run> play_capture(SeekableEngine& seekable, const std::string& p
 }  // namespace
 
 std::shared_ptr<Run> play_input(SeekableEngine& seekable, ScenarioPlayer& player, const Input& input,
-                                const RunOptions& options, RunControl& control) {
+                                const RunOptions& given, RunControl& control) {
   control.limit_time(seekable.limits().timeout_seconds);
+  RunOptions options = given;
+  options.scenario.compiler.architecture = seekable.engine().architecture();
   if (const auto* scenario = std::get_if<Scenario>(&input))
     return play_kernels(seekable, player, *scenario, options, control);
   if (!options.scenario.params.empty())

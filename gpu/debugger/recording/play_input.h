@@ -9,7 +9,7 @@ namespace stridescope {
 
 // Both give null if they are cancelled.
 std::shared_ptr<Run> play_input(SeekableEngine& seekable, ScenarioPlayer& player, const Input& input,
-                                const RunOptions& options, RunControl& control);
+                                const RunOptions& given, RunControl& control);
 std::shared_ptr<Run> play_amended(SeekableEngine& seekable, const Run& run, const Amendments& amendments,
                                   RunControl& control);
 

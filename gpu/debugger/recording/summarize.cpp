@@ -27,10 +27,16 @@ struct StepSummarizer {
 
   StepSummary operator()(const Allocate& allocate) const {
     if (allocate.kind == BufferKind::internal) return {.label = "alloc"};
+    if (allocate.texture)
+      return about(StepKind::other, std::string("make a ") + allocate.texture->noun() + " of",
+                   buffer_at(engine, allocate.texture->address));
     return {.kind = StepKind::allocate, .label = "alloc " + allocate.name};
   }
   StepSummary operator()(const Free& free) const {
-    return about(StepKind::free, "free", buffer_at(engine, free.address));
+    const BufferId buffer = buffer_at(engine, free.address);
+    if (buffer != no_buffer && engine.memory()[buffer].kind == BufferKind::texture)
+      return {.label = "destroy " + engine.memory()[buffer].name};
+    return about(StepKind::free, "free", buffer);
   }
   StepSummary operator()(const Copy& copy) const {
     const BufferId from = buffer_at(engine, copy.from.address);

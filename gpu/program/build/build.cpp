@@ -154,7 +154,7 @@ bool mend_units(Recipe& recipe, const std::vector<size_t>& failed) {
 BuildAttempt build_as_needed(Recipe& recipe, const Nvcc& nvcc) {
   for (;;) {
     BuildAttempt attempt =
-        raising_architecture(recipe.settings, [&] { return build_with_nvcc(recipe, nvcc); });
+        fitting_architecture(recipe.settings, [&] { return build_with_nvcc(recipe, nvcc); });
     if (attempt.end == BuildEnd::needs_linking) {
       recipe.settings.relocatable = true;
     } else if (attempt.end == BuildEnd::emptied) {

@@ -20,7 +20,6 @@ BuiltProgram take_prebuilt(const std::string& executable, const ProgramRequest& 
       !settings.libraries.empty() || !settings.standard.empty())
     built.remarks.emplace_back(
         "An executable is checked as it was built, so the compiler's options do nothing.");
-  if (!settings.names_architecture) settings.architecture = executables_architecture;
   if (settings.sandbox) {
     std::vector<std::string> readable{absolute_path(executable)};
     for (const auto* folders : {&settings.include_dirs, &settings.library_dirs})

@@ -94,7 +94,7 @@ std::string recipe_key(const Recipe& recipe, const Toolkit& toolkit) {
   // Relative paths can hide in the user's own flags.
   add_to_key(key, {toolkit.nvcc, toolkit.version(), settings.standard,
                    settings.nvcc_flags.empty() ? "" : recipe.directory,
-                   fmt::format("{} {} {} {} {}", settings.architecture, settings.relocatable,
+                   fmt::format("{} {} {} {} {}", virtual_architecture(settings), settings.relocatable,
                                settings.sandbox, settings.as_written, recipe.device_code_only)});
   for (const auto* list : {&settings.defines, &settings.include_dirs, &settings.library_dirs,
                            &settings.libraries, &settings.nvcc_flags, &recipe.binaries})

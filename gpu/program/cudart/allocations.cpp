@@ -83,37 +83,8 @@ Allocate request_for(CallContext& context, BufferKind kind, const AllocationShap
   return {.kind = kind, .layout = Layout::pitched(type.size_bytes(), extent, pitch_bytes), .type = type};
 }
 
-const Buffer& add_buffer(Device& device, Allocate request, const std::string& name,
-                         StreamId stream = no_stream) {
-  CallContext& context = device.context;
-  const auto size_bytes = static_cast<uint64_t>(request.layout.slice_pitch_bytes() * request.layout.extent.z);
-  request.name = claim_name(device, name);
-  const StepResult result = context.apply(std::move(request), stream);
-  if (result.status != StepStatus::done) {
-    --device.names[name].live;
-    fail_for_memory(context, {size_bytes});
-  }
-  const Buffer& buffer = *context.buffer_near(result.address);
-  device.live_allocations[buffer.address] = name;
-  if (buffer.kind != BufferKind::mapped) device.allocated_bytes += buffer.size_bytes;
-  return buffer;
-}
-
-void remove_buffer(Device& device, DeviceAddress address, StreamId stream = no_stream) {
-  // The host may have finished what a kernel left.
-  const Buffer* freeing = device.context.buffer_near(address);
-  if (freeing != nullptr && !freeing->freed && freeing->kind == BufferKind::managed) {
-    device.mirrors.push(*freeing, {0, freeing->size_bytes});
-  }
-  if (device.context.apply(Free{address}, stream).status != StepStatus::done)
-    throw CallFailed(cudaErrorInvalidValue);
-  const auto live = device.live_allocations.extract(address);
-  if (live.empty()) return;
-  const Buffer& buffer = *device.context.buffer_near(address);
-  --device.names[live.mapped()].live;
-  if (buffer.kind != BufferKind::mapped) device.allocated_bytes -= buffer.size_bytes;
-  device.pinned_flags.erase(buffer.id);
-  device.mirrors.remove(buffer);
+bool takes_device_memory(const Buffer& buffer) {
+  return buffer.kind != BufferKind::mapped && buffer.kind != BufferKind::texture;
 }
 
 // Null for an empty one.
@@ -241,6 +212,17 @@ void free_without_waiting(Device& device, DeviceAddress address, StreamId stream
   const Buffer* buffer = context.buffer_near(address);
   if (buffer != nullptr && buffer->kind == BufferKind::mapped && !buffer->freed)
     context.refuse(cudaErrorInvalidValue, wrong_way_to_free(context.call_name(), *buffer));
+  if (buffer != nullptr && buffer->kind == BufferKind::texture)
+    context.refuse(
+        cudaErrorInvalidValue,
+        {.code = Code::invalid_free,
+         .message = fmt::format("{} is given {}, which is no memory", context.call_name(), buffer->name),
+         .hint = "use cudaDestroyTextureObject or cudaDestroySurfaceObject"});
+  if (device.arrays.contains(address))
+    context.refuse(cudaErrorInvalidValue,
+                   {.code = Code::invalid_free,
+                    .message = fmt::format("{} is given a CUDA array", context.call_name()),
+                    .hint = "use cudaFreeArray"});
   if (device.modules.is_managed_variable(address)) {
     context.refuse(
         cudaErrorInvalidValue,
@@ -293,6 +275,39 @@ void default_pool(Device& device, HostAddress pool, int number) {
 }
 
 }  // namespace
+
+const Buffer& add_buffer(Device& device, Allocate request, const std::string& name, StreamId stream) {
+  CallContext& context = device.context;
+  const auto size_bytes = static_cast<uint64_t>(request.layout.slice_pitch_bytes() * request.layout.extent.z);
+  request.name = claim_name(device, name);
+  const StepResult result = context.apply(std::move(request), stream);
+  if (result.status != StepStatus::done) {
+    --device.names[name].live;
+    if (result.status == StepStatus::invalid_value) throw CallFailed(cudaErrorInvalidValue);
+    fail_for_memory(context, {size_bytes});
+  }
+  const Buffer& buffer = *context.buffer_near(result.address);
+  device.live_allocations[buffer.address] = name;
+  if (takes_device_memory(buffer)) device.allocated_bytes += buffer.size_bytes;
+  return buffer;
+}
+
+void remove_buffer(Device& device, DeviceAddress address, StreamId stream) {
+  // The host may have finished what a kernel left.
+  const Buffer* freeing = device.context.buffer_near(address);
+  if (freeing != nullptr && !freeing->freed && freeing->kind == BufferKind::managed) {
+    device.mirrors.push(*freeing, {0, freeing->size_bytes});
+  }
+  if (device.context.apply(Free{address}, stream).status != StepStatus::done)
+    throw CallFailed(cudaErrorInvalidValue);
+  const auto live = device.live_allocations.extract(address);
+  if (live.empty()) return;
+  const Buffer& buffer = *device.context.buffer_near(address);
+  --device.names[live.mapped()].live;
+  if (takes_device_memory(buffer)) device.allocated_bytes -= buffer.size_bytes;
+  device.pinned_flags.erase(buffer.id);
+  device.mirrors.remove(buffer);
+}
 
 void free_all_allocations(Device& device) {
   while (!device.live_allocations.empty()) remove_buffer(device, device.live_allocations.begin()->first);

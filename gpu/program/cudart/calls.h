@@ -12,11 +12,11 @@
 #include "gpu/program/binary/takeover.h"
 #include "gpu/program/build/toolkit_types.h"
 #include "gpu/program/cudart/call_context.h"
+#include "gpu/program/cudart/graph.h"
+#include "gpu/program/cudart/library_state.h"
 #include "gpu/program/cudart/mirrors.h"
 #include "gpu/program/cudart/modules.h"
-#include "gpu/program/graphs/graph.h"
 #include "gpu/program/host/receiver.h"
-#include "gpu/program/libraries/library_state.h"
 
 namespace stridescope::program {
 
@@ -37,6 +37,20 @@ struct EventState {
 struct Submission {
   StreamId stream = legacy_stream;
   bool is_asynchronous = false;
+};
+
+// A CUDA array is a pitched buffer with no padding.
+struct CudaArray {
+  BufferId buffer = no_buffer;
+  ElementType texel;
+  cudaExtent extent{};  // As it was asked for, with zeros for the axes that it lacks.
+  unsigned flags = 0;
+};
+
+// What a texture or a surface was made from, for the calls that ask.
+struct TextureObject {
+  Bytes resource;
+  Bytes sampling;
 };
 
 struct BufferNames {
@@ -101,6 +115,9 @@ struct Device {
   std::map<uint32_t, StreamId> thread_streams;  // Each host thread's own default stream.
   StreamId stream_count = 0;
   EventId event_count = 0;
+  std::map<Handle, CudaArray> arrays;
+  std::map<DeviceAddress, TextureObject> textures;
+  DeviceAddress grid_workspace = 0;
   Graphs graphs;
   Libraries libraries;
   Submission submission;
@@ -145,6 +162,8 @@ CallEntry entry_without_context(std::string_view name) {
 inline void accept(Device& /*device*/) {}
 
 std::vector<CallEntry> allocation_calls();
+std::vector<CallEntry> array_calls();
+std::vector<CallEntry> array_copy_calls();
 std::vector<CallEntry> blas_handle_calls();
 std::vector<CallEntry> blas_product_calls();
 std::vector<CallEntry> blas_sum_calls();
@@ -160,6 +179,8 @@ std::vector<CallEntry> object_calls();
 std::vector<CallEntry> pointer_calls();
 std::vector<CallEntry> random_calls();
 std::vector<CallEntry> stream_calls();
+std::vector<CallEntry> tensor_map_calls();
+std::vector<CallEntry> texture_calls();
 
 Handle new_handle(Device& device);
 
@@ -179,6 +200,10 @@ const Buffer& require_symbol(Device& device, HostAddress symbol);
 
 void enter_callback(Device& device, StreamId stream);
 void leave_callback(Device& device);
+// These throw CallFailed where the step is refused.
+const Buffer& add_buffer(Device& device, Allocate request, const std::string& name,
+                         StreamId stream = no_stream);
+void remove_buffer(Device& device, DeviceAddress address, StreamId stream = no_stream);
 void free_all_allocations(Device& device);
 // What a call that is there to do something else waits for: a stream, or with no_stream all of them.
 void imply_wait(Device& device, StreamId stream);

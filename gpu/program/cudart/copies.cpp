@@ -1,36 +1,11 @@
 // The many forms of cudaMemcpy and cudaMemset.
 #include <fmt/core.h>
 
+#include "gpu/program/cudart/arrays.h"
 #include "gpu/program/cudart/transfer.h"
 
 namespace stridescope::program {
 namespace {
-
-// A call in a stream has its answer without waiting, and the stream as its last argument.
-template <auto Answer, size_t StreamIndex>
-CallEntry entry_in_stream(std::string_view name) {
-  return {name, [](Device& device, const protocol::Arguments& words) {
-            const NodeKind kind =
-                device.context.call_name().starts_with("cudaMemset") ? NodeKind::fill : NodeKind::copy;
-            submit(device, std::get<StreamIndex>(words), transfer_node(kind, [words](Device& running) {
-                     call_with_words(Answer, running, words);
-                   }));
-          }};
-}
-
-template <auto Answer>
-void answer_in_default_stream(Device& device, const protocol::Arguments& words) {
-  device.submission = {require_stream(device, 0), false};
-  call_with_words(Answer, device, words);
-}
-
-template <auto Answer>
-CallEntry entry_that_waits(std::string_view name) {
-  return {name, [](Device& device, const protocol::Arguments& words) {
-            device.context.synchronize();
-            answer_in_default_stream<Answer>(device, words);
-          }};
-}
 
 void copy_between_peers(Device& device, uint64_t to, int to_number, uint64_t from, int from_number,
                         uint64_t size_bytes) {
@@ -43,14 +18,6 @@ void copy_rows(Device& device, uint64_t to, uint64_t to_pitch_bytes, uint64_t fr
                uint64_t row_bytes, uint64_t rows, int kind) {
   transfer(device, {to, to_pitch_bytes, rows}, {from, from_pitch_bytes, rows},
            {CopyForm::rows, row_bytes, rows}, kind);
-}
-
-// The height of a slice matters only where slices are stepped over.
-StatedSide side_in_volume(const cudaPitchedPtr& volume, const cudaPos& position, const cudaExtent& extent) {
-  const auto start = reinterpret_cast<uint64_t>(volume.ptr);
-  const uint64_t offset_bytes = (position.z * volume.ysize + position.y) * volume.pitch + position.x;
-  return {start == 0 ? 0 : start + offset_bytes, volume.pitch,
-          extent.depth > 1 ? volume.ysize : extent.height};
 }
 
 // An extent that is too large by itself is left to the checks of pitches.
@@ -72,10 +39,9 @@ void check_position(CallContext& context, std::string_view name, const cudaPitch
 
 void copy_volume(Device& device, const cudaMemcpy3DParms& copy) {
   CallContext& context = device.context;
-  // A program that allocates an array never gets this far, so these were left unset.
   if (copy.srcArray != nullptr || copy.dstArray != nullptr) {
-    context.refuse_argument(cudaErrorInvalidValue, "is given a srcArray or dstArray that is no CUDA array",
-                            "clear the parameters first: cudaMemcpy3DParms p = {};");
+    copy_box_of_array(device, copy);
+    return;
   }
   const StatedExtent extent{CopyForm::slices, copy.extent.width, copy.extent.height, copy.extent.depth};
   if (extent.empty()) return;
@@ -148,6 +114,14 @@ void set_slices_in_stream(Device& device, HostAddress volume, int value, HostAdd
 }
 
 }  // namespace
+
+// The height of a slice matters only where slices are stepped over.
+StatedSide side_in_volume(const cudaPitchedPtr& volume, const cudaPos& position, const cudaExtent& extent) {
+  const auto start = reinterpret_cast<uint64_t>(volume.ptr);
+  const uint64_t offset_bytes = (position.z * volume.ysize + position.y) * volume.pitch + position.x;
+  return {start == 0 ? 0 : start + offset_bytes, volume.pitch,
+          extent.depth > 1 ? volume.ysize : extent.height};
+}
 
 void copy_flat(Device& device, uint64_t to, uint64_t from, uint64_t size_bytes, int kind) {
   transfer(device, {to, size_bytes, 1}, {from, size_bytes, 1}, {CopyForm::flat, size_bytes}, kind);

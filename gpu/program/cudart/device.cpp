@@ -138,6 +138,8 @@ void reset_device(Device& device) {
   device.modules.unload_all();
   device.streams.clear();
   device.events.clear();
+  device.arrays.clear();
+  device.textures.clear();
   device.graphs = {};
   device.libraries = {};
   device.limits.clear();

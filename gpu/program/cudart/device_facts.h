@@ -11,7 +11,6 @@ inline constexpr int64_t device_memory_bytes = int64_t{4} << 30;
 inline constexpr int64_t multiprocessor_threads = 2048;
 inline constexpr int64_t multiprocessor_blocks = 32;
 inline constexpr int64_t multiprocessor_shared_bytes = 233472;
-inline constexpr int64_t reserved_shared_bytes = 1024;  // For each block.
 // Few enough never to limit a block or the occupancy, since PTX does not tell what hardware would need.
 inline constexpr int kernel_registers = 32;
 

@@ -95,8 +95,21 @@ cudaError_t error_left_by(StepStatus status) {
   }
 }
 
+// Each grid.sync() leaves it fit for the next, so one serves all launches.
+DeviceAddress grid_workspace(Device& device) {
+  constexpr int64_t size_bytes = 16;
+  if (device.grid_workspace == 0) {
+    device.grid_workspace = device.context
+                                .apply(Allocate{.name = "the grid's barrier",
+                                                .kind = BufferKind::internal,
+                                                .layout = Layout::flat({0, size_bytes})})
+                                .address;
+  }
+  return device.grid_workspace;
+}
+
 void run_kernel(Device& device, HostAddress function, const LaunchShape& shape, Bytes arguments,
-                StreamId stream) {
+                bool is_cooperative, StreamId stream) {
   const RegisteredKernel& kernel = require_kernel(device, function);
   Launch launch{kernel.module,
                 kernel.info->name,
@@ -105,6 +118,7 @@ void run_kernel(Device& device, HostAddress function, const LaunchShape& shape, 
                 kernel.info->static_shared_bytes + dynamic_shared_limit_bytes(kernel),
                 static_cast<int64_t>(limit_of(device, cudaLimitMallocHeapSize)),
                 static_cast<int64_t>(limit_of(device, cudaLimitStackSize))};
+  if (is_cooperative) launch.grid_workspace = grid_workspace(device);
   device.modules.describe_kernel(function);
   run_launch(device, std::move(launch), stream);
 }
@@ -112,13 +126,15 @@ void run_kernel(Device& device, HostAddress function, const LaunchShape& shape, 
 Dimensions dimensions_of(dim3 sizes) { return {sizes.x, sizes.y, sizes.z}; }
 
 GraphNode node_of_launch(Device& device, HostAddress function, const Dimensions& grid,
-                         const Dimensions& block, HostAddress arguments, uint64_t shared_bytes) {
+                         const Dimensions& block, HostAddress arguments, uint64_t shared_bytes,
+                         bool is_cooperative = false) {
   // The driver takes the size as 32 bits.
   const LaunchShape shape{
       {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, static_cast<uint32_t>(shared_bytes)};
   Bytes packed = gather_arguments(device, *require_kernel(device, function).info, arguments);
-  return {NodeKind::kernel, [function, shape, packed = std::move(packed)](Device& running, StreamId stream) {
-            run_kernel(running, function, shape, packed, stream);
+  return {NodeKind::kernel,
+          [function, shape, is_cooperative, packed = std::move(packed)](Device& running, StreamId stream) {
+            run_kernel(running, function, shape, packed, is_cooperative, stream);
           }};
 }
 
@@ -135,9 +151,9 @@ int64_t resident_blocks(const RegisteredKernel& kernel, int64_t threads, uint64_
       shared_bytes > static_cast<uint64_t>(dynamic_shared_limit_bytes(kernel)))
     return 0;
   constexpr int64_t shared_unit_bytes = 128;
-  const int64_t block_bytes =
-      round_up(kernel.info->static_shared_bytes + static_cast<int64_t>(shared_bytes) + reserved_shared_bytes,
-               shared_unit_bytes);
+  const int64_t block_bytes = round_up(kernel.info->static_shared_bytes + static_cast<int64_t>(shared_bytes) +
+                                           device_limits::reserved_shared_bytes,
+                                       shared_unit_bytes);
   return std::min({multiprocessor_blocks, multiprocessor_threads / round_up(threads, warp_lanes),
                    multiprocessor_shared_bytes / block_bytes});
 }
@@ -159,17 +175,15 @@ void check_cooperation(Device& device, HostAddress function, const Dimensions& g
                            .hint = "launch at most cudaOccupancyMaxActiveBlocksPerMultiprocessor times "
                                    "multiProcessorCount blocks, and let each loop"});
   }
-  if (!device.modules.waits_across_grid(kernel)) return;
-  device.context.give_up_on(
-      "cooperative launches that wait across the grid, as with grid.sync(), are not supported",
-      "split the kernel into one launch for each phase");
 }
 
-void launch_cooperatively(Device& device, HostAddress function, HostAddress grid, HostAddress block,
-                          HostAddress arguments, uint64_t shared_bytes, Handle stream) {
-  check_cooperation(device, function, device.context.take<Dimensions>(grid, "the grid"),
-                    device.context.take<Dimensions>(block, "the block"), shared_bytes);
-  launch_kernel(device, function, grid, block, arguments, shared_bytes, stream);
+void launch_cooperatively(Device& device, HostAddress function, HostAddress grid_address,
+                          HostAddress block_address, HostAddress arguments, uint64_t shared_bytes,
+                          Handle stream) {
+  const auto grid = device.context.take<Dimensions>(grid_address, "the grid");
+  const auto block = device.context.take<Dimensions>(block_address, "the block");
+  check_cooperation(device, function, grid, block, shared_bytes);
+  submit(device, stream, node_of_launch(device, function, grid, block, arguments, shared_bytes, true));
 }
 
 void launch_with_attributes(Device& device, HostAddress configuration, HostAddress function,
@@ -178,19 +192,21 @@ void launch_with_attributes(Device& device, HostAddress configuration, HostAddre
   const auto launch = context.take<cudaLaunchConfig_t>(configuration, "the configuration");
   const Dimensions grid = dimensions_of(launch.gridDim);
   const Dimensions block = dimensions_of(launch.blockDim);
+  bool is_cooperative = false;
   for (size_t n = 0; n < launch.numAttrs; ++n) {
     const HostAddress attribute =
         reinterpret_cast<HostAddress>(launch.attrs) + n * sizeof(cudaLaunchAttribute);
     const int id = context.take<int>(attribute, "the attributes");
     const HostAddress value = attribute + offsetof(cudaLaunchAttribute, val);
-    if (id == cudaLaunchAttributeCooperative && context.take<int>(value, "the attributes") != 0)
-      check_cooperation(device, function, grid, block, launch.dynamicSmemBytes);
+    if (id == cudaLaunchAttributeCooperative)
+      is_cooperative = context.take<int>(value, "the attributes") != 0;
     if (id == cudaLaunchAttributeClusterDimension &&
         context.take<Dimensions>(value, "the cluster") != Dimensions{1, 1, 1})
       context.give_up_on("launches with clusters of blocks are not supported");
   }
+  if (is_cooperative) check_cooperation(device, function, grid, block, launch.dynamicSmemBytes);
   submit(device, reinterpret_cast<Handle>(launch.stream),
-         node_of_launch(device, function, grid, block, arguments, launch.dynamicSmemBytes));
+         node_of_launch(device, function, grid, block, arguments, launch.dynamicSmemBytes, is_cooperative));
 }
 
 void call_without_configuration(Device& device) {
@@ -248,8 +264,8 @@ void available_shared_bytes(Device& device, HostAddress result, HostAddress func
   const RegisteredKernel& kernel = require_kernel(device, function);
   if (blocks <= 0)
     device.context.refuse_argument(cudaErrorInvalidValue, fmt::format("is given {} blocks", blocks));
-  const int64_t share_bytes =
-      multiprocessor_shared_bytes / blocks - reserved_shared_bytes - kernel.info->static_shared_bytes;
+  const int64_t share_bytes = multiprocessor_shared_bytes / blocks - device_limits::reserved_shared_bytes -
+                              kernel.info->static_shared_bytes;
   device.context.give(result, std::max<int64_t>(std::min(share_bytes, dynamic_shared_limit_bytes(kernel)), 0),
                       "the size");
 }

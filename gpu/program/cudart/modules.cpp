@@ -6,7 +6,6 @@
 #include <iterator>
 #include <utility>
 
-#include "gpu/base/text.h"
 #include "gpu/program/binary/fat_binary.h"
 #include "gpu/ptx/names.h"
 #include "gpu/ptx/parser.h"
@@ -103,9 +102,6 @@ ModuleId Modules::load(HostAddress handle) {
   Module& module = modules_[handle];
   if (module.loaded) return *module.loaded;
   LoadModule request{.ptx = code_of(module), .sources = sources_.all()};
-  // The driver hands over the grid's barrier in these registers.
-  module.waits_across_grid =
-      std::ranges::any_of(request.ptx, [](const std::string& ptx) { return contains(ptx, "%envreg"); });
   for (const auto& [pointer, variable] : module.managed)
     request.placements.push_back(place_managed(pointer, variable));
   const std::vector<LoadModule::Placement> placements = request.placements;

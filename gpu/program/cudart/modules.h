@@ -51,10 +51,6 @@ class Modules {
   // Before a kernel's launch. It tells the run of its parameters the first time.
   void describe_kernel(HostAddress function);
   [[nodiscard]] bool is_shadow(HostAddress address) const { return variables_.contains(address); }
-  // Whether any code in a kernel's module uses grid.sync().
-  [[nodiscard]] bool waits_across_grid(const RegisteredKernel& kernel) const {
-    return modules_.at(kernel.module_handle).waits_across_grid;
-  }
   [[nodiscard]] bool is_managed_variable(DeviceAddress address) const;
 
  private:
@@ -63,7 +59,6 @@ class Modules {
     std::vector<HostAddress> shadows;
     std::map<HostAddress, RegisteredVariable> managed;  // By pointer.
     std::optional<ModuleId> loaded;
-    bool waits_across_grid = false;
   };
 
   std::vector<std::string> code_of(const Module& module);

@@ -7,7 +7,7 @@
 
 #include "gpu/base/text.h"
 #include "gpu/program/cudart/calls.h"
-#include "gpu/program/graphs/capturing.h"
+#include "gpu/program/cudart/capturing.h"
 #include "gpu/source/tokens.h"
 
 namespace stridescope::program {

@@ -1,5 +1,6 @@
 // Lists a kernel's sites, barriers, stops and marks, and whatever in it cannot be run.
 #include <algorithm>
+#include <array>
 
 #include "gpu/base/text.h"
 #include "gpu/model/address_map.h"
@@ -67,12 +68,28 @@ std::vector<bool> find_needed(const Function& function) {
   return needed;
 }
 
+// Takes the modifiers that lowering added off the instruction.
+void take_site_modifiers(Instruction& instruction, Site& site) {
+  constexpr auto kinds = std::to_array<std::string_view>(
+      {"plain", "heap", "own", "texel", "surface", "fragment", "async_copy", "bulk_copy", "mbarrier"});
+  std::erase_if(instruction.modifiers, [&](std::string_view modifier) {
+    if (!modifier.starts_with(site_prefix)) return false;
+    modifier.remove_prefix(site_prefix.size());
+    if (const auto* kind = std::ranges::find(kinds, modifier); kind != kinds.end())
+      site.kind = static_cast<SiteKind>(kind - kinds.begin());
+    if (modifier == "follows") site.share = CostShare::transactions;
+    if (modifier == "repeats") site.share = CostShare::nothing;
+    site.is_moved |= modifier == "moved";
+    return true;
+  });
+}
+
 void list_site(Instruction& instruction, const AccessForm& form, const std::vector<bool>& is_read,
                Lowering& lowering) {
   KernelInfo& info = lowering.kernel.info;
   const Operand& result = instruction.operands[0];
   instruction.index = static_cast<int>(info.sites.size());
-  const Site& site = info.sites.emplace_back(Site{
+  Site& site = info.sites.emplace_back(Site{
       .path = path_of(instruction, lowering),
       .space = form.space,
       .op = form.op,
@@ -84,8 +101,8 @@ void list_site(Instruction& instruction, const AccessForm& form, const std::vect
       .result_used = form.op == AccessOp::atomic && result.kind == Operand::Kind::reg &&
                      is_read[static_cast<size_t>(result.reg)],
       .settles = form.op == AccessOp::atomic && is_one_of(form.operation, "min max and or cas"),
-      .keeps_heap = std::erase(instruction.modifiers, "heap") > 0,
   });
+  take_site_modifiers(instruction, site);
   // Of several exchanges the last one stays, even if nobody reads what they return.
   const bool overwrites = form.operation == "exch" || form.operation == "cas";
   info.order_sensitive |= shows_block_order(site) || (overwrites && form.space != Space::shared);
@@ -97,6 +114,7 @@ void note_indices(const Instruction& instruction, KernelInfo& info) {
   for (const Operand& operand : instruction.operands) {
     if (operand.kind != Operand::Kind::name) continue;
     const std::string& name = operand.name;
+    info.waits_for_grid |= name.starts_with("%envreg");
     for (size_t axis = 0; axis < 3; ++axis) {
       const bool is_of_axis = name.ends_with(static_cast<char>('x' + axis));
       info.reads_thread_index.at(axis) |=
@@ -128,7 +146,10 @@ void number_instructions(Function& function, Lowering& lowering) {
       if (instruction.operands.size() > 1) info.marks.back().tag = instruction.operands[1].value;
     } else if (role == Role::exchange || role == Role::warp_sync) {
       instruction.index = list_mark(MarkKind::lanes_missing, instruction, lowering);
+      info.marks.back().is_implied = instruction.is_implied;
       info.orders_finely |= role == Role::warp_sync && !names_whole_warp(instruction);
+    } else if (instruction.opcode == "pause") {
+      instruction.index = list_mark(MarkKind::waits_for_good, instruction, lowering);
     } else if (role == Role::fence) {
       info.orders_finely = true;
       info.fences_device |= !instruction.has("cta");

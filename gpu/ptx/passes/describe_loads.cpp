@@ -191,6 +191,11 @@ void describe_loads(const Function& function, std::vector<Site>& sites) {
     if (role == Role::label || role == Role::branch || role == Role::barrier) close_all();
     if (instruction.opcode != "ld") continue;
     Site& site = sites[static_cast<size_t>(instruction.index)];
+    // Each channel is unpacked whether or not it is wanted, so only a texel with nothing in it counts.
+    if (site.kind == SiteKind::texel) {
+      site.record = {0, site.size_bytes};
+      continue;
+    }
     site.computed_bytes =
         sets_bit_field(instruction, later) ? 0 : computed_bytes_of(instruction, site, demanded);
     const Operand& address = instruction.operands[1];

@@ -204,7 +204,7 @@ void follow_undefined_values(Function& function, Lowering& lowering) {
   if (lowering.kernel.info.defined_at.file.empty()) return;
   const std::vector<RegisterId> unset = find_unset_registers(function);
   if (!unset.empty()) DoubtKeeper(function, lowering, Undefined::unset_variable, unset).run();
-  if (std::ranges::count(function.body, "shfl", &Instruction::opcode) > 0)
+  if (std::ranges::any_of(function.body, may_read_absent_lane))
     DoubtKeeper(function, lowering, Undefined::absent_lane, unset).run();
 }
 

@@ -66,8 +66,9 @@ class AddressLowering {
     if (const auto special = find_special(name)) {
       read_special(operand, *special, instruction);
     } else if (name.starts_with("%envreg")) {
-      // Only a cooperative launch sets these.
       operand = constant(0);
+    } else if (name == barriers_array || name == reserved_array) {
+      operand = constant(own_shared_address(name) + offset);
     } else if (const auto frame = frames_.find(name); frame != frames_.end()) {
       operand = frame_pointer(frame->second);
       if (offset != 0) operand = rewriter_.compute(Type::b64, "add.u64", {operand, constant(offset)});
@@ -112,6 +113,20 @@ class AddressLowering {
         lowering_.kernel.info.parameters[static_cast<size_t>(found - function_.parameters.begin())];
     return address_map::frame_address(
         0, static_cast<uint64_t>(number_of({parameter.size_bytes, parameter.offset_bytes})));
+  }
+
+  // Its place in the block is settled once the kernel's own arrays are known.
+  uint64_t own_shared_address(const std::string& name) {
+    std::vector<SharedArray>& arrays = lowering_.kernel.info.shared_arrays;
+    const auto [entry, is_new] =
+        lowering_.shared_numbers.try_emplace(name, static_cast<uint32_t>(arrays.size()));
+    const bool is_reserved = name == reserved_array;
+    if (is_new) {
+      arrays.push_back({.name = is_reserved ? "CUDA's own shared memory" : "the named barriers",
+                        .size_bytes = is_reserved ? device_limits::reserved_shared_bytes : bank_row_bytes,
+                        .is_own = true});
+    }
+    return address_map::shared_array_address(entry->second, 0);
   }
 
   uint64_t shared_address(const Variable& variable) {

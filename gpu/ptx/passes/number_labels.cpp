@@ -63,7 +63,6 @@ class LabelNumbering {
     } else if (computes_barrier_number(instruction)) {
       spell_out_barrier(instruction);
     } else {
-      if (instruction.opcode == "ldu") instruction.opcode = "ld";
       return instruction.opcode == "branchtargets" || role_of(instruction) == Role::hint;
     }
     return true;

@@ -13,10 +13,10 @@ Instruction& Rewriter::add(std::string_view full_name, std::vector<Operand> oper
 }
 
 Operand Rewriter::compute(Type result, std::string_view full_name, std::vector<Operand> sources) {
-  Operand fresh = Operand::of_register(function_.add_register(result));
-  sources.insert(sources.begin(), fresh);
+  Operand made = fresh(result);
+  sources.insert(sources.begin(), made);
   add(full_name, std::move(sources)).guard.reset();
-  return fresh;
+  return made;
 }
 
 void Rewriter::add_mark(int number, const Operand& condition, const Operand& value) {

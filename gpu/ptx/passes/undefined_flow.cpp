@@ -70,7 +70,7 @@ UndefinedFlow::UndefinedFlow(const Function& function, Undefined kind, const std
       readers_[index_of(id)].push_back(place);
     for (const RegisterId id : doubt_results(instruction)) {
       writers_[index_of(id)].push_back(place);
-      if (kind == Undefined::absent_lane && is_shuffle_.back()) doubtful[index_of(id)] = true;
+      if (kind == Undefined::absent_lane && may_read_absent_lane(instruction)) doubtful[index_of(id)] = true;
     }
   }
   if (kind == Undefined::unset_variable) {

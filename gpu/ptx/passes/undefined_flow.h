@@ -20,6 +20,11 @@ struct UndefinedUse {
 std::vector<RegisterId> doubt_sources(const Instruction& instruction, Undefined kind);
 std::vector<RegisterId> doubt_results(const Instruction& instruction);
 
+// A wider instruction's shuffles have their own check, for a whole warp.
+inline bool may_read_absent_lane(const Instruction& instruction) {
+  return instruction.opcode == "shfl" && !instruction.is_implied;
+}
+
 class UndefinedFlow {
  public:
   UndefinedFlow(const Function& function, Undefined kind, const std::vector<RegisterId>& unset);

@@ -11,13 +11,6 @@
 namespace stridescope::repair {
 namespace {
 
-constexpr const char* barrier = "__syncthreads();";
-
-bool is_barrier(const Node& statement) {
-  return statement.kind == Kind::statement && !statement.kids.empty() &&
-         statement.kid(0).is(Kind::call, "__syncthreads");
-}
-
 bool parts_threads(const Scene& scene, const Node& branch) {
   return branch.is(Kind::branch, "if") &&
          std::ranges::any_of(scene.flow.slice({branch.kids[0]}, Flow::Until::kernel_parameters),
@@ -51,20 +44,22 @@ std::optional<Splices> hoist_variables(const Scene& scene, const Node& branch, c
 // Before the statement, or in its place if it is a barrier itself.
 Splices barrier_at(const Scene& scene, const Node& statement) {
   const Node* branch = parting_branch(scene, statement);
-  if (branch == nullptr) return is_barrier(statement) ? Splices() : insert_before(statement, {barrier});
+  if (branch == nullptr)
+    return is_barrier(statement) ? Splices() : insert_before(statement, {barrier_statement});
   Splices splices = is_barrier(statement) ? Splices{remove(statement)} : Splices();
   const bool is_alone = statement.parent == branch;
   if (is_alone || statement.parent->kids.front() == &statement) {
-    if (is_alone && is_barrier(statement)) return {replace(*branch, barrier)};
+    if (is_alone && is_barrier(statement)) return {replace(*branch, barrier_statement)};
     extend(splices, barrier_at(scene, *branch));
   } else if (is_barrier(statement) && statement.parent->kids.back() == &statement) {
-    extend(splices, insert_after(*branch, {barrier}));
+    extend(splices, insert_after(*branch, {barrier_statement}));
   } else if (const std::optional<Splices> hoisted = hoist_variables(scene, *branch, statement)) {
     const std::string gap = branch->line == branch->last_line ? " " : fmt::format("\n{}", indent_of(*branch));
     const Node& before = **(std::ranges::find(statement.parent->kids, &statement) - 1);
     const size_t end = gap == " " ? before.end() : before.file->text.find('\n', before.end());
-    splices.push_back({before.file->name, end, end,
-                       fmt::format("{0}}}{0}{1}{0}if ({2}) {{", gap, barrier, branch->kid(0).text)});
+    splices.push_back(
+        {before.file->name, end, end,
+         fmt::format("{0}}}{0}{1}{0}if ({2}) {{", gap, barrier_statement, branch->kid(0).text)});
     extend(splices, *hoisted);
   }
   return splices;
@@ -74,7 +69,7 @@ Splices barrier_ending(const Node* loop) {
   if (loop == nullptr) return {};
   const Node& body = *loop->kids.back();
   const Node* last = body.kind == Kind::block ? (body.kids.empty() ? nullptr : body.kids.back()) : &body;
-  return last == nullptr || is_barrier(*last) ? Splices() : insert_after(*last, {barrier});
+  return last == nullptr || is_barrier(*last) ? Splices() : insert_after(*last, {barrier_statement});
 }
 
 // For a statement that reads what other threads write in it: all read first, and then all write.
@@ -95,7 +90,8 @@ Splices read_then_write(const Scene& scene, const Node& statement) {
           : std::string(assignment.kid(1).text);
   const Node& whole = branch != nullptr ? *branch : statement;
   if (whole.parent->kind != Kind::block) return {};
-  Splices splices = insert_before(whole, {fmt::format("const {} {} = {};", type, name, read), barrier});
+  Splices splices =
+      insert_before(whole, {fmt::format("const {} {} = {};", type, name, read), barrier_statement});
   splices.push_back(replace(assignment.kid(1), name));
   return splices;
 }
@@ -146,7 +142,7 @@ void gather_barriers(const Scene& scene, const Node& statement, Proposals& propo
   proposals.push_back({"move the barrier out of the branch", barrier_at(scene, statement)});
   const Node* branch = enclosing(statement, Kind::branch);
   if (branch == nullptr || branch->kids.size() != 3) return;
-  Splices splices = insert_after(*branch, {barrier});
+  Splices splices = insert_after(*branch, {barrier_statement});
   for (const Node* each : all_in(*branch, Kind::statement)) {
     if (is_barrier(*each)) splices.push_back(remove(*each));
   }

@@ -7,7 +7,7 @@ Proposals propose_edits(const Scene& scene) {
   for (const auto propose :
        {mend_types, mend_pointers, mend_lifetimes, mend_sizes, mend_copies, mend_strides, step_in_bytes,
         mend_indices, add_guards, guard_accesses, mend_shared_memory, place_barriers, add_atomics_and_fences,
-        mend_launches, add_waits, set_first_values, mend_scenario})
+        mend_launches, add_waits, wait_for_copies, mend_textures, set_first_values, mend_scenario})
     propose(scene, proposals);
   return proposals;
 }

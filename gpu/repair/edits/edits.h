@@ -24,6 +24,8 @@ void mend_shared_memory(const Scene& scene, Proposals& proposals);
 void place_barriers(const Scene& scene, Proposals& proposals);
 void add_atomics_and_fences(const Scene& scene, Proposals& proposals);
 void add_waits(const Scene& scene, Proposals& proposals);
+void wait_for_copies(const Scene& scene, Proposals& proposals);
+void mend_textures(const Scene& scene, Proposals& proposals);
 void set_first_values(const Scene& scene, Proposals& proposals);
 void mend_scenario(const Scene& scene, Proposals& proposals);
 

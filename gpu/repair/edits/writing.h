@@ -33,6 +33,13 @@ const Node* statement_within(const Node& block, const Node& node);
 // The innermost block that holds both; null if there is none.
 const Node* common_block(const Node& a, const Node& b);
 
+inline constexpr const char* barrier_statement = "__syncthreads();";
+
+inline bool is_barrier(const Node& statement) {
+  return statement.kind == Kind::statement && !statement.kids.empty() &&
+         statement.kid(0).is(Kind::call, "__syncthreads");
+}
+
 // A statement with this call, checked for errors the way that its neighbour is.
 std::string checked_like(const Node& neighbour, const std::string& call);
 std::string cast_to(const Scene& scene, const std::string& type, std::string_view operand);

@@ -97,18 +97,39 @@ std::vector<NamedFormula> read_named_formulas(const TableReader& root, std::stri
   return formulas;
 }
 
+// Whether the key has the second of its two values.
+bool has_other_value(const TableReader& table, std::string_view key, const std::string& usual,
+                     std::string_view other) {
+  const std::string given = table.string(key).value_or(usual);
+  if (given != usual && given != other)
+    table.fail(*table.find(key), fmt::format(R"(`{}` is "{}" or "{}", not "{}")", key, usual, other, given));
+  return given == other;
+}
+
 bool copies_flat(const TableReader& table, std::string_view key) {
-  const std::string form = table.string(key).value_or("rows");
-  if (!is_one_of(form, "flat rows"))
-    table.fail(*table.find(key), fmt::format(R"(`{}` is "rows" or "flat", not "{}")", key, form));
-  return form == "flat";
+  return has_other_value(table, key, "rows", "flat");
+}
+
+TextureSpec read_texture(const TomlValue& value, const std::string& path) {
+  const TableReader table(value, path, "texture", "address filter normalized read extent pitch");
+  TextureSpec texture{.address = table.strings("address"),
+                      .filters = has_other_value(table, "filter", "point", "linear"),
+                      .normalised = table.boolean("normalized"),
+                      .reads_floats = has_other_value(table, "read", "element", "float"),
+                      .pitch = optional_formula(table, "pitch")};
+  if (const TomlValue* extent = table.find("extent")) texture.extent = read_shape(table, *extent);
+  const auto is_mode = [](const std::string& name) { return is_one_of(name, address_mode_names); };
+  if (texture.address.size() > 3 || !std::ranges::all_of(texture.address, is_mode))
+    table.fail(*table.find("address"),
+               R"(`address` is "clamp", "border", "wrap" or "mirror", or a list with one for each axis)");
+  return texture;
 }
 
 BufferSpec read_buffer(const TomlValue& value, const std::string& path) {
   const TableReader table(
       value, path, "[[buffer]]",
       "name type extent pitch align fill fill_file output value value_file tolerance symbol "
-      "upload download");
+      "upload download texture");
   table.refuse_both("fill", "fill_file");
   table.refuse_both("value", "value_file");
   table.refuse_both("symbol", "align");
@@ -131,6 +152,10 @@ BufferSpec read_buffer(const TomlValue& value, const std::string& path) {
   if (!described_elsewhere) buffer.type = read_formula(table, table.require("type", "\"float\""));
   if (!described_elsewhere || table.find("extent") != nullptr)
     buffer.extent = read_shape(table, table.require("extent", "[20, 12]"));
+  if (const TomlValue* texture = table.find("texture")) {
+    table.expect(*texture, TomlKind::table);
+    buffer.texture = read_texture(*texture, path);
+  }
   if (buffer.upload_flat && !buffer.fill && buffer.fill_file.empty())
     table.fail(*table.find("upload"), "there is nothing to upload: add `fill` or `fill_file`");
   return buffer;

@@ -10,6 +10,19 @@
 
 namespace stridescope {
 
+// How a buffer is sampled where it is passed as a texture object.
+struct TextureSpec {
+  std::vector<std::string> address;  // One mode for all axes, or one for each.
+  bool filters = false;
+  bool normalised = false;
+  bool reads_floats = false;
+  std::vector<Formula> extent;  // Where these are left out, they are the buffer's.
+  std::optional<Formula> pitch;
+};
+
+// In the order of AddressMode.
+inline constexpr std::string_view address_mode_names = "wrap clamp mirror border";
+
 struct BufferSpec {
   std::string name;
   Formula type;                 // A type's name, or a size in bytes. Empty where a file or a symbol gives it.
@@ -26,6 +39,7 @@ struct BufferSpec {
   bool upload_flat = false;
   bool download_flat = false;
   int line = 0;
+  std::optional<TextureSpec> texture;
 
   // Whether `align` decides its pitch.
   [[nodiscard]] bool has_automatic_pitch() const {

@@ -88,6 +88,21 @@ ScenarioTable formula_table(const std::string& name, const std::vector<NamedForm
   return out.table;
 }
 
+ScenarioTable texture_table(const TextureSpec& texture) {
+  TableWriter out;
+  if (texture.address.size() == 1) {
+    out.text("address", texture.address.front());
+  } else {
+    out.texts("address", texture.address);
+  }
+  out.text("filter", texture.filters ? "linear" : "");
+  if (texture.normalised) out.raw("normalized", "true");
+  out.text("read", texture.reads_floats ? "float" : "");
+  out.formulas("extent", texture.extent);
+  out.formula("pitch", texture.pitch);
+  return out.table;
+}
+
 ScenarioTable buffer_table(const BufferSpec& buffer) {
   TableWriter out{{"buffer", true, buffer.line}};
   out.text("name", buffer.name);
@@ -104,6 +119,7 @@ ScenarioTable buffer_table(const BufferSpec& buffer) {
   out.text("value_file", buffer.value_file);
   out.formula("tolerance", buffer.tolerance);
   out.text("download", buffer.download_flat ? "flat" : "");
+  if (buffer.texture) out.raw("texture", inline_table(texture_table(*buffer.texture)));
   return out.table;
 }
 

@@ -228,10 +228,29 @@ class ClueReader {
       clue.only_written = depth == 0 && is_only_written(clue.name);
       if (is_one_of(clue.type, "void char cudaPitchedPtr"))
         clue.type = cast_type(clue.type == "char" ? "char" : "float");
+    } else if (is_one_of(clue.type, "cudaTextureObject_t cudaSurfaceObject_t")) {
+      read_texture(clue);
     } else {
       read_value(clue, depth);
     }
     return clue;
+  }
+
+  // A buffer stands for it. Only a fetch's own type, as in tex2D<float>(image, ...), tells that of the
+  // texels.
+  void read_texture(ParameterClue& clue) const {
+    clue.role = ParameterRole::unknown;
+    for (size_t at = 0; at < body_.size(); ++at) {
+      const std::string_view call = body_[at].text;
+      if (!is_one_of(call, "tex1Dfetch tex1D tex2D tex3D surf1Dread surf2Dread surf3Dread") ||
+          text_at(body_, at + 1) != "<")
+        continue;
+      size_t open = at;
+      while (open < body_.size() && body_[open].text != "(") ++open;
+      if (open < at + 4 || text_at(body_, open + 1) != clue.name) continue;
+      clue.role = ParameterRole::pointer;
+      clue.type = spelled(Tokens(body_).subspan(at + 2, open - at - 3));
+    }
   }
 
   // With no type, it is a dim3 or a cudaExtent.

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu/base/files.h"
 #include "gpu/base/text.h"
 #include "gpu/base/text_encoding.h"
 #include "gpu/source/headers.h"
+#include "gpu/source/mend/host_code.h"
 #include "gpu/source/mend/kernel_fragment.h"
 #include "gpu/source/mend/porting.h"
 #include "gpu/source/mend/text_kind.h"
@@ -94,6 +96,19 @@ SourceToCompile::SourceToCompile(SourceFile source, const std::vector<std::strin
 bool SourceToCompile::mend() {
   if (is_mended_ || copy_.remarks.empty()) return false;
   return source_.needs_mending = is_mended_ = true;
+}
+
+bool SourceToCompile::do_without(std::string_view missing_header) {
+  const std::string before = text();
+  if (std::ranges::count(tokenize(before), missing_header, included_header) == 0) return false;
+  if (!std::exchange(is_mended_, true)) copy_.remarks.clear();
+  // Such headers bring these along.
+  copy_.text = "#include <cfloat>\n#include <cstdint>\n#include <cuda_fp16.h>\n" +
+               without_host_code(before, missing_header);
+  copy_.remarks.push_back(fmt::format(
+      "{} is not on this machine, so the kernels of {} were compiled without it, and without the host code.",
+      missing_header, source_.name));
+  return true;
 }
 
 std::string SourceToCompile::text() const {

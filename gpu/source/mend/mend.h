@@ -32,6 +32,8 @@ class SourceToCompile {
 
   // False if there is nothing to mend, or nothing more.
   bool mend();
+  // For kernels that are run by themselves. False if the file does not include that header itself.
+  bool do_without(std::string_view missing_header);
   [[nodiscard]] bool is_mended() const { return is_mended_; }
 
   [[nodiscard]] const SourceFile& source() const { return source_; }

@@ -23,7 +23,7 @@ TEST(Instrumenter, WritesPtxThatAssembles) {
                                           *std::ranges::find(module.functions, name, &ptx::Function::name));
     const ProcessResult result =
         run_process({.arguments = {ptxas, "-O0", "-arch=sm_75", "-o", "/dev/null", "-"},
-                     .standard_input = cuda::instrument(kernel)},
+                     .standard_input = cuda::instrument(kernel, device_limits::architecture)},
                     RunControl{});
     EXPECT_TRUE(result.succeeded()) << name << ": " << result.standard_error << result.standard_output;
   }

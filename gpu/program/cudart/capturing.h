@@ -1,7 +1,7 @@
 // Graphs that are captured from streams, and what may not be done meanwhile.
 #pragma once
 
-#include "gpu/program/graphs/graph.h"
+#include "gpu/program/cudart/graph.h"
 
 namespace stridescope::program {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/program/graphs/graph.h"
+#include "gpu/program/cudart/graph.h"
 
 namespace stridescope::program {
 

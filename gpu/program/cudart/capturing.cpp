@@ -1,4 +1,4 @@
-#include "gpu/program/graphs/capturing.h"
+#include "gpu/program/cudart/capturing.h"
 
 #include <algorithm>
 
