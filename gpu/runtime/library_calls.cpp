@@ -35,6 +35,8 @@ int generate_normal(const char* name, uint64_t generator, uint64_t out, uint64_t
 
 STRIDESCOPE_LIBRARY_CALL(cublasCreate_v2)
 STRIDESCOPE_LIBRARY_CALL(cublasDestroy_v2)
+STRIDESCOPE_LIBRARY_CALL(cublasLtCreate)
+STRIDESCOPE_LIBRARY_CALL(cublasLtDestroy)
 STRIDESCOPE_LIBRARY_CALL(cublasSetStream_v2)
 STRIDESCOPE_LIBRARY_CALL(cublasGetStream_v2)
 STRIDESCOPE_LIBRARY_CALL(cublasSetPointerMode_v2)

@@ -167,9 +167,11 @@ void copy_box_of_array(Device& device, const cudaMemcpy3DParms& copy) {
                     .hint = "an axis that an array lacks is 0 when it is allocated, but 1 in a copy"});
     return;
   }
+  // The manual has a pointer's x in bytes, but beside an array the runtime takes it in texels.
   const auto side = [&](Handle array, const cudaPitchedPtr& volume, const cudaPos& start) {
-    return array != 0 ? side_in_array(device, array, start, box, texel_bytes)
-                      : side_in_volume(volume, start, box);
+    return array != 0
+               ? side_in_array(device, array, start, box, texel_bytes)
+               : side_in_volume(volume, {start.x * static_cast<size_t>(texel_bytes), start.y, start.z}, box);
   };
   const StatedSide target = side(to, copy.dstPtr, copy.dstPos);
   try {

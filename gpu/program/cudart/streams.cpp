@@ -204,6 +204,18 @@ void elapsed_time(Device& device, HostAddress result, Handle start, Handle end) 
   device.context.give(result, static_cast<float>(seconds * 1000), "the milliseconds");
 }
 
+// A wait that the host makes by its own means cannot be seen.
+void wait_if_callback_can_signal(Device& device) {
+  if (!device.can_signal)
+    device.can_signal =
+        device.sources.looks_for_more() || std::ranges::any_of(device.sources.all(), has_signals);
+  if (!*device.can_signal) return;
+  device.context.leave_unchecked(
+      "whether the host waits for the work before this callback",
+      "the program may have atomics, locks or the like, by which the callback may tell it; it is taken to");
+  imply_wait(device, device.callback_stream);
+}
+
 }  // namespace
 
 Handle new_handle(Device& device) { return std::exchange(device.next_handle, device.next_handle + 16); }
@@ -243,21 +255,15 @@ void submit(Device& device, Handle stream, const GraphNode& node) {
 
 void enter_callback(Device& device, StreamId stream) {
   device.callback_stream = stream;
+  // A thread that it wakes may run before it has returned.
+  wait_if_callback_can_signal(device);
   device.context.apply(Order{OrderKind::enter_callback}, stream);
   device.context.synchronize();
 }
 
-// A wait that the host makes by its own means cannot be seen.
 void leave_callback(Device& device) {
   device.context.apply(Order{OrderKind::leave_callback}, device.callback_stream);
-  if (!device.can_signal)
-    device.can_signal =
-        device.sources.looks_for_more() || std::ranges::any_of(device.sources.all(), has_signals);
-  if (!*device.can_signal) return;
-  device.context.leave_unchecked(
-      "whether the host waits for the work before this callback",
-      "the program may have atomics, locks or the like, by which the callback may tell it; it is taken to");
-  imply_wait(device, device.callback_stream);
+  wait_if_callback_can_signal(device);
 }
 
 void imply_wait(Device& device, StreamId stream) {

@@ -169,23 +169,20 @@ void add_vector(LibraryLaunch& launch, const std::string& name, uint64_t address
 }
 
 std::vector<CallEntry> blas_handle_calls() {
-  return {blas_entry<create_blas>("cublasCreate"),
-          blas_entry<destroy_blas>("cublasDestroy"),
-          blas_entry<set_blas_stream>("cublasSetStream"),
-          blas_entry<get_blas_stream>("cublasGetStream"),
-          blas_entry<set_pointer_mode>("cublasSetPointerMode"),
-          blas_entry<get_pointer_mode>("cublasGetPointerMode"),
-          blas_entry<hint_to_blas>("cublasSetMathMode"),
-          blas_entry<hint_to_blas>("cublasSetAtomicsMode"),
-          blas_entry<hint_to_blas>("cublasSetWorkspace"),
-          blas_entry<move_vector, false>("cublasSetVector"),
-          blas_entry<move_vector, false>("cublasGetVector"),
-          blas_entry<move_vector, true>("cublasSetVectorAsync"),
-          blas_entry<move_vector, true>("cublasGetVectorAsync"),
-          blas_entry<move_matrix, false>("cublasSetMatrix"),
-          blas_entry<move_matrix, false>("cublasGetMatrix"),
-          blas_entry<move_matrix, true>("cublasSetMatrixAsync"),
-          blas_entry<move_matrix, true>("cublasGetMatrixAsync")};
+  return {
+      blas_entry<create_blas>("cublasCreate"), blas_entry<destroy_blas>("cublasDestroy"),
+      // Programs often make one of these beside the other, and never use it.
+      blas_entry<create_blas>("cublasLtCreate"), blas_entry<destroy_blas>("cublasLtDestroy"),
+      blas_entry<set_blas_stream>("cublasSetStream"), blas_entry<get_blas_stream>("cublasGetStream"),
+      blas_entry<set_pointer_mode>("cublasSetPointerMode"),
+      blas_entry<get_pointer_mode>("cublasGetPointerMode"), blas_entry<hint_to_blas>("cublasSetMathMode"),
+      blas_entry<hint_to_blas>("cublasSetAtomicsMode"), blas_entry<hint_to_blas>("cublasSetWorkspace"),
+      blas_entry<move_vector, false>("cublasSetVector"), blas_entry<move_vector, false>("cublasGetVector"),
+      blas_entry<move_vector, true>("cublasSetVectorAsync"),
+      blas_entry<move_vector, true>("cublasGetVectorAsync"),
+      blas_entry<move_matrix, false>("cublasSetMatrix"), blas_entry<move_matrix, false>("cublasGetMatrix"),
+      blas_entry<move_matrix, true>("cublasSetMatrixAsync"),
+      blas_entry<move_matrix, true>("cublasGetMatrixAsync")};
 }
 
 }  // namespace stridescope::program
