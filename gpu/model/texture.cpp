@@ -21,7 +21,7 @@ uint32_t border_bits(const Texture& texture, float colour) {
   if (!texture.reads_floats) return std::bit_cast<uint32_t>(colour);
   const bool is_signed = texel.kind == ScalarKind::signed_integer;
   const auto most = static_cast<float>((1 << (8 * texel.scalar_bytes - (is_signed ? 1 : 0))) - 1);
-  return static_cast<uint32_t>(std::lround(std::clamp(colour, is_signed ? -1.0F : 0.0F, 1.0F) * most));
+  return static_cast<uint32_t>(std::lrint(std::clamp(colour, is_signed ? -1.0F : 0.0F, 1.0F) * most));
 }
 
 }  // namespace

@@ -22,8 +22,9 @@ TEST(Lessons, EachTaskFailsAsShippedAndPassesWithItsSolution) {
     Document document(subject_of(lesson));
     Inspection inspection(asker);
     inspection.show(run_document(debugger, document));
-    EXPECT_EQ(inspection.run()->verdict == Verdict::clean,
-              lesson.name == "15-coalescing" || lesson.name == "09-grid-stride");
+    EXPECT_EQ(inspection.run()->verdict == Verdict::clean, lesson.name == "15-coalescing" ||
+                                                               lesson.name == "21-swizzle" ||
+                                                               lesson.name == "09-grid-stride");
     EXPECT_NE(inspection.run()->verdict, Verdict::none);
     EXPECT_FALSE(is_done(lesson.task, *inspection.run()));
     EXPECT_GE(lesson.steps.size(), 3);

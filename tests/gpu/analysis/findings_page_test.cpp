@@ -17,7 +17,7 @@ bool is_scenario(const DiffExample& example) { return example.faulty.starts_with
 
 // All the programs as one, to be compiled once. Its argument is twice an example's number, plus 1 if mended.
 std::string joined_program(const std::vector<DiffExample>& examples) {
-  std::string text = "#include <cassert>\n#include <cstdlib>\n";
+  std::string text = "#include <cuda_pipeline.h>\n#include <cassert>\n#include <cstdlib>\n";
   std::string choices;
   for (size_t n = 0; n < 2 * examples.size(); ++n) {
     if (is_scenario(examples[n / 2])) continue;
@@ -41,7 +41,7 @@ TEST(FindingsPageHeadings, NameEveryCodeAndCause) {
   for (const DiffExample& example : page_examples()) headings.push_back(example.heading);
   std::vector<std::string> names;
   for (const std::string_view name : code_names()) names.emplace_back(name);
-  for (int cause = 0; cause <= static_cast<int>(Cause::unused_axis); ++cause)
+  for (int cause = 0; cause <= static_cast<int>(Cause::missing_wait); ++cause)
     names.emplace_back(name_of(static_cast<Cause>(cause)));
   EXPECT_THAT(headings, ::testing::UnorderedElementsAreArray(names));
 }

@@ -48,6 +48,31 @@ TEST_P(RecordedPrograms, Graphs) {
   EXPECT_THAT(checked->findings.front().hint, HasSubstr("dependencies"));
 }
 
+TEST_P(RecordedPrograms, WideInstructions) {
+  expect_as_recorded("wide", 21);
+  EXPECT_EQ(run("wide", "texture-pitch")->findings.at(0).cause, Cause::pitch_ignored);
+  EXPECT_EQ(run("wide", "texture-size-in-elements")->findings.at(0).cause, Cause::size_in_elements);
+  // 8 of each row's 32 threads lie past its 24 texels.
+  EXPECT_EQ(run("wide", "surface-unguarded")->findings.at(0).count, 80);
+  EXPECT_THAT(errors_of(run("wide", "bulk-expects-more")), ElementsAre(HasSubstr("never ends")));
+}
+
+// One line for each probe: its name, and what it gave.
+class RecordedProbes : public OnBothEngines {
+ protected:
+  static void expect_as_recorded(const std::string& program) {
+    const CheckedProgram checked =
+        check_program(GetParam(), {.sources = {test_program(program + ".cu")}}, {}, {.timeout_seconds = 240});
+    const std::string printed = output_of(checked);
+    const std::string recorded = read_text(test_program(program + ".h100.txt"));
+    EXPECT_THAT(split(printed, '\n'), ::testing::ElementsAreArray(split(recorded, '\n')));
+  }
+};
+RUN_ON_BOTH_ENGINES(RecordedProbes);
+
+TEST_P(RecordedProbes, Textures) { expect_as_recorded("textures"); }
+TEST_P(RecordedProbes, TensorCoresAndCopies) { expect_as_recorded("tensor"); }
+
 TEST_P(RecordedPrograms, Libraries) {
   expect_as_recorded("libraries", 10);
   EXPECT_EQ(run("libraries", "row-major")->findings.at(0).cause, Cause::axes_swapped);

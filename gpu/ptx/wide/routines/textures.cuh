@@ -7,7 +7,8 @@
 
 namespace stridescope::ptx {
 
-constexpr int coordinate_bits = 21;  // After the point.
+constexpr int coordinate_bits = 22;  // After the point.
+constexpr int widest_with_a_bit_less = 8192;
 constexpr int weight_bits = 8;
 constexpr int whole_weight = 1 << weight_bits;
 
@@ -118,6 +119,7 @@ struct Span {
         mode(static_cast<AddressMode>(texture.address_modes >> (2 * axis) & 3)) {
     const float bounded = coordinate == coordinate ? fminf(fmaxf(coordinate, -0x1p23F), 0x1p23F) : 0;
     int64_t place = __float2ll_rd(bounded * (1 << coordinate_bits));
+    if (size <= widest_with_a_bit_less) place &= ~int64_t{1};
     if (mode == AddressMode::wrap || mode == AddressMode::mirror) {
       const int64_t folded = place & ((int64_t{mode == AddressMode::wrap ? 1 : 2} << coordinate_bits) - 1);
       was_folded = folded != place;
@@ -142,8 +144,8 @@ struct Span {
   }
 
   // Hardware shares a weight out axis by axis, and rounds each time.
-  __device__ int share(int whole, int which) const {
-    const int second = (whole * weight + whole_weight / 2) >> weight_bits;
+  __device__ int share(int whole, int which, bool first_wins_ties = false) const {
+    const int second = (whole * weight + whole_weight / 2 - (first_wins_ties ? 1 : 0)) >> weight_bits;
     return which == 0 ? whole - second : second;
   }
 };
@@ -172,8 +174,8 @@ __device__ __forceinline__ uint4 sample(uint64_t handle, const TextureRecord& te
   double sums[4]{};
 #pragma unroll 1
   for (int corner = 0; corner < (takes_two ? 1 << Axes : 1); ++corner) {
-    const int weight =
-        down.share(across.share(deep.share(whole_weight, corner >> 2), corner & 1), corner >> 1 & 1);
+    const int weight = down.share(across.share(deep.share(whole_weight, corner >> 2), corner & 1),
+                                  corner >> 1 & 1, (corner & 1) == 0);
     if (weight == 0 && !Gathers) continue;
     bool is_moved = false;
     const int x = across.texel(corner & 1, is_moved);
@@ -258,10 +260,19 @@ __device__ LocatedTexel stridescope_locate_texel(uint64_t handle, int x, int y, 
   const TextureRecord texture = read_texture(handle);
   if (texture.channels == 0) return {};
   const int row_bytes = static_cast<int>(texture.width * texture.channel_bytes * texture.channels);
-  const int column = x < 0 ? 0 : (x < row_bytes ? x : max(row_bytes - size_bytes, 0));
-  const int row = max(min(y, static_cast<int>(texture.height) - 1), 0);
-  const int slice = max(min(z, texture.depth - 1), 0);
-  const uint32_t axis = column != x ? 1 : (row != y ? 2 : (slice != z ? 3 : 0));
+  // Not by min and max: ptxas 13.0 gets a comparison of their result with an operand wrong for sm_90.
+  const auto is_within = [](int at, int size) {
+    return static_cast<uint32_t>(at) < static_cast<uint32_t>(size);
+  };
+  const auto nearest = [&](int at, int size, int last) {
+    return is_within(at, size) ? at : (at < 0 ? 0 : last);
+  };
+  const int height = static_cast<int>(texture.height);
+  const int column = nearest(x, row_bytes, max(row_bytes - size_bytes, 0));
+  const int row = nearest(y, height, height - 1);
+  const int slice = nearest(z, texture.depth, texture.depth - 1);
+  const uint32_t axis =
+      !is_within(x, row_bytes) ? 1 : (!is_within(y, height) ? 2 : (is_within(z, texture.depth) ? 0 : 3));
   return {row_address(texture, row, slice) + column,
           axis == 0
               ? 0
