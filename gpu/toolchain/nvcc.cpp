@@ -106,7 +106,9 @@ Command Nvcc::command(const CompilerSettings& settings, std::string_view job,
   arguments.insert(arguments.begin(),
                    {toolkit.nvcc, "-Xcompiler",
                     fmt::format("'@{}'", folder.write(fmt::format("{}.options", job), options)),
-                    fmt::format("-gencode=arch={0},code={0}", virtual_architecture(settings))});
+                    fmt::format("-gencode=arch={0},code={0}", virtual_architecture(settings)),
+                    // From 9.0 on, nvcc has ptxas read the PTX, which chokes on a quote in a file's name.
+                    "-Xptxas=--version"});
   arguments.insert(arguments.end(), settings.nvcc_flags.begin(), settings.nvcc_flags.end());
   const Command unconfined{.arguments = std::move(arguments),
                            .environment = {"LC_ALL=C", "TMPDIR=" + folder.path()},

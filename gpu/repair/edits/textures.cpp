@@ -59,8 +59,8 @@ void give_surface_bytes(const Scene& scene, Proposals& proposals) {
 
 void mend_textures(const Scene& scene, Proposals& proposals) {
   if (scene.buffer == nullptr) return;
-  const Allocate* made = scene.own != nullptr ? scene.own->as<Allocate>() : nullptr;
-  if (made != nullptr && made->texture) mend_description(scene, proposals);
+  if (call_on(scene.tree, scene.finding.where, "cudaCreateTextureObject") != nullptr)
+    mend_description(scene, proposals);
   if (scene.has(Cause::size_in_elements) && scene.has(Code::misaligned_access))
     give_surface_bytes(scene, proposals);
 }

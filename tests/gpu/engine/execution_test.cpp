@@ -202,8 +202,8 @@ TEST_P(Engines, AllocateInKernels) {
 }
 
 TEST_P(Engines, NeverRunWhatTheyDoNotKnow) {
-  EXPECT_THAT(engine->kernel(0, "sample_texture")->unsupported.at(0).what, HasSubstr("tex.1d"));
-  EXPECT_THROW(run("sample_texture", line_of(1, 1), ints({0}), 0L), UserError);
+  EXPECT_THAT(engine->kernel(0, "ask_texture")->unsupported.at(0).what, HasSubstr("txq"));
+  EXPECT_THROW(run("ask_texture", line_of(1, 1), ints({0}), 0L), UserError);
   EXPECT_EQ(engine->kernel(0, "no_such_kernel"), nullptr);
 }
 

@@ -245,7 +245,7 @@ KERNEL exhaust_heap(void** out) {
   }
 }
 
-KERNEL sample_texture(float* out, cudaTextureObject_t texture) { *out = tex1Dfetch<float>(texture, 0); }
+KERNEL ask_texture(int* out, cudaTextureObject_t texture) { asm("txq.num_mipmap_levels.b32 %0, [%1];" : "=r"(*out) : "l"(texture)); }
 
 template <class T>
 __device__ void read_tile(T* out, int stride) {

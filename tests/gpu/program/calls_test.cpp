@@ -58,7 +58,7 @@ TEST_P(ProgramCalls, EveryFormOfLaunchPassesItsArguments) {
 }
 
 TEST_P(ProgramCalls, TheDeviceDescribesItself) {
-  expect_clean_output("device", "7.5 32 65535 49152, 64 9 256\n");
+  expect_clean_output("device", "9.0 32 65535 49152, 64 9 256\n");
 }
 
 TEST_P(ProgramCalls, ThreadsTakeTurnsAndKeepTheirOwnErrors) {

@@ -35,7 +35,8 @@ class RecordedPrograms : public OnBothEngines {
       }
       const std::string code = source.substr(at + mark.size(), source.find('\n', at) - at - mark.size());
       const auto line = std::ranges::count(source.substr(0, at), '\n') + 1;
-      EXPECT_THAT(errors_of(checked), ElementsAre(StartsWith(fmt::format("{} at {}:", code, line))));
+      EXPECT_EQ(root_error_count(*checked), 1);
+      EXPECT_THAT(errors_of(checked).at(0), StartsWith(fmt::format("{} at {}:", code, line)));
     }
   }
 };

@@ -236,12 +236,13 @@ TEST(PlayScenario, ShowsAnEmptiedKernelAsWritten) {
   EXPECT_EQ(stage.engine().kernel(0, stage.all<Launch>().at(0).kernel)->sites.size(), 1U);
 }
 
-TEST(PlayScenario, PicksALaterArchitectureOnlyWhereNeeded) {
+TEST(PlayScenario, PicksAnOlderArchitectureOnlyWhereNeeded) {
   Stage stage;
   stage.play(scaling());
+  EXPECT_THAT(stage.all<LoadModule>().at(0).ptx.at(0), HasSubstr(".target sm_90"));
+  stage.play(
+      launching("__device__ float2 atomicAdd(float2* p, float2 v) { return *p = v; } __global__ void k(int* p) { atomicAdd((float2*)p, float2{}); }", "[0]"));
   EXPECT_THAT(stage.all<LoadModule>().at(0).ptx.at(0), HasSubstr(".target sm_75"));
-  stage.play(launching("__global__ void k(int* p) { *p = __reduce_add_sync(~0u, *p); }", "[0]"));
-  EXPECT_THAT(stage.all<LoadModule>().at(0).ptx.at(0), HasSubstr(".target sm_80"));
 }
 
 TEST(PlayScenario, StopsACompilerThatWouldNeverFinish) {

@@ -16,7 +16,6 @@ __global__ void fill(int* values) { values[threadIdx.x] = 1; }
 __global__ void insist(int n) { assert(n > 0); }
 
 // How cooperative groups find the barrier of a grid, without their slow header.
-__global__ void meet() { asm volatile("mov.b32 %0, %%envreg2;" : "=r"(table[0])); }
 
 void reserve(int* buffer) { cudaMalloc(&buffer, 64); }
 
@@ -72,9 +71,9 @@ int main(int, char** argv) {
     case 34: cudaSetDevice(1); break;  // invalid-argument: only device 0
     case 35: cudaLaunchKernel((void*)fill, 1, 1, (void**)&device); break;  // invalid-argument: address of each argument
     case 36: fill<<<1, 2048>>>(device); abort();  // invalid-launch: 1024
-    case 37: cudaMallocArray(&array, &format, 4); break;  // unsupported: cudaMallocArray
+    case 37: cudaMallocArray(&array, &format, 4); break;  // invalid-argument: channels
     case 38: if (fork() == 0) cudaFree(device); wait(nullptr); break;  // unsupported: forked
-    case 39: cudaLaunchCooperativeKernel((void*)meet, 2, 1, nullptr); break;  // unsupported: grid.sync()
+    case 39: cudaMallocMipmappedArray(nullptr, &format, {}, 2); break;  // unsupported: mipmapped
     case -1: insist<<<1, 1>>>(0); break;
     case -2: return *unset;
   }
