@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(stridescope_app STATIC ${sources})
 target_link_libraries(stridescope_app
-  PUBLIC stridescope_report fmt::fmt
+  PUBLIC stridescope_page fmt::fmt
   PRIVATE stridescope_cuda CLI11::CLI11 Threads::Threads)
 target_compile_definitions(stridescope_app PUBLIC STRIDESCOPE_HAS_GUI=$<TARGET_EXISTS:stridescope_ui>)
 if(TARGET stridescope_ui)

@@ -3,6 +3,7 @@
 #include "app/ready_command.h"
 #include "gpu/base/files.h"
 #include "gpu/report/reports.h"
+#include "ui/page/page.h"
 
 namespace stridescope::app {
 
@@ -23,6 +24,10 @@ Verdict check_command(const Options& options) {
     write_text_report(output, opened.debugger, run, trace_command_for(options), options.line_costs);
   } else if (options.format == Format::json) {
     write_json_report(output, run, options.tries_fixes ? &opened.repair : nullptr);
+  } else if (options.format == Format::html) {
+    RunControl control;
+    output.write(ui::html_of({.title = file_name_of(options.inputs.front()),
+                              .runs = {ui::pack_run(opened.debugger, opened.run, {}, control)}}));
   } else {
     TestResult result = result_of(options.inputs.front(), run, {});
     result.seconds = steady_seconds() - start_seconds;

@@ -191,7 +191,7 @@ void declare_check(CommandBuilder builder, Options& options) {
                options.capture_path);
   builder.flag("--costs", "List sectors and wavefronts for each source line", options.line_costs);
   builder.flag("--fixes", "Try edits too, which runs the input again for each", options.tries_fixes);
-  builder.report_options({{"sarif", Format::sarif}, {"junit", Format::junit}});
+  builder.report_options({{"sarif", Format::sarif}, {"junit", Format::junit}, {"html", Format::html}});
   builder.run_options();
 }
 
@@ -246,11 +246,11 @@ void declare_render(CommandBuilder builder, Options& options) {
 }
 
 void declare_test(CommandBuilder builder, Options& options) {
-  builder.inputs("PATH", "Scenarios, programs, and folders to search for them");
+  builder.inputs("PATH", "Scenarios, programs, lessons, and folders to search for them");
   const auto store = [&options](const auto& /*name*/, const Words& paths) {
     // It takes several values, so a scenario that follows it arrives here too.
     for (const std::string& path : paths) {
-      Words& list = extension_of(path) == ".toml" ? options.inputs : options.submissions;
+      Words& list = is_one_of(extension_of(path), ".toml .lesson") ? options.inputs : options.submissions;
       if (std::ranges::count(list, path) == 0) list.push_back(path);
     }
     if (options.submissions.empty())
@@ -261,7 +261,10 @@ void declare_test(CommandBuilder builder, Options& options) {
       ->allow_extra_args();
   builder.text("--artifacts", "DIR", "Leave a picture and a capture of each failure there",
                options.artifacts_folder);
-  builder.report_options({{"sarif", Format::sarif}, {"junit", Format::junit}, {"csv", Format::csv}});
+  builder.text("--pages", "DIR", "Leave a page for each submission there, and the table as index.html",
+               options.pages_folder);
+  builder.report_options(
+      {{"sarif", Format::sarif}, {"junit", Format::junit}, {"csv", Format::csv}, {"html", Format::html}});
   builder.run_options();
 }
 
@@ -277,6 +280,13 @@ void declare_sweep(CommandBuilder builder, Options& options) {
                 "Such as width=1..70, align=32,512 or block=8x8,16x1; by default, awkward ones", store)
       ->allow_extra_args();
   builder.report_options({});
+  builder.run_options();
+}
+
+void declare_export(CommandBuilder builder, Options& options) {
+  builder.inputs("PATH", "Lessons, and folders of them; by default, the built-in ones");
+  builder.text("-o,--output", "DIR", "Where the pages and their index.html go", options.pages_folder)
+      ->required();
   builder.run_options();
 }
 
@@ -308,6 +318,9 @@ void declare_commands(CLI::App& app, Options& options) {
   declare_sweep(
       command(Subcommand::sweep, "sweep", "Try many sizes and shapes, and report the smallest that fails"),
       options);
+  declare_export(
+      command(Subcommand::export_lessons, "export", "Write lessons as pages that open in any browser"),
+      options);
   command(Subcommand::doctor, "doctor", "Say what was found on this machine, and how to mend what is missing")
       .report_options({});
   CommandBuilder window(app, options);
@@ -333,7 +346,7 @@ CommandHelp help_of(const CLI::App& command, const std::string& name) {
 
 // It would otherwise pass for a file to open.
 void reject_mistyped_command(const CLI::App& app, const Words& inputs) {
-  if (inputs.empty() || file_exists(inputs.front())) return;
+  if (inputs.empty() || file_exists(inputs.front()) || is_folder(inputs.front())) return;
   Words names;
   for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
   if (const std::optional<std::string> meant = nearest_word(inputs.front(), names))

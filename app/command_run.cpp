@@ -14,11 +14,12 @@ namespace stridescope::app {
 
 namespace {
 
-// A trace, a picture and a capture are made from the steps, so they are kept whatever they take.
+// A trace, a picture, a page and a capture are made from the steps, so they are kept whatever they take.
 Limits limits_for(const Options& options) {
   Limits limits = options.limits;
   const bool only_judges = options.command == Subcommand::check || options.command == Subcommand::fix;
-  if (!only_judges || !options.capture_path.empty()) limits.kept_upload_bytes = INT64_MAX;
+  if (!only_judges || !options.capture_path.empty() || options.format == Format::html)
+    limits.kept_upload_bytes = INT64_MAX;
   return limits;
 }
 

@@ -7,7 +7,7 @@
 
 namespace stridescope::app {
 
-// Without it, nothing of ui/ is linked.
+// Without it, nothing of ui/ that needs GL is linked.
 inline constexpr bool has_gui = STRIDESCOPE_HAS_GUI != 0;
 
 Verdict window_command(const Options& options);
@@ -17,6 +17,7 @@ Verdict trace_command(const Options& options);
 Verdict render_command(const Options& options);
 Verdict test_command(const Options& options);
 Verdict sweep_command(const Options& options);
+Verdict export_command(const Options& options);
 Verdict doctor_command(const Options& options);
 
 // What `render` can draw, for its help.

@@ -7,6 +7,7 @@
 
 #include "app/command_line.h"
 #include "app/commands.h"
+#include "app/result_pages.h"
 #include "gpu/base/files.h"
 #include "gpu/base/run_control.h"
 #include "gpu/report/reports.h"
@@ -30,6 +31,7 @@ Verdict dispatch(const Options& options) {
     case Subcommand::render: return render_command(options);
     case Subcommand::test: return test_command(options);
     case Subcommand::sweep: return sweep_command(options);
+    case Subcommand::export_lessons: return export_command(options);
     case Subcommand::doctor: return doctor_command(options);
   }
   return Verdict::none;
@@ -50,6 +52,7 @@ void report_problem(const Options& options, const UserError& problem) {
       case Format::sarif: write_sarif(output, results); break;
       case Format::junit: write_junit(output, results); break;
       case Format::csv: write_csv(output, results); break;
+      case Format::html: output.write(ui::html_of(results_page(results, {}))); break;
     }
     output.commit();
   } catch (const UserError& error) {

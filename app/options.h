@@ -13,9 +13,9 @@
 
 namespace stridescope::app {
 
-enum class Subcommand : uint8_t { window, check, fix, trace, render, test, sweep, doctor };
+enum class Subcommand : uint8_t { window, check, fix, trace, render, test, sweep, export_lessons, doctor };
 
-enum class Format : uint8_t { text, json, sarif, junit, csv };
+enum class Format : uint8_t { text, json, sarif, junit, csv, html };
 
 struct ElementChoice {
   std::string buffer;
@@ -50,6 +50,7 @@ struct Options {
 
   std::vector<std::string> submissions;  // test
   std::string artifacts_folder;
+  std::string pages_folder;  // Also of export.
 
   std::vector<std::string> variations;  // sweep: "NAME=VALUES"
 };

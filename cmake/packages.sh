@@ -2,12 +2,14 @@
 # The Debian and Ubuntu packages that the project needs, and how to install the missing ones.
 
 core_packages=(g++ cmake ninja-build pkgconf bubblewrap libcli11-dev libdw-dev libfmt-dev libicu-dev liblz4-dev
-  libstb-dev libtbb-dev libtomlplusplus-dev libzstd-dev nlohmann-json3-dev)
+  libstb-dev libtbb-dev libtomlplusplus-dev libzstd-dev nlohmann-json3-dev zlib1g-dev)
 gui_packages=(libimgui-dev libglfw3-dev libglm-dev libfontconfig-dev libfreetype-dev libgl-dev libegl-dev
   libegl-mesa0 libgl1-mesa-dri libgif-dev python3-glad fonts-inter fonts-jetbrains-mono fonts-wqy-microhei)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev patch)
 gui_test_packages=(xvfb xauth xdotool)
-lint_packages=(git clang-format-19 clang-tidy-19 shellcheck flake8)
+lint_packages=(git clang-format-19 clang-tidy-19 shellcheck flake8 eslint)
+# Ubuntu has Chromium only as a snap. There, the tests of pages are skipped unless it has been installed.
+! grep -qsx ID=debian /etc/os-release || test_packages+=(chromium chromium-driver python3-selenium)
 sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19)
 
 has_apt() { has apt-get && has dpkg-query; }

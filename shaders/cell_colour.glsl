@@ -36,30 +36,25 @@ uvec2 block_and_thread(uvec2 cell) {
   return uvec2((high_blocks << 16) + low_blocks, low - low_blocks * block_threads);
 }
 
-// No block has the colour of a neighbour, even a diagonal one in its slice.
 vec3 block_colour(uvec2 who, float cell_size) {
-  uint row = who.x / grid.x;
-  uint slice = row / grid.y;
-  uint shade = (who.x - row * grid.x) + 3u * (row - slice * grid.y) + 5u * slice;
-  return mix(series[shade % 7u], panel_colour, (who.y & 32u) != 0u && cell_size >= 1.0 ? 0.24 : 0.0);
+  return mix(series[block_shade(who.x, grid.x, grid.y)], panel_colour,
+             (who.y & 32u) != 0u && cell_size >= 1.0 ? odd_warp_fade : 0.0);
 }
 
 vec3 access_colour(uvec2 cell) {
-  if ((cell.y & atomic_bit) != 0u) return series[3];
-  if ((cell.y & store_bit) == 0u) return series[0];
-  return (cell.y & read_bit) != 0u ? series[1] : series[2];
+  return series[access_shade((cell.y & read_bit) != 0u, (cell.y & store_bit) != 0u, (cell.y & atomic_bit) != 0u)];
 }
 
 vec3 patterned_colour(uvec2 cell, uint offset_bytes, float cell_size) {
   uvec2 who = block_and_thread(cell);
-  if (colouring == by_warp) return series[(who.x * ((block_threads + 31u) >> 5) + (who.y >> 5)) % 7u];
-  if (colouring == by_thread) return along_ramp(float(who.y) / float(max(block_threads - 1u, 1u)));
+  if (colouring == by_warp) return series[warp_shade(who.x, who.y, block_threads)];
+  if (colouring == by_thread) return along_ramp(thread_level(who.y, block_threads));
   if (colouring == by_order) return along_ramp((float(cell.y & 3u) * 4294967296.0 + float(cell.x)) / thread_count);
   if (shape == dot_shape || colouring == by_block) return block_colour(who, cell_size);
-  if (colouring == by_count) return along_ramp(log2(float(max(cell.y >> 2 & 63u, 1u))) / 4.0);
+  if (colouring == by_count) return along_ramp(count_level(cell.y >> 2 & 63u));
   if (colouring == by_access) return access_colour(cell);
-  if (colouring == by_sector) return series[offset_bytes >> 5 & 3u];
-  return along_ramp(float(offset_bytes >> 2 & 31u) / 31.0);
+  if (colouring == by_sector) return series[sector_shade(offset_bytes)];
+  return along_ramp(bank_level(offset_bytes));
 }
 
 // A pattern finer than a few pixels would only beat against them, so it gives way to one colour.

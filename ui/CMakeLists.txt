@@ -17,9 +17,14 @@ add_library(stridescope_glad STATIC ${glad}/src/gl.c)
 target_include_directories(stridescope_glad SYSTEM PUBLIC ${glad}/include)
 
 stridescope_library(stridescope_ui
-  PUBLIC stridescope_repair stridescope_interop stridescope_glad glfw glm::glm
+  PUBLIC stridescope_page stridescope_interop stridescope_glad glfw glm::glm
   PRIVATE stridescope_cuda PkgConfig::imgui PkgConfig::stb Fontconfig::Fontconfig Freetype::Freetype OpenGL::EGL
-    GIF::GIF nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+    GIF::GIF ${CMAKE_DL_LIBS})
+
+get_target_property(sources stridescope_ui SOURCES)
+get_target_property(built_without_gl stridescope_page SOURCES)
+list(REMOVE_ITEM sources ${built_without_gl})
+set_target_properties(stridescope_ui PROPERTIES SOURCES "${sources}")
 
 # The many small files share the same heavy headers, so they always compile several at a time.
 if(NOT CMAKE_UNITY_BUILD)
@@ -42,20 +47,5 @@ embed_font(bold_font Inter-SemiBold.otf Inter-SemiBold.ttf)
 embed_font(code_font JetBrainsMono-Regular.ttf JetBrainsMono-Regular.otf)
 embed_in_ui(cells_vertex_shader ${PROJECT_SOURCE_DIR}/shaders/cells.vert)
 embed_in_ui(cells_fragment_shader ${PROJECT_SOURCE_DIR}/shaders/cells.frag)
+embed_in_ui(shades_shader ${PROJECT_SOURCE_DIR}/shaders/shades.glsl)
 embed_in_ui(cell_colour_shader ${PROJECT_SOURCE_DIR}/shaders/cell_colour.glsl)
-
-# The examples and lessons go in as one file, with an index of their sizes and names.
-set(assets ${PROJECT_SOURCE_DIR}/assets)
-file(GLOB_RECURSE asset_files CONFIGURE_DEPENDS ${assets}/examples/* ${assets}/lessons/* ${assets}/new/* ${assets}/patterns/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${asset_files})
-set(asset_index "")
-foreach(file IN LISTS asset_files)
-  file(SIZE ${file} size)
-  file(RELATIVE_PATH name ${assets} ${file})
-  string(APPEND asset_index "${size} ${name}\n")
-endforeach()
-file(CONFIGURE OUTPUT asset_index CONTENT "${asset_index}" @ONLY)
-add_custom_command(OUTPUT asset_contents COMMAND ${CMAKE_COMMAND} -E cat ${asset_files} > asset_contents
-  DEPENDS ${asset_files} ${CMAKE_CURRENT_BINARY_DIR}/asset_index)
-embed_in_ui(asset_index ${CMAKE_CURRENT_BINARY_DIR}/asset_index)
-embed_in_ui(asset_contents ${CMAKE_CURRENT_BINARY_DIR}/asset_contents)

@@ -1,4 +1,4 @@
-// The fonts, shaders, examples and lessons that are built into the program.
+// The fonts, shaders, pages, examples and lessons that are built into the program.
 #pragma once
 
 #include <string>
@@ -13,7 +13,10 @@ std::string_view bold_font();
 std::string_view code_font();
 std::string_view cells_vertex_shader();
 std::string_view cells_fragment_shader();
+std::string_view shades_shader();
 std::string_view cell_colour_shader();
+std::string_view page_style();
+std::string_view page_script();
 // The files under assets/, one after another, and a line of size and name for each.
 std::string_view asset_contents();
 std::string_view asset_index();

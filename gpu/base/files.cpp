@@ -143,6 +143,12 @@ void AtomicFile::commit() {
   draft_.clear();
 }
 
+void make_folder(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw UserError({path, 0}, "cannot make this folder: " + error.message());
+}
+
 void write_atomically(const std::string& path, std::string_view bytes) {
   AtomicFile file(path);
   file.write(bytes);

@@ -47,6 +47,8 @@ class AtomicFile {
 };
 
 void write_atomically(const std::string& path, std::string_view bytes);
+// With its parents, unless it is there.
+void make_folder(const std::string& path);
 
 // A new private folder, removed with all that is in it.
 class ScratchFolder {

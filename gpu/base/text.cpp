@@ -99,6 +99,20 @@ std::optional<int64_t> parse_whole_number(std::string_view text, int base) {
   return value;
 }
 
+std::string base64(std::string_view bytes) {
+  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  for (size_t at = 0; at < bytes.size(); at += 3) {
+    const std::string_view group = bytes.substr(at, 3);
+    size_t bits = 0;
+    for (size_t byte = 0; byte < 3; ++byte)
+      bits = bits << 8 | (byte < group.size() ? static_cast<unsigned char>(group[byte]) : 0U);
+    for (size_t digit = 0; digit < 4; ++digit)
+      text += digit <= group.size() ? digits[bits >> (18 - 6 * digit) & 63] : '=';
+  }
+  return text;
+}
+
 std::string single_quoted(std::string_view text) { return "'" + replace_all(text, "'", R"('\'')") + "'"; }
 
 std::string list_in_words(const std::vector<std::string>& items, std::string_view conjunction) {

@@ -28,6 +28,7 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 std::optional<int64_t> parse_whole_number(std::string_view text, int base = 10);
 // As C++ and TOML write a floating number: "2.0", "1e+30".
 std::string floating_literal(double value);
+std::string base64(std::string_view bytes);
 // As one word of a shell.
 std::string single_quoted(std::string_view text);
 // "a", "a and b", "a, b and c"

@@ -92,6 +92,8 @@ std::optional<Code> find_code(std::string_view name) {
   return static_cast<Code>(found - code_table.begin());
 }
 
+std::vector<std::string> cause_names() { return {cause_table.begin(), cause_table.end()}; }
+
 std::vector<std::string> code_names() {
   return transformed(code_table, [](const CodeEntry& entry) { return std::string(entry.name); });
 }

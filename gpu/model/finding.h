@@ -152,6 +152,7 @@ std::string_view name_of(Severity severity);
 std::string_view name_of(Verdict verdict);
 std::optional<Code> find_code(std::string_view name);
 std::vector<std::string> code_names();
+std::vector<std::string> cause_names();
 // What the code means, in a sentence.
 std::string_view summary_of(Code code);
 // The error for a name that find_code() does not know.

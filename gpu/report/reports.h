@@ -32,6 +32,7 @@ void write_findings(Output& output, const Run& run, const TraceCommand& trace_co
                     const std::function<std::string(const Finding&)>& after_root = {});
 // A line for each of the results' notes, without repeats.
 std::string notes_text(const std::vector<TestResult>& results);
+std::string verdict_text(const Run& run, Palette palette);
 std::string no_verdict_reason(const Run& run);
 std::string outcomes_text(const OutcomeCounts& counts);
 // A small coloured picture of the finding's buffer. Empty if it has none.

@@ -68,6 +68,14 @@ OutcomeCounts count_outcomes(const std::vector<TestResult>& results) {
   return {count(Verdict::clean), count(Verdict::faulty), count(Verdict::none)};
 }
 
+SubmissionMark mark_of(const std::vector<TestResult>& group) {
+  SubmissionMark mark{.passed = fmt::format("{}/{}", count_outcomes(group).passed, group.size())};
+  const auto failure =
+      std::ranges::find_if(group, [](const TestResult& result) { return result.verdict != Verdict::clean; });
+  if (failure == group.end()) return mark;
+  return {failure->verdict, mark.passed, (group.size() > 1 ? failure->name + ": " : "") + headline(*failure)};
+}
+
 std::vector<std::vector<TestResult>> by_submission(const std::vector<TestResult>& results) {
   std::vector<std::vector<TestResult>> groups;
   for (const TestResult& result : results) {

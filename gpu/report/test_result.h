@@ -22,6 +22,8 @@ struct TestResult {
   std::string details;               // Those findings as text.
   std::optional<UserError> problem;  // If it could not be run at all.
   double seconds = 0;
+  std::string
+      hidden_failure;  // What the student is told, if it failed only at a size that is hidden from them.
 };
 
 // `unmet` is what unmet_expectations() found besides the findings.
@@ -42,6 +44,14 @@ struct OutcomeCounts {
 };
 
 OutcomeCounts count_outcomes(const std::vector<TestResult>& results);
+
+struct SubmissionMark {
+  Verdict verdict = Verdict::clean;
+  std::string passed;  // "2/3"
+  std::string first_failure;
+};
+
+SubmissionMark mark_of(const std::vector<TestResult>& group);
 
 // The results for each submission, in the order that they came.
 std::vector<std::vector<TestResult>> by_submission(const std::vector<TestResult>& results);

@@ -73,6 +73,8 @@ void write_unchecked(Output& output, const std::vector<Unchecked>& unchecked) {
   }
 }
 
+}  // namespace
+
 std::string verdict_text(const Run& run, Palette palette) {
   std::string text;
   switch (run.verdict) {
@@ -83,10 +85,8 @@ std::string verdict_text(const Run& run, Palette palette) {
   const std::string engine = fmt::format("({} engine)", run.engine == EngineKind::cpu ? "CPU" : "CUDA");
   const std::string gaps =
       run.unchecked.empty() ? "" : ", " + counted(std::ssize(run.unchecked), "part") + " unchecked";
-  return text + consequences_and_notes_text(run) + gaps + " " + palette(Ink::dim, engine) + "\n";
+  return text + consequences_and_notes_text(run) + gaps + " " + palette(Ink::dim, engine);
 }
-
-}  // namespace
 
 std::string no_verdict_reason(const Run& run) {
   if (has_finding(run, Code::compile_error)) return "it does not compile";
@@ -121,7 +121,7 @@ void write_text_report(Output& output, Debugger& debugger, const Run& run, const
   });
   write_unchecked(output, run.unchecked);
   write_launches(output, run, with_lines);
-  output.write(verdict_text(run, palette));
+  output.write(verdict_text(run, palette) + "\n");
 }
 
 void write_text_setup(Output& output, const std::vector<SetupCheck>& checks) {

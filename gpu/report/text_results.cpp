@@ -28,13 +28,8 @@ void write_failure(Output& output, const TestResult& result) {
 void write_submission_rows(Output& output, const std::vector<TestResult>& results) {
   Table table({"source", "passed", "first failure"});
   for (const std::vector<TestResult>& group : by_submission(results)) {
-    const auto failure = std::ranges::find_if(
-        group, [](const TestResult& result) { return result.verdict != Verdict::clean; });
-    const bool passed = failure == group.end();
-    table.add({{group.front().submission},
-               {fmt::format("{}/{}", count_outcomes(group).passed, group.size()),
-                ink_of(passed ? Verdict::clean : failure->verdict)},
-               {passed ? "" : (group.size() > 1 ? failure->name + ": " : "") + headline(*failure)}});
+    const SubmissionMark mark = mark_of(group);
+    table.add({{group.front().submission}, {mark.passed, ink_of(mark.verdict)}, {mark.first_failure}});
   }
   table.write(output);
 }

@@ -2,41 +2,25 @@
 #include <gmock/gmock.h>
 
 #include "tests/ui/user.h"
+#include "ui/state/lesson_check.h"
 
 namespace stridescope::ui::testing {
 namespace {
 
-std::shared_ptr<const Run> run_document(Debugger& debugger, Document& document) {
-  RunControl control;
-  const Input& input = document.input();
-  return debugger.run(input, {}, control);
-}
-
 TEST(Lessons, EachTaskFailsAsShippedAndPassesWithItsSolution) {
   const std::vector<Lesson> lessons = built_in_lessons();
-  EXPECT_GE(lessons.size(), 15);
+  EXPECT_GE(lessons.size(), 25);
   Debugger debugger(EngineChoice::automatic, {});
-  Asker asker(debugger);
   for (const Lesson& lesson : lessons) {
     SCOPED_TRACE(lesson.name);
-    Document document(subject_of(lesson));
-    Inspection inspection(asker);
-    inspection.show(run_document(debugger, document));
-    EXPECT_EQ(inspection.run()->verdict == Verdict::clean, lesson.name == "15-coalescing" ||
-                                                               lesson.name == "21-swizzle" ||
-                                                               lesson.name == "09-grid-stride");
-    EXPECT_NE(inspection.run()->verdict, Verdict::none);
-    EXPECT_FALSE(is_done(lesson.task, *inspection.run()));
+    const auto has_verdict = [](const Inspection& inspection, const LessonScene&) {
+      EXPECT_NE(inspection.run()->verdict, Verdict::none);
+    };
+    EXPECT_THAT(go_through(debugger, lesson, {}, has_verdict), ::testing::IsEmpty());
     EXPECT_GE(lesson.steps.size(), 3);
-    for (const LessonStep& step : lesson.steps) EXPECT_TRUE(set_scene(step.scene, inspection)) << step.text;
+    EXPECT_FALSE(lesson.task.hints.empty() || lesson.task.solution.empty());
     EXPECT_TRUE(
         std::ranges::any_of(lesson.steps, [](const LessonStep& step) { return !step.answers.empty(); }));
-
-    ASSERT_TRUE(apply_solution(lesson.task, document));
-    const auto solved = run_document(debugger, document);
-    EXPECT_EQ(changed_fixture(lesson.task, *inspection.run(), *solved), std::nullopt);
-    EXPECT_TRUE(is_done(lesson.task, *solved))
-        << (solved->findings.empty() ? "" : solved->findings[0].message);
   }
 }
 
@@ -97,12 +81,53 @@ TEST_F(Learner, GoesFromAFindingToItsLessonAndFinishesIt) {
   EXPECT_FALSE(user.sees("panel Threads"));
   EXPECT_GT(user.gui().style().scale(), 1);
   EXPECT_THAT(user.state().settings.finished_lessons, ::testing::IsEmpty());
-  user.retype("out[y * width + x]", "out[y * pitch / 4 + x]");
+  user.retype("out[y * width + x]", "out[y * 16 + x]");
+  user.settle();
+  EXPECT_EQ(user.run().verdict, Verdict::clean);
+  EXPECT_TRUE(user.reads("but not at others")) << "this pitch is written in";
+  EXPECT_THAT(user.state().settings.finished_lessons, ::testing::IsEmpty());
+  user.retype("out[y * 16 + x]", "out[y * pitch / 4 + x]");
   user.settle();
   EXPECT_THAT(user.state().settings.finished_lessons, ::testing::ElementsAre("03-pitch"));
   EXPECT_GT(count_pixels(user.screen(), user.place_of("panel Lesson"), dark_theme().good), 20);
   user.click("Next lesson");
   EXPECT_EQ(user.state().lesson->lesson().name, "04-pitch-in-bytes");
+}
+
+TEST_F(Learner, TakesHintsOneAtATimeAndGetsNoTickForBeingShown) {
+  User user({.size = {1440, 900}});
+  user.state().open_lesson(user.state().lessons().front());
+  user.settle();
+  while (user.state().lesson->step() != nullptr) user.press(GLFW_KEY_PAGE_DOWN);
+  user.click("Hint");
+  EXPECT_TRUE(user.reads("says where a thread is"));
+  EXPECT_FALSE(user.reads("Add the block's start"));
+  user.click("Hint");
+  EXPECT_TRUE(user.reads("Add the block's start"));
+  user.click("Show me");
+  user.settle();
+  EXPECT_EQ(user.state().runner.document()->texts().front().buffer.selection(),
+            "  int i = blockIdx.x * blockDim.x + threadIdx.x;");
+  EXPECT_TRUE(user.state().lesson_is_done());
+  EXPECT_THAT(user.state().settings.finished_lessons, ::testing::IsEmpty());
+  user.keep_screenshot("shown");
+}
+
+TEST_F(Learner, FindsATeachersFolderInTheGalleryAndExportsAPage) {
+  ScratchFolder folder;
+  folder.write("mine.toml", read_text("assets/lessons/indices.toml"));
+  folder.write("a.lesson", "title = 'Our own'\nopen = 'mine.toml'\n[task]\ntext = 'Mend it'\n");
+  folder.write("b.lesson", "title = ");
+  User user;
+  user.state().open({{folder.path()}});
+  user.settle();
+  EXPECT_TRUE(user.reads("Our own"));
+  EXPECT_THAT(user.state().notice.value().text, ::testing::StartsWith("b.lesson:1"));
+  user.click("a");
+  ASSERT_EQ(user.state().lesson.value().lesson().title, "Our own");
+  user.state().page_to_export = folder.path() + "/run.html";
+  user.settle();
+  EXPECT_THAT(read_text(folder.path() + "/run.html"), ::testing::HasSubstr("<title>mine.toml</title>"));
 }
 
 void expect_tidy_page(User& user) {

@@ -20,11 +20,12 @@ struct DialogFrame {
 };
 
 // By Dialog.
-constexpr std::array<DialogFrame, 11> dialog_frames{{{"", 0},
+constexpr std::array<DialogFrame, 12> dialog_frames{{{"", 0},
                                                      {"Open", 560},
                                                      {"Save as", 560},
                                                      {"Save a capture", 560},
                                                      {"Export a picture", 560},
+                                                     {"Export a page", 560},
                                                      {"Save your changes?", 460},
                                                      {"Unsaved work was found", 460},
                                                      {"Keys", 1180},
@@ -76,6 +77,7 @@ void DialogHost::start() {
     files_.start(folder, document->suggested_name(), {extension_of(document->suggested_name())}, true);
   if (shown_ == Dialog::save_capture) files_.start(folder, stem + ".capture", {".capture"}, true);
   if (shown_ == Dialog::export_picture) files_.start(folder, stem + ".png", {".png", ".svg", ".gif"}, true);
+  if (shown_ == Dialog::export_page) files_.start(folder, stem + ".html", {".html"}, true);
   place_.clear();
   complaint_.clear();
 }
@@ -116,6 +118,7 @@ void DialogHost::draw_file_choice() {
     if (shown_ == Dialog::save_as) state_.save_as(*path);
     if (shown_ == Dialog::save_capture) state_.save_capture(*path);
     if (shown_ == Dialog::export_picture) state_.picture_to_export = *path;
+    if (shown_ == Dialog::export_page) state_.page_to_export = *path;
   }
   same_line(gui_, 8);
   draw_closer("Cancel");

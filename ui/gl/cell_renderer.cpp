@@ -50,8 +50,8 @@ void set_index(GLint uniform, Index3 index) {
 }  // namespace
 
 CellRenderer::CellRenderer()
-    : program_({embedded::cells_vertex_shader()},
-               {embedded::cell_colour_shader(), embedded::cells_fragment_shader()}) {
+    : program_({embedded::cells_vertex_shader()}, {embedded::shades_shader(), embedded::cell_colour_shader(),
+                                                   embedded::cells_fragment_shader()}) {
   glBindVertexArray(vertex_array_.name());
   glBindBuffer(GL_ARRAY_BUFFER, instances_.name());
   constexpr GLsizei stride = sizeof(PatchInstance);

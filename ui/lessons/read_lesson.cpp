@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <filesystem>
 #include "gpu/base/files.h"
 #include "gpu/base/text.h"
 #include "gpu/base/toml_value.h"
@@ -56,9 +57,10 @@ ScenarioOptions read_trial(const TableReader& table) {
 }
 
 LessonStep read_lesson_step(const TomlValue& value, const std::string& file) {
-  const TableReader table(value, file, "[[step]]",
-                          "text view colour cell_text true_scale at thread buffer element play set block "
-                          "grid panel answers correct reveal");
+  const TableReader table(
+      value, file, "[[step]]",
+      "text view colour cell_text true_scale host at thread buffer element play set block "
+      "grid panel answers correct reveal");
   LessonStep step{
       .text = required_text(table, "text"),
       .scene = LessonScene{.view = read_choice<View>(table, "view", view_choices),
@@ -74,6 +76,7 @@ LessonStep read_lesson_step(const TomlValue& value, const std::string& file) {
       .aside = read_choice<Aside>(table, "panel", aside_choices),
       .answers = table.strings("answers")};
   if (table.find("true_scale") != nullptr) step.scene.true_scale = table.boolean("true_scale");
+  if (table.find("host") != nullptr) step.scene.shows_host = table.boolean("host");
   if (step.answers.empty()) return step;
   step.reveal = required_text(table, "reveal");
   step.correct = static_cast<size_t>(std::ranges::find(step.answers, required_text(table, "correct")) -
@@ -84,10 +87,16 @@ LessonStep read_lesson_step(const TomlValue& value, const std::string& file) {
 }
 
 LessonTask read_lesson_task(const TomlValue& value, const std::string& file) {
-  const TableReader table(value, file, "[task]", "text without keep output_contains solution done");
+  const TableReader table(value, file, "[task]",
+                          "text without keep output_contains solution done hints hidden");
   LessonTask task{.text = required_text(table, "text"),
                   .output_contains = optional_text(table, "output_contains"),
-                  .praise = optional_text(table, "done")};
+                  .praise = optional_text(table, "done"),
+                  .hints = table.strings("hints")};
+  for (const TomlValue* entry : table.tables("hidden")) {
+    const TableReader sizes(*entry, file, "hidden", "set block grid align");
+    task.hidden.push_back({read_trial(sizes), sizes.integer("align", 1, INT32_MAX)});
+  }
   for (const std::string& name : table.strings("without")) {
     const std::optional<Code> code = find_code(name);
     if (!code) table.fail(*table.find("without"), unknown_code_text(name));
@@ -107,6 +116,7 @@ Lesson parse_lesson(const std::string& text, const std::string& file) {
   const TomlValue document = parse_toml(text, file);
   const TableReader table(document, file, "lesson", "title summary open explains step task");
   Lesson lesson{.name = stem_of(file),
+                .file = file,
                 .title = required_text(table, "title"),
                 .summary = optional_text(table, "summary"),
                 .subject = path_beside(file, required_text(table, "open")),
@@ -120,6 +130,19 @@ Lesson parse_lesson(const std::string& text, const std::string& file) {
 
 Lesson read_lesson(const std::string& path) {
   return parse_lesson(read_text(path, scenario_limit_bytes), path);
+}
+
+std::vector<std::string> lesson_files_in(const std::string& folder) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (extension_of(entry.path()) == ".lesson" && !file_name_of(entry.path()).starts_with('.'))
+      files.push_back(entry.path());
+  }
+  if (files.empty())
+    throw UserError({folder, 0}, error ? error.message() : "this folder holds no .lesson file");
+  std::ranges::sort(files);
+  return files;
 }
 
 std::vector<Lesson> built_in_lessons() {

@@ -15,20 +15,6 @@ constexpr float overrun_height = 28;
 constexpr float roomy_cell = 44;
 constexpr int64_t most_slices_drawn = 16384;
 
-// What a fold leaves of the untouched padding.
-int64_t fold_columns(const Layout& view) { return std::max<int64_t>(2, view.extent.x / 16); }
-
-// A little padding is shown whole: it is only worth folding where it would crowd out the elements.
-int64_t columns_to_show(const Layout& view, int64_t shown_padding_columns) {
-  const int64_t hidden = view.columns() - view.extent.x - shown_padding_columns;
-  if (hidden <= std::max<int64_t>(8, view.extent.x * 3 / 4)) return view.columns();
-  return view.extent.x + shown_padding_columns + fold_columns(view);
-}
-
-std::string row_label(const MapSubject& subject, int64_t row) {
-  return std::to_string(subject.wrapped() ? row * subject.view.extent.x : row);
-}
-
 std::string row_offset(const MapSubject& subject, int64_t row, int64_t slice) {
   return fmt::format("{:+} B", subject.view.offset_of({0, row, slice}));
 }

@@ -90,6 +90,9 @@ std::vector<UserAction> file_actions(WindowState& state) {
                  has_map}),
       {"File", "Export a picture…", control_key(GLFW_KEY_P),
        "The maps as PNG or SVG, or the playback as a GIF", show(Dialog::export_picture), has_map},
+      {"File", "Export a page…", control_key(GLFW_KEY_H),
+       "The findings, the code and the maps as one HTML file, which opens anywhere",
+       show(Dialog::export_page), has_map},
       new_group({"File", "Quit", control_key(GLFW_KEY_Q), "Closes the window", [&state] { state.quit(); }})};
 }
 
@@ -151,7 +154,8 @@ std::vector<UserAction> view_actions(WindowState& state) {
                   state.settings.code_beside_maps)),
        toggle("Light theme", typed_key('l'), "For projectors and slides", state.settings.light),
        toggle("Present", plain_key(GLFW_KEY_F11),
-              "Full screen and large type, with only the map, the code and the lesson", state.presenting),
+              "Full screen and large type, with only the map, the launch's shape, the code and the lesson",
+              state.presenting),
        {"View", "Larger type", control_key(GLFW_KEY_EQUAL), "Scales the whole window", zoom(0.125F)},
        {"View", "Smaller type", control_key(GLFW_KEY_MINUS), "Scales the whole window", zoom(-0.125F)}});
   return actions;
@@ -242,7 +246,7 @@ std::vector<UserAction> go_actions(WindowState& state) {
       {"Go", "Find in the timeline…", typed_key('/'), "By a name, a line, or the word \"fault\"",
        [&state] { state.dialog = Dialog::find_step; }, has_map},
       new_group({"Go", "Block and grid", control_key(GLFW_KEY_B), "Tab goes from field to field",
-                 go_to_field(PanelRequest::edit_block), [&state] { return !state.presenting; }}),
+                 go_to_field(PanelRequest::edit_block)}),
       {"Go", "Buffer's shape", control_key(GLFW_KEY_U), "Tab goes from field to field",
        go_to_field(PanelRequest::edit_extent), [&state] { return !state.presenting; }},
       {"Go", "Editor", control_key(GLFW_KEY_E), "Esc leaves it again", request(PanelRequest::edit_source)},

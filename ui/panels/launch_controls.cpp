@@ -10,6 +10,7 @@
 #include "ui/panels/view_controls.h"
 #include "ui/state/scenario_edits.h"
 #include "ui/state/scenario_parts.h"
+#include "ui/toolkit/imgui_compat.h"
 
 namespace stridescope::ui {
 namespace {
@@ -120,16 +121,40 @@ void LaunchControls::draw_kernel(const LaunchSpec& launch, size_t index) {
   }
 }
 
+void LaunchControls::set_grid(size_t index, Index3 grid, Index3 wanted) {
+  state_.edit_scenario([=](Scenario& all) {
+    all.launches.at(index).cover.clear();
+    set_values(all, all.launches.at(index).grid, grid, wanted);
+  });
+}
+
+void LaunchControls::draw_shape() {
+  const size_t index = state_.inspection().nearest_launch().value_or(0);
+  const auto ran = state_.inspection().run()->launches.share(index);
+  const Scenario* scenario =
+      state_.runner.document() != nullptr ? state_.runner.document()->scenario() : nullptr;
+  if (scenario != nullptr && index >= scenario->launches.size()) return;
+  const Vec2 size{std::min(free_area().width() / 2 - gui_.px(10), gui_.px(250)), gui_.px(30)};
+  const Vec2 start = free_area().min - gui_.style().px(0, 4);
+  for (const bool is_grid : {false, true}) {
+    place_at(start + Vec2(is_grid ? size.x + gui_.px(20) : 0, 0));
+    begin_region(is_grid ? "grid" : "block", size);
+    if (scenario == nullptr) {
+      draw_recorded_field(index, *ran, is_grid);
+    } else if (!is_grid) {
+      draw_block_field(gui_, state_, index);
+    } else {
+      const Index3 grid = plain_values(*scenario, scenario->launches[index].grid, ran->record.shape.grid);
+      if (const auto wanted = triple_field(gui_, "Grid", grid, grid_tooltip)) set_grid(index, grid, *wanted);
+    }
+    ImGui::EndChild();
+  }
+}
+
 void LaunchControls::draw_grid(const Scenario& scenario, size_t index, Index3 made) {
   const LaunchSpec& launch = scenario.launches[index];
   const Index3 grid = plain_values(scenario, launch.grid, made);
-  const auto set_grid = [&](Index3 wanted) {
-    state_.edit_scenario([=](Scenario& all) {
-      all.launches.at(index).cover.clear();
-      set_values(all, all.launches.at(index).grid, grid, wanted);
-    });
-  };
-  if (const auto wanted = triple_field(gui_, "Grid", grid, grid_tooltip)) set_grid(*wanted);
+  if (const auto wanted = triple_field(gui_, "Grid", grid, grid_tooltip)) set_grid(index, grid, *wanted);
   std::vector<Choice> choices{{"", "As typed", "The grid stays as it is given above"}};
   size_t active = 0;
   for (const BufferSpec& buffer : scenario.buffers) {
@@ -141,7 +166,7 @@ void LaunchControls::draw_grid(const Scenario& scenario, size_t index, Index3 ma
   const auto chosen = dropdown(gui_, "Covers", choices, active, "The buffer that the grid is made to cover");
   if (!chosen || *chosen == active) return;
   if (*chosen == 0) {
-    set_grid(grid);
+    set_grid(index, grid, grid);
     return;
   }
   state_.edit_wired([index, name = scenario.buffers[*chosen - 1].name](Scenario& edited) {
@@ -206,17 +231,20 @@ void LaunchControls::draw_recorded_launch(size_t index, const LaunchSummary& ran
   if (ran.record.kernel)
     paragraph(gui_, Font::mono, gui_.theme().text,
               gui_.style().fitted(Font::mono, ran.record.kernel->display_name, free_area().width()));
+  for (const bool is_grid : {false, true}) draw_recorded_field(index, ran, is_grid);
+  if (!ran.views.empty()) draw_views(ran);
+}
+
+void LaunchControls::draw_recorded_field(size_t index, const LaunchSummary& ran, bool is_grid) {
   ShapeOverride shape{index, ran.record.shape.block, ran.record.shape.grid};
   if (const auto& pending = state_.runner.pending_shape(); pending && pending->launch == index)
     shape = *pending;
-  if (state_.take(PanelRequest::edit_block)) focus_next_field();
-  const std::string note = ". The launch runs again as recorded, without the program";
-  const std::optional<Index3> block =
-      triple_field(gui_, "Block", *shape.block, std::string(block_tooltip) + note);
-  const std::optional<Index3> grid =
-      triple_field(gui_, "Grid", *shape.grid, std::string(grid_tooltip) + note);
-  if (block || grid) state_.runner.relaunch({index, block ? block : shape.block, grid ? grid : shape.grid});
-  if (!ran.views.empty()) draw_views(ran);
+  if (!is_grid && state_.take(PanelRequest::edit_block)) focus_next_field();
+  std::optional<Index3>& size = is_grid ? shape.grid : shape.block;
+  size = triple_field(gui_, is_grid ? "Grid" : "Block", size.value_or(Index3()),
+                      std::string(is_grid ? grid_tooltip : block_tooltip) +
+                          ". The launch runs again as recorded, without the program");
+  if (size) state_.runner.relaunch(shape);
 }
 
 void LaunchControls::draw_views(const LaunchSummary& ran) {

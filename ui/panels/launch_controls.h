@@ -15,6 +15,8 @@ class LaunchControls {
   LaunchControls(Gui& gui, WindowState& state) : gui_(gui), state_(state) {}
   // Into the current panel.
   void draw();
+  // Only the block and the grid, side by side. The run must have a launch.
+  void draw_shape();
 
  private:
   void draw_scenario_launch(const Scenario& scenario, size_t index, const LaunchSummary* ran);
@@ -26,6 +28,8 @@ class LaunchControls {
   void draw_argument(size_t launch, const std::string& label, const ArgumentSpec& argument,
                      const ParameterClue* clue, const std::vector<size_t>& path);
   void draw_recorded_launch(size_t index, const LaunchSummary& ran);
+  void draw_recorded_field(size_t index, const LaunchSummary& ran, bool is_grid);
+  void set_grid(size_t index, Index3 grid, Index3 wanted);
   void draw_parameters(const Scenario& scenario);
   void draw_thread_count(const LaunchSummary& ran);
   void draw_tools();

@@ -83,19 +83,27 @@ void LessonPanel::draw_task(const LessonProgress& progress) {
   draw_prose(gui_, task.text);
   add_space(gui_, 2);
   if (progress.done()) {
-    paragraph(gui_, Font::bold, gui_.theme().good, "Done");
+    paragraph(gui_, Font::bold, progress.earns_tick() ? gui_.theme().good : gui_.theme().note,
+              progress.earns_tick() ? "Done" : "Shown. The tick is for doing it yourself");
     draw_prose(gui_, task.praise);
     return;
   }
+  for (size_t hint = 0; hint < progress.hints_shown(); ++hint) draw_prose(gui_, "Hint: " + task.hints[hint]);
   std::string progress_text = state_.runner.document()->is_program()
                                   ? "Not yet. Each click on Run checks it."
                                   : "Not yet. Each change is checked at once.";
   if (const std::optional<Fixture> changed = progress.to_put_back())
     progress_text = fmt::format("That only hides it. Put {} back, and mend the code.",
                                 fixture_choices.at(static_cast<size_t>(*changed)).label);
+  if (!progress.hidden_failure().empty())
+    progress_text = "Right at these sizes, but not at others. " + progress.hidden_failure();
   paragraph(gui_, Font::small, gui_.theme().note, progress_text);
+  if (progress.hints_shown() < task.hints.size()) {
+    if (link(gui_, "Hint", "One more step towards it")) state_.later([this] { state_.lesson->take_hint(); });
+    if (!task.solution.empty()) same_line(gui_, 16);
+  }
   if (!task.solution.empty() &&
-      link(gui_, "Show me", "Puts a solution into the code; Ctrl+Z there takes it back"))
+      link(gui_, "Show me", "Puts a solution into the code, and earns no tick; Ctrl+Z there takes it back"))
     state_.later([this] { state_.show_solution(); });
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "ui/toolkit/fields.h"
 #include "ui/toolkit/widgets.h"
 
 namespace stridescope::ui {

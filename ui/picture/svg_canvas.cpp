@@ -27,19 +27,7 @@ std::string svg_points(std::span<const Vec2> points) {
   return text;
 }
 
-std::string svg_data_url(std::string_view png) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string url = "data:image/png;base64,";
-  for (size_t at = 0; at < png.size(); at += 3) {
-    const std::string_view group = png.substr(at, 3);
-    size_t bits = 0;
-    for (size_t byte = 0; byte < 3; ++byte)
-      bits = bits << 8 | (byte < group.size() ? static_cast<unsigned char>(group[byte]) : 0U);
-    for (size_t digit = 0; digit < 4; ++digit)
-      url += digit <= group.size() ? digits[bits >> (18 - 6 * digit) & 63] : '=';
-  }
-  return url;
-}
+std::string svg_data_url(std::string_view png) { return "data:image/png;base64," + base64(png); }
 
 }  // namespace
 

@@ -162,10 +162,10 @@ void DocumentRunner::rerun(std::function<std::shared_ptr<const Run>(Debugger&, R
       [this](const UserError& error) { fail(error); });
 }
 
-void DocumentRunner::save_capture(const std::string& path,
-                                  const std::function<void(const UserError*)>& on_done) {
-  const auto save = [path](Debugger& debugger, RunControl& /*control*/) {
-    debugger.save_capture(path);
+void DocumentRunner::work_on_run(std::function<void(Debugger&, RunControl&)> work,
+                                 const std::function<void(const UserError*)>& on_done) {
+  const auto save = [work = std::move(work)](Debugger& debugger, RunControl& control) {
+    work(debugger, control);
     return true;
   };
   debugger_.ask(

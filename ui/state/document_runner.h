@@ -36,7 +36,9 @@ class DocumentRunner {
   void relaunch(const ShapeOverride& shape);
   void declare_view(const std::string& text);  // It holds for later runs too.
   void change_view(const BufferView& view);
-  void save_capture(const std::string& path, const std::function<void(const UserError*)>& on_done);
+  // On the worker, with the run that is shown selected.
+  void work_on_run(std::function<void(Debugger&, RunControl&)> work,
+                   const std::function<void(const UserError*)>& on_done);
 
   [[nodiscard]] Document* document() { return document_ ? &*document_ : nullptr; }
   [[nodiscard]] const Document* document() const { return document_ ? &*document_ : nullptr; }

@@ -15,8 +15,6 @@ constexpr size_t most_maps_in_view = 6;
 // Up to here a launch is outlined unasked, so that the playback bar can say how long it is.
 constexpr int64_t eagerly_outlined_accesses = 20'000;
 
-bool worth_showing(const StepSummary& step) { return step.kind != StepKind::other; }
-
 // What has no step of its own, such as a call that was refused, shows at the last one before it.
 std::optional<size_t> place_in_timeline(const Run& run, const Finding& finding) {
   std::optional<size_t> step = step_showing(run, finding);

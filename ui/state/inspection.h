@@ -14,6 +14,8 @@
 
 namespace stridescope::ui {
 
+inline bool worth_showing(const StepSummary& step) { return step.kind != StepKind::other; }
+
 struct Pointing {
   Pick pick;
   std::optional<SourceLine> line;  // The maps then show this line's accesses alone.

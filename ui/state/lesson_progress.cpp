@@ -5,6 +5,7 @@
 
 #include "gpu/base/text.h"
 #include "gpu/model/shape_text.h"
+#include "gpu/model/wording.h"
 #include "ui/state/scenario_edits.h"
 
 namespace stridescope::ui {
@@ -37,7 +38,7 @@ Origin subject_of(const Lesson& lesson) {
   return lesson.is_built_in ? Origin{.asset = lesson.subject} : Origin{.paths = {lesson.subject}};
 }
 
-bool apply_solution(const LessonTask& task, Document& document) {
+std::optional<SourceLine> apply_solution(const LessonTask& task, Document& document) {
   std::vector<std::string> texts;
   for (const SourceText& text : document.texts()) texts.push_back(text.buffer.text());
   for (const Replacement& replacement : task.solution) {
@@ -46,11 +47,25 @@ bool apply_solution(const LessonTask& task, Document& document) {
       found = found || contains(text, replacement.find);
       text = replace_all(text, replacement.find, replacement.put);
     }
-    if (!found) return false;
+    if (!found) return std::nullopt;
   }
-  for (size_t index = 0; index < texts.size(); ++index)
-    document.texts()[index].buffer.replace_all(texts[index]);
-  return true;
+  std::optional<SourceLine> first;
+  for (size_t index = 0; index < texts.size(); ++index) {
+    SourceText& text = document.texts()[index];
+    const std::string before = text.buffer.text();
+    const std::string& after = texts[index];
+    text.buffer.replace_all(after);
+    if (first || before == after) continue;
+    const auto start = static_cast<size_t>(std::ranges::mismatch(before, after).in2 - after.begin());
+    const auto kept = static_cast<size_t>(
+        std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).second - after.rbegin());
+    const size_t line = text.buffer.line_of(start + (after.compare(start, 1, "\n") == 0 ? 1 : 0));
+    const size_t last_line = std::max(line, text.buffer.line_of(after.size() - kept));
+    text.buffer.move_to(text.buffer.line_start(last_line) + text.buffer.line(last_line).size(), false);
+    text.buffer.move_to(text.buffer.line_start(line), true);
+    first = {text.name, text.first_line + static_cast<int>(line)};
+  }
+  return first;
 }
 
 bool set_scene(const LessonScene& scene, Inspection& inspection) {
@@ -59,6 +74,7 @@ bool set_scene(const LessonScene& scene, Inspection& inspection) {
   view.colouring = scene.colouring.value_or(view.colouring);
   view.cell_text = scene.cell_text.value_or(view.cell_text);
   view.true_scale = scene.true_scale.value_or(view.true_scale);
+  view.shows_host = scene.shows_host.value_or(view.shows_host);
   if (!scene.step.empty()) {
     const StepList& steps = inspection.run()->steps;
     const auto step = std::ranges::find_if(steps, [&](const StepSummary& candidate) {
@@ -83,7 +99,7 @@ bool LessonProgress::follow(DocumentRunner& runner) {
   if (!shipped_) shipped_ = inspection.moment().run;
   if (std::exchange(trial_page_, page_) != page_) change_trial(runner);
   if (runner.running()) return false;
-  judge(before_trial_ ? nullptr : runner.report());
+  judge(runner);
   if (std::exchange(scene_page_, page_) == page_) return false;
   set_scene(step() != nullptr ? step()->scene : LessonScene(), inspection);
   if (awaits_answer()) inspection.playback().stop();
@@ -94,6 +110,13 @@ bool LessonProgress::follow(DocumentRunner& runner) {
 void LessonProgress::change_trial(DocumentRunner& runner) {
   ScenarioOptions trial = step() != nullptr ? step()->trial : ScenarioOptions();
   const bool tries = trial.shape || !trial.params.empty();
+  // A program's launch is run again as it was recorded.
+  if (runner.document()->is_program() && trial.shape) {
+    runner.relaunch(*trial.shape);
+    is_relaunched_ = true;
+  } else if (std::exchange(is_relaunched_, false)) {
+    runner.run();
+  }
   if (runner.document()->scenario() == nullptr || (!tries && !before_trial_)) return;
   const bool was_modified = runner.document()->modified();
   runner.edit_scenario([&](Scenario& scenario) {
@@ -108,11 +131,32 @@ void LessonProgress::change_trial(DocumentRunner& runner) {
 }
 
 // Once it has been done, other sizes are worth trying.
-void LessonProgress::judge(const Run* run) {
+void LessonProgress::judge(DocumentRunner& runner) {
+  const Run* run = before_trial_ || is_relaunched_ ? nullptr : runner.report();
   const bool passes = run != nullptr && is_done(lesson_.task, *run);
   to_put_back_ = passes && !was_done_ ? changed_fixture(lesson_.task, *shipped_, *run) : std::nullopt;
-  done_ = passes && !to_put_back_;
+  hidden_failure_.clear();
+  done_ = passes && !to_put_back_ && (was_done_ || passes_hidden_sizes(runner));
   was_done_ = was_done_ || done_;
+}
+
+// False until the answer has come. Those runs get a debugger of their own, and so leave the maps alone.
+bool LessonProgress::passes_hidden_sizes(DocumentRunner& runner) {
+  if (lesson_.task.hidden.empty()) return true;
+  if (!runner.up_to_date()) return false;
+  const auto reason = hidden_query_.current(
+      runner.inspection().asker(), {runner.shared_report()}, true,
+      [input = runner.document()->input(), options = runner.options(), task = lesson_.task](
+          Debugger&, RunControl& control) -> std::string {
+        try {
+          Debugger apart(EngineChoice::cpu, {});
+          return try_hidden_sizes(apart, input, options, task, control).value_or(HiddenFailure()).reason;
+        } catch (const UserError& error) {
+          return as_sentence(error.what());
+        }
+      });
+  if (reason) hidden_failure_ = *reason;
+  return reason && reason->empty();
 }
 
 void LessonProgress::turn_page(int direction) {

@@ -10,6 +10,7 @@
 #include "gpu/debugger/queries/access_log.h"
 #include "gpu/debugger/queries/host_end.h"
 #include "gpu/model/request_cost.h"
+#include "gpu/model/wording.h"
 
 namespace stridescope::ui {
 namespace {
@@ -47,6 +48,46 @@ bool has_own_shape(const ArgumentView& argument, const Buffer& buffer) {
   return !argument.follows_buffer &&
          argument.view != ArrayView::of(buffer.layout, argument.view.is_declared) && elements > 0 &&
          elements <= std::min<double>(static_cast<double>(buffer.size_bytes) + spare_elements, INT32_MAX);
+}
+
+int64_t fold_columns(const Layout& view) { return std::max<int64_t>(2, view.extent.x / 16); }
+
+int64_t columns_to_show(const Layout& view, int64_t shown_padding_columns) {
+  const int64_t hidden = view.columns() - view.extent.x - shown_padding_columns;
+  if (hidden <= std::max<int64_t>(8, view.extent.x * 3 / 4)) return view.columns();
+  return view.extent.x + shown_padding_columns + fold_columns(view);
+}
+
+std::string row_label(const MapSubject& subject, int64_t row) {
+  return std::to_string(subject.wrapped() ? row * subject.view.extent.x : row);
+}
+
+std::vector<std::string> captions_of(const MapSubject& subject) {
+  const Buffer& buffer = subject.buffer;
+  const Layout& layout = buffer.layout;
+  const std::string name =
+      subject.shared ? fmt::format("shared {}, block {}", buffer.name, subject.block) : buffer.name;
+  const bool named_type = !buffer.type.name.empty() || layout.element_bytes == 1;
+  const bool has_rows = layout.extent.y * layout.extent.z > 1;
+  std::string sides = grouped(layout.extent.x);
+  if (has_rows) sides += " × " + grouped(layout.extent.y);
+  if (layout.extent.z > 1) sides += " × " + grouped(layout.extent.z);
+  const std::string elements =
+      named_type ? fmt::format("{} {}", sides, noun_for(layout.extent.product(), type_text(buffer.type)))
+                 : fmt::format("{} of {} B", sides, layout.element_bytes);
+  std::string detail = subject.wrapped() ? fmt::format("wrapped at {}", subject.view.extent.x)
+                                         : size_text(layout.row_bytes()) + (has_rows ? " a row" : "");
+  if (!subject.detail.empty()) detail = subject.detail;
+  return {fmt::format("{}: {}, {}", name, elements, detail), fmt::format("{}: {}", name, elements), name};
+}
+
+std::vector<std::string> captions_of(const Overrun& overrun, bool past_the_end) {
+  const std::string_view end = overrun.freed ? "after it was freed" : "past the end";
+  const std::string_view side = past_the_end ? end : "before the start";
+  const std::string accesses =
+      fmt::format("{} {}", overrun.count > 0 ? counted_grouped(overrun.count, "access") : "Accesses", side);
+  return {accesses + (overrun.freed ? "" : ", by up to " + size_text(overrun.farthest_bytes)), accesses,
+          fmt::format("{} {}", overrun.count > 0 ? rounded(overrun.count) : "Some", side), std::string(side)};
 }
 
 void MapSubject::show_as(const Layout& layout) {

@@ -58,4 +58,13 @@ struct MapSubject {
   void show_as(const Layout& layout);
 };
 
+// The fullest first.
+std::vector<std::string> captions_of(const MapSubject& subject);
+std::vector<std::string> captions_of(const Overrun& overrun, bool past_the_end);
+// What a fold leaves of the untouched padding.
+int64_t fold_columns(const Layout& view);
+// A little padding is shown whole: it is only worth folding where it would crowd out the elements.
+int64_t columns_to_show(const Layout& view, int64_t shown_padding_columns);
+std::string row_label(const MapSubject& subject, int64_t row);
+
 }  // namespace stridescope::ui

@@ -19,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PanelSizes, left_width, sweep_wi
                                                 findings_share, lesson_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ViewSettings, colouring, cell_text, true_scale, side_by_side)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, width, height, light, code_beside_maps, zoom, view,
-                                                panels, recent_files, finished_lessons)
+                                                panels, recent_files, finished_lessons, lesson_folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, paths, asset, pasted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(UnsavedWork, title, origin, texts, bytes)
 

@@ -36,6 +36,7 @@ struct Settings {
   PanelSizes panels;
   std::vector<std::string> recent_files;  // The latest first.
   std::vector<std::string> finished_lessons;
+  std::string lesson_folder;  // A teacher's, whose lessons the gallery lists too.
 
   void note_recent(const std::string& path);
 };

@@ -29,6 +29,7 @@ WindowState::WindowState(const WindowOptions& options, StateStore store, std::fu
   const std::optional<Settings> kept = store_.load_settings();
   settings = kept.value_or(Settings());
   inspection().view() = settings.view;
+  if (is_folder(settings.lesson_folder)) later([this] { list_lessons_in(settings.lesson_folder); });
   open_first(options);
   abandoned = store_.find_abandoned();
   if (!kept && options.paths.empty() && !lessons_.empty()) dialog = Dialog::gallery;
@@ -107,7 +108,7 @@ void WindowState::follow_lesson() {
   if (!lesson) return;
   if (lesson->follow(runner)) later([this] { request(PanelRequest::fit); });
   std::vector<std::string>& finished = settings.finished_lessons;
-  if (lesson->done() && std::ranges::find(finished, lesson->lesson().name) == finished.end()) {
+  if (lesson->earns_tick() && std::ranges::find(finished, lesson->lesson().name) == finished.end()) {
     finished.push_back(lesson->lesson().name);
     keep_settings();
   }
@@ -124,12 +125,15 @@ void WindowState::turn_lesson_page(int direction) {
 }
 
 void WindowState::show_solution() {
-  if (!apply_solution(lesson->lesson().task, *runner.document()))
+  line_to_show = apply_solution(lesson->lesson().task, *runner.document());
+  if (!line_to_show)
     throw UserError("the solution no longer fits the code; undo your edits, or start the lesson again");
+  request(PanelRequest::keep_selection);
+  lesson->note_solution_shown();
 }
 
 const Lesson* WindowState::next_lesson() const {
-  const auto current = std::ranges::find(lessons_, lesson->lesson().name, &Lesson::name);
+  const auto current = std::ranges::find(lessons_, lesson->lesson().file, &Lesson::file);
   return lessons_.end() - current > 1 ? &*std::next(current) : nullptr;
 }
 
@@ -193,6 +197,12 @@ void WindowState::open_now(const Origin& origin, const RunOptions& options) {
     start_lesson(read_lesson(origin.paths.front()));
     return;
   }
+  if (origin.paths.size() == 1 && is_folder(origin.paths.front())) {
+    list_lessons_in(absolute_path(origin.paths.front()));
+    dialog = Dialog::gallery;
+    store_.save(settings);
+    return;
+  }
   runner.open(Document(origin, options), options);
   leave_lesson();
   sweep.reset();
@@ -201,6 +211,21 @@ void WindowState::open_now(const Origin& origin, const RunOptions& options) {
     settings.note_recent(paths.front());
     store_.save(settings);
   }
+}
+
+// They come before the built-in ones. One that cannot be read keeps no other out.
+void WindowState::list_lessons_in(const std::string& folder) {
+  std::vector<Lesson> listed;
+  for (const std::string& file : lesson_files_in(folder)) {
+    try {
+      listed.push_back(read_lesson(file));
+    } catch (const UserError& error) {
+      tell(error);
+    }
+  }
+  std::erase_if(lessons_, [](const Lesson& each) { return !each.is_built_in; });
+  lessons_.insert(lessons_.begin(), listed.begin(), listed.end());
+  settings.lesson_folder = folder;
 }
 
 void WindowState::open_lesson(const Lesson& started) {
@@ -213,8 +238,7 @@ void WindowState::start_lesson(const Lesson& started) {
   pinned.reset();
   sweep.reset();
   keep_settings();
-  // A lesson asks what was meant, and turns a volume by hand.
-  inspection().view() = {.see_through = false, .shows_meant = false};
+  inspection().view() = lesson_view;
   lesson.emplace(started);
 }
 
@@ -269,7 +293,11 @@ void WindowState::save_as(const std::string& path) {
 }
 
 void WindowState::save_capture(const std::string& path) {
-  runner.save_capture(path, [this, path](const UserError* error) {
+  save_from_run(path, [path](Debugger& debugger, RunControl& /*control*/) { debugger.save_capture(path); });
+}
+
+void WindowState::save_from_run(const std::string& path, std::function<void(Debugger&, RunControl&)> write) {
+  runner.work_on_run(std::move(write), [this, path](const UserError* error) {
     error != nullptr ? tell(*error) : tell("Saved " + path);
   });
 }

@@ -22,6 +22,7 @@ enum class Dialog : uint8_t {
   save_as,
   save_capture,
   export_picture,
+  export_page,
   unsaved,
   recover,
   keys,
@@ -43,7 +44,8 @@ enum class PanelRequest : uint8_t {
   open_menu,
   next_text,
   next_panel,
-  next_phase
+  next_phase,
+  keep_selection  // In the line that is to be shown.
 };
 
 struct Notice {
@@ -79,6 +81,8 @@ class WindowState {
   void save();
   void save_as(const std::string& path);
   void save_capture(const std::string& path);
+  // Calls `write` on the worker, and then says how it went.
+  void save_from_run(const std::string& path, std::function<void(Debugger&, RunControl&)> write);
   void edit_scenario(std::function<void(Scenario&)> change);
   // The arguments that are wired by name follow the change.
   void edit_wired(std::function<void(Scenario&)> change);
@@ -103,7 +107,7 @@ class WindowState {
   void request(PanelRequest request) { requests_.insert(request); }
   [[nodiscard]] bool take(PanelRequest request) { return requests_.erase(request) > 0; }
   [[nodiscard]] bool lesson_is_done() const { return lesson && lesson->done(); }
-  // Null after the last, and after a teacher's own.
+  // Null after the last, and after one that is not in the gallery.
   [[nodiscard]] const Lesson* next_lesson() const;
   [[nodiscard]] bool hides_results() const { return lesson && lesson->awaits_answer(); }
   // They would answer a question that is yet to come.
@@ -131,11 +135,13 @@ class WindowState {
   std::optional<Notice> notice;
   std::optional<SourceLine> line_to_show;
   std::optional<std::string> picture_to_export;
+  std::optional<std::string> page_to_export;
   bool presenting = false;
 
  private:
   void open_first(const WindowOptions& options);
   void open_now(const Origin& origin, const RunOptions& options);
+  void list_lessons_in(const std::string& folder);
   void start_lesson(const Lesson& started);
   void after_asking(std::function<void()> change);
   void follow_lesson();

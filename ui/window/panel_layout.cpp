@@ -133,7 +133,7 @@ void PanelLayout::draw_right_column(Rect area) {
 
 void PanelLayout::draw_presenting(Rect area) {
   if (state_.lesson) {
-    Rect column = area.cut_right(std::round(area.width() * 0.29F));
+    Rect column = area.cut_right(std::round(area.width() * 0.33F));
     area.cut_right(gui_.px(panel_gap));
     const LessonStep* step = state_.lesson->step();
     if (step != nullptr && step->aside) {
@@ -143,6 +143,11 @@ void PanelLayout::draw_presenting(Rect area) {
     } else {
       lesson_.draw(column);
     }
+  }
+  if (state_.inspection().nearest_launch()) {
+    const Panel panel(gui_, "Shape", area.cut_top(gui_.px(44)), Scrolling::none);
+    area.cut_top(gui_.px(panel_gap));
+    launch_.draw_shape();
   }
   draw_source_and_maps(area);
 }

@@ -41,8 +41,7 @@ TEST(FindingsPageHeadings, NameEveryCodeAndCause) {
   for (const DiffExample& example : page_examples()) headings.push_back(example.heading);
   std::vector<std::string> names;
   for (const std::string_view name : code_names()) names.emplace_back(name);
-  for (int cause = 0; cause <= static_cast<int>(Cause::missing_wait); ++cause)
-    names.emplace_back(name_of(static_cast<Cause>(cause)));
+  for (const std::string& name : cause_names()) names.push_back(name);
   EXPECT_THAT(headings, ::testing::UnorderedElementsAreArray(names));
 }
 
