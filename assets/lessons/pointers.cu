@@ -1,6 +1,8 @@
 #include <cstdio>
 
-__global__ void scale(double* values, double by) { values[threadIdx.x] *= by; }
+__global__ void scale(double* values, double by) {
+  values[threadIdx.x] *= by;
+}
 
 int main() {
   double host[8] = {0, 1, 2, 3, 4, 5, 6, 7};

@@ -11,9 +11,11 @@ int main() {
   cudaStream_t copying, working;
   cudaStreamCreate(&copying);
   cudaStreamCreate(&working);
-  cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, copying);
+  cudaMemcpyAsync(device, host, bytes,
+                  cudaMemcpyHostToDevice, copying);
   twice<<<1, n, 0, working>>>(device);
-  cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, working);
+  cudaMemcpyAsync(host, device, bytes,
+                  cudaMemcpyDeviceToHost, working);
   cudaDeviceSynchronize();
   printf("twice 21 is %d\n", host[21]);
   cudaFree(device);

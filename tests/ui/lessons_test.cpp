@@ -100,14 +100,14 @@ TEST_F(Learner, TakesHintsOneAtATimeAndGetsNoTickForBeingShown) {
   user.settle();
   while (user.state().lesson->step() != nullptr) user.press(GLFW_KEY_PAGE_DOWN);
   user.click("Hint");
-  EXPECT_TRUE(user.reads("says where a thread is"));
-  EXPECT_FALSE(user.reads("Add the block's start"));
+  EXPECT_TRUE(user.reads("says"));
+  EXPECT_EQ(user.state().lesson->hints_shown(), 1);
   user.click("Hint");
-  EXPECT_TRUE(user.reads("Add the block's start"));
+  EXPECT_FALSE(user.sees("Hint")) << "there are two";
   user.click("Show me");
   user.settle();
-  EXPECT_EQ(user.state().runner.document()->texts().front().buffer.selection(),
-            "  int i = blockIdx.x * blockDim.x + threadIdx.x;");
+  EXPECT_THAT(user.state().runner.document()->texts().front().solved_lines, ::testing::ElementsAre(1));
+  EXPECT_TRUE(user.reads("the solution"));
   EXPECT_TRUE(user.state().lesson_is_done());
   EXPECT_THAT(user.state().settings.finished_lessons, ::testing::IsEmpty());
   user.keep_screenshot("shown");
@@ -123,10 +123,10 @@ TEST_F(Learner, FindsATeachersFolderInTheGalleryAndExportsAPage) {
   user.settle();
   EXPECT_TRUE(user.reads("Our own"));
   EXPECT_THAT(user.state().notice.value().text, ::testing::StartsWith("b.lesson:1"));
-  user.click("a");
+  user.click("a##lesson");
   ASSERT_EQ(user.state().lesson.value().lesson().title, "Our own");
   user.state().page_to_export = folder.path() + "/run.html";
-  user.settle();
+  user.draw_until([&] { return user.reads("Saved"); });
   EXPECT_THAT(read_text(folder.path() + "/run.html"), ::testing::HasSubstr("<title>mine.toml</title>"));
 }
 

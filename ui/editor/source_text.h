@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <vector>
 #include "gpu/base/source.h"
 #include "ui/editor/syntax.h"
 #include "ui/editor/text_buffer.h"
@@ -19,6 +20,9 @@ struct SourceText {
   bool read_only = false;
   std::string saved;  // What it was when last read or written.
   size_t lines_when_opened = buffer.line_count();
+  // The lines that a lesson's solution changed, for as long as the buffer has that revision.
+  std::vector<size_t> solved_lines;
+  uint64_t solved_revision = 0;
 
   // The line of the buffer that a place is on, if it is in this text.
   [[nodiscard]] std::optional<size_t> line_of(const SourceLine& where) const;

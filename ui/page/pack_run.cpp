@@ -25,10 +25,21 @@ Json place_json(const SourceLine& where) {
           {"text", where.file.empty() ? "" : short_location_text(where)}};
 }
 
+// A scenario's one text of many lines is its code.
+std::vector<SyntaxKind> kinds_in(const SourceFile& source) {
+  if (extension_of(source.name) != ".toml") return classify_bytes(source.text, Language::cuda);
+  std::vector<SyntaxKind> kinds = classify_bytes(source.text, Language::toml);
+  const std::string_view text = source.text;
+  if (const size_t start = text.find("'''\n"); start != std::string_view::npos)
+    std::ranges::copy(
+        classify_bytes(text.substr(start + 3, text.find("'''", start + 3) - start - 3), Language::cuda),
+        kinds.begin() + static_cast<ptrdiff_t>(start) + 3);
+  return kinds;
+}
+
 // Each line is a list of pieces, with the number of each one's SyntaxKind.
 Json source_json(const SourceFile& source) {
-  const std::vector<SyntaxKind> kinds =
-      classify_bytes(source.text, extension_of(source.name) == ".toml" ? Language::toml : Language::cuda);
+  const std::vector<SyntaxKind> kinds = kinds_in(source);
   Json lines = Json::array();
   size_t start = 0;
   for (const std::string_view line : split(source.text, '\n')) {

@@ -134,10 +134,11 @@ void LaunchControls::draw_shape() {
   const Scenario* scenario =
       state_.runner.document() != nullptr ? state_.runner.document()->scenario() : nullptr;
   if (scenario != nullptr && index >= scenario->launches.size()) return;
-  const Vec2 size{std::min(free_area().width() / 2 - gui_.px(10), gui_.px(250)), gui_.px(30)};
-  const Vec2 start = free_area().min - gui_.style().px(0, 4);
+  const Vec2 size{std::min(free_area().width(), gui_.px(280)), gui_.px(30)};
+  const Vec2 start = free_area().min;
+  const Vec2 apart = free_area().width() > 2.1F * size.x ? Vec2(1.1F * size.x, 0) : Vec2(0, gui_.px(32));
   for (const bool is_grid : {false, true}) {
-    place_at(start + Vec2(is_grid ? size.x + gui_.px(20) : 0, 0));
+    place_at(is_grid ? start + apart : start);
     begin_region(is_grid ? "grid" : "block", size);
     if (scenario == nullptr) {
       draw_recorded_field(index, *ran, is_grid);

@@ -15,7 +15,7 @@ class LaunchControls {
   LaunchControls(Gui& gui, WindowState& state) : gui_(gui), state_(state) {}
   // Into the current panel.
   void draw();
-  // Only the block and the grid, side by side. The run must have a launch.
+  // Only the block and the grid. The run must have a launch.
   void draw_shape();
 
  private:

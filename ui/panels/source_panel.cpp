@@ -99,7 +99,6 @@ void SourcePanel::show_line(Document& document, const SourceLine& where) {
     if (!line) continue;
     tab_ = index;
     editor_.scroll_to(*line);
-    if (state_.take(PanelRequest::keep_selection)) return;
     text.buffer.move_to(text.buffer.line_start(*line), false);
     text.buffer.move(Motion::line_start, false);
     return;

@@ -53,19 +53,25 @@ std::optional<SourceLine> apply_solution(const LessonTask& task, Document& docum
   for (size_t index = 0; index < texts.size(); ++index) {
     SourceText& text = document.texts()[index];
     const std::string before = text.buffer.text();
-    const std::string& after = texts[index];
-    text.buffer.replace_all(after);
-    if (first || before == after) continue;
-    const auto start = static_cast<size_t>(std::ranges::mismatch(before, after).in2 - after.begin());
-    const auto kept = static_cast<size_t>(
-        std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).second - after.rbegin());
-    const size_t line = text.buffer.line_of(start + (after.compare(start, 1, "\n") == 0 ? 1 : 0));
-    const size_t last_line = std::max(line, text.buffer.line_of(after.size() - kept));
-    text.buffer.move_to(text.buffer.line_start(last_line) + text.buffer.line(last_line).size(), false);
-    text.buffer.move_to(text.buffer.line_start(line), true);
-    first = {text.name, text.first_line + static_cast<int>(line)};
+    const std::vector<std::string_view> old_lines = split(before, '\n');
+    text.buffer.replace_all(texts[index]);
+    text.solved_revision = text.buffer.revision();
+    text.solved_lines.clear();
+    for (size_t line = 0; line < text.buffer.line_count(); ++line) {
+      const auto is_put = [&](const Replacement& edit) {
+        return contains(edit.put, trimmed(text.buffer.line(line)));
+      };
+      // A line that is there already may have been added once more, as a barrier is.
+      const bool is_new =
+          std::ranges::count(old_lines, text.buffer.line(line)) == 0 ||
+          (line < old_lines.size() && old_lines[line] != text.buffer.line(line) &&
+           trimmed(text.buffer.line(line)).size() > 1 && std::ranges::any_of(task.solution, is_put));
+      if (is_new) text.solved_lines.push_back(line);
+    }
+    if (!first && !text.solved_lines.empty())
+      first = {text.name, text.first_line + static_cast<int>(text.solved_lines.front())};
   }
-  return first;
+  return first.value_or(SourceLine());
 }
 
 bool set_scene(const LessonScene& scene, Inspection& inspection) {

@@ -15,8 +15,8 @@ namespace stridescope::ui {
 inline constexpr ViewSettings lesson_view{.see_through = false, .shows_meant = false};
 
 Origin subject_of(const Lesson& lesson);
-// Selects the first edit, and returns its line. Nothing, with nothing changed, if the texts no longer hold
-// what it replaces.
+// Marks the lines that change, and returns the first. Nothing, with nothing changed, if the texts no longer
+// hold what it replaces.
 std::optional<SourceLine> apply_solution(const LessonTask& task, Document& document);
 // False if it names a step, a buffer or a thread that the run does not have.
 bool set_scene(const LessonScene& scene, Inspection& inspection);

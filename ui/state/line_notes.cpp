@@ -37,8 +37,10 @@ void add_counts(std::map<size_t, LineNote>& notes, const SourceText& text, const
       faults.push_back(fmt::format("{} {}", grouped(count), fault_phrase(fault)));
     parts.insert(parts.end(), faults.begin(), faults.end());
     if (const auto line = text.line_of(where))
-      notes[*line] = {
-          .where = where, .text = join(parts, ", "), .brief = join(faults, ", "), .has_accesses = true};
+      notes.try_emplace(
+          *line,
+          LineNote{
+              .where = where, .text = join(parts, ", "), .brief = join(faults, ", "), .has_accesses = true});
   }
   for (const LineCost& cost : line_costs(record)) {
     if (const auto line = text.line_of(cost.where))
@@ -107,6 +109,10 @@ std::map<size_t, LineNote> notes_for(const SourceText& text, const DocumentRunne
   if (runner.problem())
     add_message(notes, text, runner.problem()->where(), runner.problem()->what(), "error", Emphasis::fault);
   if (runner.report() == nullptr) return notes;
+  for (const size_t line :
+       text.solved_revision == text.buffer.revision() ? text.solved_lines : std::vector<size_t>())
+    add_message(notes, text, {text.name, text.first_line + static_cast<int>(line)}, "the solution",
+                "solution", Emphasis::note);
   const LaunchSummary* launch = runner.inspection().launch();
   if (!runner.picture_is_stale() && launch != nullptr && launch->ran) {
     add_removed(notes, text, runner.removed_accesses().of(*launch));

@@ -128,7 +128,6 @@ void WindowState::show_solution() {
   line_to_show = apply_solution(lesson->lesson().task, *runner.document());
   if (!line_to_show)
     throw UserError("the solution no longer fits the code; undo your edits, or start the lesson again");
-  request(PanelRequest::keep_selection);
   lesson->note_solution_shown();
 }
 

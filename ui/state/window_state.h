@@ -44,8 +44,7 @@ enum class PanelRequest : uint8_t {
   open_menu,
   next_text,
   next_panel,
-  next_phase,
-  keep_selection  // In the line that is to be shown.
+  next_phase
 };
 
 struct Notice {

@@ -132,22 +132,29 @@ void PanelLayout::draw_right_column(Rect area) {
 }
 
 void PanelLayout::draw_presenting(Rect area) {
+  const auto draw_shape = [&](const Rect& place) {
+    const Panel panel(gui_, "Shape", place, Scrolling::none);
+    launch_.draw_shape();
+  };
+  const bool has_launch = state_.inspection().nearest_launch().has_value();
   if (state_.lesson) {
-    Rect column = area.cut_right(std::round(area.width() * 0.33F));
+    Rect column = area.cut_right(std::round(area.width() * 0.29F));
     area.cut_right(gui_.px(panel_gap));
+    if (has_launch) {
+      draw_shape(column.cut_bottom(gui_.px(78)));
+      column.cut_bottom(gui_.px(panel_gap));
+    }
     const LessonStep* step = state_.lesson->step();
     if (step != nullptr && step->aside) {
       lesson_.draw(split_to_fit(column, Side::top, "Lesson splitter", state_.settings.panels.lesson_share,
-                                std::max(gui_.content_height("Lesson"), gui_.px(280)), 120));
+                                gui_.content_height("Lesson"), 120));
       step->aside == Aside::threads ? threads_.draw(column) : draw_selected(column);
     } else {
       lesson_.draw(column);
     }
-  }
-  if (state_.inspection().nearest_launch()) {
-    const Panel panel(gui_, "Shape", area.cut_top(gui_.px(44)), Scrolling::none);
+  } else if (has_launch) {
+    draw_shape(area.cut_top(gui_.px(46)));
     area.cut_top(gui_.px(panel_gap));
-    launch_.draw_shape();
   }
   draw_source_and_maps(area);
 }

@@ -125,10 +125,13 @@ Diagnosis observe_gap(const AccessEvidence& access) {
       // A single row is cut into rows only by the overlap itself.
       const bool has_rows = access.buffer.layout.extent.y * access.buffer.layout.extent.z > 1;
       const std::string step =
-          has_rows || n == 0 ? counted(axis.walked->block_span, position_noun(axes, n))
-                             : counted(axis.walked->block_span * axis.stride_bytes / access.buffer.layout.element_bytes, "element");
-      return {.explanation = fmt::format("each block starts only {} after the one before{}, so they overlap", step,
-                                         has_rows || n == 0 ? "" : fmt::format(" along {}", axis_letter(axis.walked->launch_axis))),
+          has_rows || n == 0
+              ? counted(axis.walked->block_span, position_noun(axes, n))
+              : counted(axis.walked->block_span * axis.stride_bytes / access.buffer.layout.element_bytes,
+                        "element");
+      return {.explanation = fmt::format(
+                  "each block starts only {} after the one before{}, so they overlap", step,
+                  has_rows || n == 0 ? "" : fmt::format(" along {}", axis_letter(axis.walked->axis()))),
               .hint = "step by the block's size"};
     }
     return {.explanation = fmt::format("the kernel writes {}s {} to {} of {}", position_noun(axes, n),

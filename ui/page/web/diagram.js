@@ -27,12 +27,12 @@ function diagramOf(diagram) {
     for (const arrow of diagram.arrows) {
       const from = placeOf(arrow.from), to = placeOf(arrow.to), y = to.y + to.height / 2;
       const isLeftward = arrow.from !== null && from.left > to.right;
-      const start = arrow.from ? [isLeftward ? from.left : from.right, from.y + from.height / 2] : [from.left, from.bottom];
-      const way = (arrow.from ? from.right < to.left : to.left > from.left) ? 1 : -1, x = way > 0 ? to.left : to.right;
+      const start = [isLeftward || !arrow.from ? from.left : from.right, from.y + from.height / 2];
+      const way = !arrow.from || from.right < to.left ? 1 : -1, x = way > 0 ? to.left : to.right;
       const colour = getComputedStyle(element).getPropertyValue(arrow.wrong ? '--fault' : '--accent');
       Object.assign(pen, {strokeStyle: colour, lineWidth: 2}).beginPath();
       pen.moveTo(...start);
-      pen.quadraticCurveTo(x - 40 * way, y, x, y);
+      pen.bezierCurveTo(x - 50 * way, start[1], x - 50 * way, y, x, y);
       pen.moveTo(x - 8 * way, y - 5);
       pen.lineTo(x, y);
       pen.lineTo(x - 8 * way, y + 5);

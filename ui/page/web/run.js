@@ -60,7 +60,7 @@ class RunView {
     this.threads.replaceChildren(make('h2', 'Threads'), this.threadSheet ? this.threadSheet.element : '');
     this.threads.hidden = !this.threadSheet;
     this.fillMaps();
-    this.showLine(this.step ? this.step.where : {});
+    this.showLine((this.view.sites || []).find((site) => site.line) || (this.step ? this.step.where : {}));
     const [sheet, cell] = this.view.cell || [];
     this.select({sheet: this.sheets[sheet], cell, thread: thread === null && this.view.cell ?
       this.view.sheets[sheet].threads[cell] : thread});

@@ -11,6 +11,7 @@ class SheetView {
     this.sheet = sheet;
     this.owner = owner;
     this.margin = sheet.rows.length ? {x: 14 + 7 * sheet.rows[sheet.rows.length - 1].length, y: 20} : {x: 4, y: 4};
+    this.widestValue = sheet.values.reduce((widest, value) => Math.max(widest, value.length), 0);
     this.fingers = new Map();
     this.canvas = Object.assign(make('canvas'), {tabIndex: 0, view: this});
     this.canvas.setAttribute('aria-label', sheet.caption);
@@ -188,7 +189,7 @@ class SheetView {
           Object.assign(pen, {strokeStyle: colours.fault, lineWidth: 2}).strokeRect(left + 1, top + 1, side - 2, side - 2);
         const value = this.sheet.values[cell], isShown = !this.owner.isVeiled && this.owner.played === Infinity;
         pen.fillStyle = flags & TOUCHED ? colours.ink : colours.dim;
-        if (value && isShown && 7 * value.length < side && side > 18 && !this.sheet.paints[this.owner.colouring])
+        if (value && isShown && 7 * this.widestValue < side && side > 18 && !this.sheet.paints[this.owner.colouring])
           pen.fillText(value, x, y);
       }
     }
