@@ -2,10 +2,26 @@
 #include "app/commands.h"
 #include "app/ready_command.h"
 #include "gpu/base/files.h"
+#include "gpu/base/text.h"
 #include "gpu/report/reports.h"
 #include "ui/page/page.h"
 
 namespace stridescope::app {
+namespace {
+
+void save_buffers(Debugger& debugger, const Run& run, const std::string& folder) {
+  make_folder(folder);
+  RunControl control;
+  for (const Buffer& buffer : run.buffers) {
+    if (!is_shown(buffer) || buffer.freed) continue;
+    const Bytes bytes = debugger.contents(run.steps.size() - 1, buffer.id, control);
+    const std::string path = folder + "/" + replace_all(buffer.name, "/", "_") + ".bin";
+    refuse_to_replace_input(path);
+    write_atomically(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+}
+
+}  // namespace
 
 Verdict check_command(const Options& options) {
   if (!options.capture_path.empty() && extension_of(options.capture_path) != ".capture")
@@ -19,6 +35,7 @@ Verdict check_command(const Options& options) {
     opened.debugger.save_capture(options.capture_path);
     note_input(options.capture_path);
   }
+  if (!options.buffers_folder.empty()) save_buffers(opened.debugger, run, options.buffers_folder);
 
   if (options.format == Format::text) {
     write_text_report(output, opened.debugger, run, trace_command_for(options), options.line_costs);

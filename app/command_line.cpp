@@ -189,6 +189,9 @@ void declare_check(CommandBuilder builder, Options& options) {
   builder.inputs("INPUT", "What to run");
   builder.text("--save", "FILE", "Write a capture, which opens anywhere with no compiler",
                options.capture_path);
+  builder.text("--save-buffers", "DIR",
+               "Write what each buffer holds at the end, as NAME.bin, without padding",
+               options.buffers_folder);
   builder.flag("--costs", "List sectors and wavefronts for each source line", options.line_costs);
   builder.flag("--fixes", "Try edits too, which runs the input again for each", options.tries_fixes);
   builder.report_options({{"sarif", Format::sarif}, {"junit", Format::junit}, {"html", Format::html}});

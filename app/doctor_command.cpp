@@ -6,6 +6,7 @@
 #include "gpu/cuda/cuda_engine.h"
 #include "gpu/report/reports.h"
 #include "gpu/toolchain/nvrtc.h"
+#include "gpu/toolchain/opencl_compiler.h"
 #include "gpu/toolchain/sandbox.h"
 #include "gpu/toolchain/toolkit.h"
 #include "ui/window/graphics_status.h"
@@ -33,6 +34,20 @@ SetupCheck examine_sandbox(const Toolkit& toolkit) try {
   return {"sandbox", true, "bubblewrap works"};
 } catch (const UserError& error) {
   return {"sandbox", false, error.what()};
+}
+
+SetupCheck examine_opencl() try {
+  RunControl control;
+  control.limit_time(Limits{}.timeout_seconds);
+  const OpenclToolchain toolchain = require_opencl_toolchain();
+  const CompiledOpencl trial =
+      compile_opencl({"kernel void trial(global float* x) { *x = sin(*x); }"}, control);
+  if (trial.succeeded) return {"opencl", true, fmt::format("{}, {}", toolchain.clang, toolchain.library)};
+  return {"opencl", false,
+          fmt::format("{} cannot compile a kernel: install clang-19 and libclc-19. It says: {}",
+                      toolchain.clang, trial.log.substr(0, trial.log.find('\n')))};
+} catch (const UserError& error) {
+  return {"opencl", false, error.what()};
 }
 
 void examine_toolkit(std::vector<SetupCheck>& found) {
@@ -77,6 +92,7 @@ Verdict doctor_command(const Options& options) {
   std::vector<SetupCheck> found;
   examine_toolkit(found);
   const bool can_compile = found.front().usable;
+  found.push_back(examine_opencl());
   examine_engines(found);
   examine_graphics(found);
   (options.format == Format::json ? write_json_setup : write_text_setup)(output, found);

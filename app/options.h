@@ -36,6 +36,7 @@ struct Options {
   std::string output_path;  // Empty is standard output.
 
   std::string capture_path;  // check
+  std::string buffers_folder;
   bool line_costs = false;
   bool tries_fixes = false;
 

@@ -21,7 +21,7 @@ Buffer LaunchContext::array_of(Target target, const Site& seen_by) const {
   if (target.space == Space::shared && target.index >= 0) {
     const SharedArray& shared = record.kernel->shared_arrays[static_cast<size_t>(target.index)];
     array.name = shared.name;
-    array.size_bytes = shared.dynamic ? record.shape.shared_bytes : shared.size_bytes;
+    array.size_bytes = shared.bytes_in(record.shape);
   } else if (target.index < 0) {
     array.name = target.space == Space::shared ? "shared memory" : "";
   }

@@ -17,7 +17,7 @@ uint64_t mixed_in(uint64_t hash, int64_t value) {
 LaunchKey key_of(const Launch& launch, const LaunchRecord& record, std::span<const DeclaredView> views,
                  const RunState& run_state) {
   uint64_t call = mixed_in(std::hash<std::string_view>{}(launch.kernel), launch.module);
-  for (const Index3 extent : {launch.shape.grid, launch.shape.block})
+  for (const Index3 extent : {launch.shape.grid, launch.shape.block, launch.global_offset})
     call = mixed_in(mixed_in(mixed_in(call, extent.x), extent.y), extent.z);
   call = mixed_in(call, launch.shape.shared_bytes);
   for (const std::byte byte : launch.arguments) call = mixed_in(call, std::to_integer<int64_t>(byte));

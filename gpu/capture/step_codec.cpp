@@ -53,9 +53,9 @@ template <>
 inline constexpr auto wire_form<AddressMode> = AddressMode::border;
 template <>
 inline constexpr std::tuple wire_form<Texture>{
-    &Texture::memory,       &Texture::address,       &Texture::texel,     &Texture::extent,
-    &Texture::pitch_bytes,  &Texture::address_modes, &Texture::filters,   &Texture::normalised,
-    &Texture::reads_floats, &Texture::border,        &Texture::is_surface};
+    &Texture::memory,       &Texture::address,       &Texture::texel,      &Texture::extent,
+    &Texture::pitch_bytes,  &Texture::address_modes, &Texture::filters,    &Texture::normalised,
+    &Texture::reads_floats, &Texture::border,        &Texture::is_surface, &Texture::channel_order};
 template <>
 inline constexpr std::tuple wire_form<Allocate>{&Allocate::name,       &Allocate::kind,
                                                 &Allocate::layout,     &Allocate::type,
@@ -84,7 +84,9 @@ inline constexpr std::tuple wire_form<Launch>{&Launch::module,
                                               &Launch::shared_limit_bytes,
                                               &Launch::heap_limit_bytes,
                                               &Launch::stack_limit_bytes,
-                                              &Launch::grid_workspace};
+                                              &Launch::grid_workspace,
+                                              &Launch::global_offset,
+                                              &Launch::dimensions};
 template <>
 inline constexpr std::tuple wire_form<Verify>{&Verify::address,  &Verify::is_output, &Verify::wanted,
                                               &Verify::expected, &Verify::tolerance, &Verify::read_flat};
@@ -135,9 +137,11 @@ template <>
 inline constexpr std::tuple wire_form<ProgramOutcome>{
     &ProgramOutcome::exit_status, &ProgramOutcome::standard_output, &ProgramOutcome::standard_error};
 template <>
-inline constexpr std::tuple wire_form<RunOrigin>{&RunOrigin::is_program, &RunOrigin::cut_short,
-                                                 &RunOrigin::program,    &RunOrigin::sources,
-                                                 &RunOrigin::remarks,    &RunOrigin::ignores_comments};
+inline constexpr auto wire_form<Dialect> = Dialect::numba;
+template <>
+inline constexpr std::tuple wire_form<RunOrigin>{
+    &RunOrigin::is_program, &RunOrigin::cut_short,        &RunOrigin::program, &RunOrigin::sources,
+    &RunOrigin::remarks,    &RunOrigin::ignores_comments, &RunOrigin::dialect};
 
 EncodedStep encode_step(const Step& step) {
   WireWriter writer;

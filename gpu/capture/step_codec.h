@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gpu/model/dialect.h"
 #include "gpu/model/program_outcome.h"
 #include "gpu/model/step.h"
 
@@ -21,6 +22,7 @@ struct RunOrigin {
   std::vector<SourceFile> sources;
   std::vector<std::string> remarks;
   bool ignores_comments = false;  // Those that mute a finding. It holds for a capture of the run too.
+  Dialect dialect = Dialect::cuda;
 };
 
 struct EncodedStep {

@@ -63,6 +63,11 @@ struct StepVetter {
   bool operator()(const Launch& launch) const {
     if (launch.heap_limit_bytes < 0 || launch.heap_limit_bytes > kernel_heap::largest_limit_bytes)
       return false;
+    int64_t shared_left_bytes = launch.shape.shared_bytes;
+    for (const int64_t bytes : launch.shape.shared_argument_bytes) {
+      if (bytes < 0 || bytes > shared_left_bytes) return false;
+      shared_left_bytes -= bytes;
+    }
     if (launch.module < 0 || launch.module >= module_count) return false;
     const auto kernel = engine.kernel(launch.module, launch.kernel);
     return !kernel || std::ranges::all_of(kernel->parameters, [&](const KernelParameter& parameter) {

@@ -15,7 +15,7 @@ inline constexpr std::tuple wire_form<ByteRange>{&ByteRange::offset_bytes, &Byte
 template <>
 inline constexpr std::tuple wire_form<SourceLine>{&SourceLine::file, &SourceLine::line};
 template <>
-inline constexpr std::tuple wire_form<LaunchShape>{&LaunchShape::grid, &LaunchShape::block,
-                                                   &LaunchShape::shared_bytes};
+inline constexpr std::tuple wire_form<LaunchShape>{
+    &LaunchShape::grid, &LaunchShape::block, &LaunchShape::shared_bytes, &LaunchShape::shared_argument_bytes};
 
 }  // namespace stridescope

@@ -61,6 +61,10 @@ int64_t launch_wide_special(ptx::Special special, const Launch& launch, int lane
     case dynamic_smem_size: return shape.shared_bytes;
     case envreg1: return static_cast<int64_t>(launch.grid_workspace >> 32);
     case envreg2: return static_cast<int64_t>(launch.grid_workspace);
+    case envreg3: return launch.global_offset.x;
+    case envreg4: return launch.global_offset.y;
+    case envreg5: return launch.global_offset.z;
+    case envreg6: return launch.dimensions;
     default: return axis_of(special <= ntid_z ? shape.block : shape.grid, special);
   }
 }

@@ -251,6 +251,11 @@ class FunctionWriter {
       load(offsetof(LaunchContext, dynamic_shared_bytes));
     } else if (special == envreg1 || special == envreg2) {
       load(offsetof(LaunchContext, grid_workspace) + (special == envreg1 ? sizeof(uint32_t) : 0));
+    } else if (special >= envreg3 && special <= envreg5) {
+      load(offsetof(LaunchContext, global_offset) +
+           sizeof(int64_t) * (static_cast<size_t>(*special) - static_cast<size_t>(envreg3)));
+    } else if (special == envreg6) {
+      load(offsetof(LaunchContext, dimensions));
     } else if (special == smid) {
       line("mov.u32 %half, %smid; rem.u32 %half, %half, {};", device_limits::multiprocessors);
     } else if (special == nsmid) {

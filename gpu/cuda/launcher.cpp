@@ -175,6 +175,8 @@ Launcher::Outcome Launcher::wait(const LaunchContext& context, RunControl& contr
 Launcher::Outcome Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
                                      RunControl& control) {
   LaunchContext context = context_for(kernel, compiled, launch.shape);
+  context.global_offset = launch.global_offset;
+  context.dimensions = launch.dimensions;
   context.grid_workspace = launch.grid_workspace;
   const auto placed = place_arenas(launch.shape, context);
   buffers_.begin_launch(

@@ -15,6 +15,7 @@
 #include "gpu/debugger/queries/traces.h"
 #include "gpu/debugger/queries/transfer_map.h"
 #include "gpu/debugger/queries/values.h"
+#include "gpu/debugger/recording/execute_step.h"
 #include "gpu/debugger/recording/play_input.h"
 #include "gpu/debugger/recording/seekable_engine.h"
 #include "gpu/debugger/stepping/stepper.h"
@@ -199,6 +200,11 @@ ElementDetail Debugger::inspect(size_t step, BufferId buffer, ByteRange piece, R
   detail.cell = tile(step, request_for_piece(state_->run(), buffer, piece), control).samples().front();
   detail.value = state_->at(step, control, [&] { return value_of_piece(state_->seekable, buffer, piece); });
   return detail;
+}
+
+Bytes Debugger::contents(size_t step, BufferId buffer, RunControl& control) {
+  return state_->at(step, control,
+                    [&] { return packed_contents(state_->seekable.engine(), state_->run().buffer(buffer)); });
 }
 
 TileValues Debugger::values(size_t step, const TileRequest& request, RunControl& control) {

@@ -54,6 +54,8 @@ class Debugger {
   // place of a thread, such a cell holds the number of the row, as the host has it, that the byte is from.
   Tile tile(size_t step, const TileRequest& request, RunControl& control);
   ElementDetail inspect(size_t step, BufferId buffer, ByteRange piece, RunControl& control);
+  // Its elements, without the padding.
+  Bytes contents(size_t step, BufferId buffer, RunControl& control);
   TileValues values(size_t step, const TileRequest& request, RunControl& control);
   // Every copy and access that touched the piece, over the whole run.
   History history(BufferId buffer, ByteRange piece, size_t most, RunControl& control);

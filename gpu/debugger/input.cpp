@@ -7,6 +7,7 @@
 #include "gpu/scenario/guess/guess_scenario.h"
 #include "gpu/source/headers.h"
 #include "gpu/source/mend/text_kind.h"
+#include "gpu/toolchain/other_kernels.h"
 
 namespace stridescope {
 
@@ -54,7 +55,9 @@ Input open_input(const std::vector<std::string>& paths, const RunOptions& option
   if (extension_of(path) == ".toml") return input_of(read_scenario(path));
   if (Program built{.sources = paths}; executable_of(built)) return built;
   const std::string text = read_text(path);
-  const TextKind kind = classify_text(text);
+  const TextKind kind = language_of(path, text) == KernelLanguage::ptx || extension_of(path) == ".cl"
+                            ? TextKind::kernels
+                            : classify_text(text);
   if (path == "-" && kind != TextKind::program && contains(text, "[[launch]]"))
     return input_of(parse_scenario(text, "stdin.toml"));
   const std::string name = path == "-" ? "stdin.cu" : path;

@@ -13,6 +13,7 @@
 #include "gpu/base/paged_list.h"
 #include "gpu/capture/wire_forms.h"
 #include "gpu/engine/engine.h"
+#include "gpu/model/dialect.h"
 #include "gpu/model/finding.h"
 #include "gpu/model/launch_record.h"
 #include "gpu/model/program_outcome.h"
@@ -101,6 +102,7 @@ struct Run {
   std::string engine_description;
   int64_t pitch_alignment_bytes = 0;  // The device's own.
   Verdict verdict = Verdict::none;
+  Dialect dialect = Dialect::cuda;  // Its findings are in these words.
   std::vector<SourceFile> sources;
   std::vector<Buffer> buffers;    // By id. Only those that are is_shown() belong in front of the user.
   std::vector<BufferView> views;  // The user's own, which `buffers` already reflects.

@@ -29,7 +29,7 @@ bool is_compilers_own(const ptx::Variable& variable, const std::string& plain_na
   const auto starts_with_any = [](std::string_view name, std::initializer_list<std::string_view> prefixes) {
     return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
   };
-  return starts_with_any(variable.name, {"$", "__", "_ZT", "_ZG"}) ||
+  return starts_with_any(variable.name, {"$", "_$", "__", "_ZT", "_ZG"}) ||
          starts_with_any(plain_name, {"cuda::", "thrust::", "cub::", "cooperative_groups::", "std::", "__"});
 }
 

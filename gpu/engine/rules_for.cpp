@@ -96,8 +96,10 @@ std::optional<ElementCounts> counts_from_totals(const CellTotals& totals, const 
 std::vector<ByteRange> shared_array_ranges(const KernelInfo& kernel, const LaunchShape& shape) {
   std::vector<ByteRange> ranges;
   ranges.reserve(kernel.shared_arrays.size());
+  int64_t arguments_bytes = 0;  // Each of them starts in bank 0.
   for (const SharedArray& array : kernel.shared_arrays) {
-    ranges.push_back({array.offset_bytes, array.dynamic ? shape.shared_bytes : array.size_bytes});
+    ranges.push_back({array.offset_bytes + (array.argument ? arguments_bytes : 0), array.bytes_in(shape)});
+    if (array.argument) arguments_bytes += round_up(array.bytes_in(shape), bank_row_bytes);
   }
   return ranges;
 }

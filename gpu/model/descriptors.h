@@ -13,6 +13,7 @@ enum class AddressMode : uint8_t { wrap, clamp, mirror, border };
 enum class TexelKind : uint8_t { signed_integer, unsigned_integer, floating };
 
 // NOLINTBEGIN(*-avoid-c-arrays): device code cannot index a std::array.
+// gpu/toolchain/opencl/built_ins.cl reads it too.
 struct alignas(16) TextureRecord {
   static constexpr uint8_t filters = 1;
   static constexpr uint8_t normalised = 2;
@@ -29,7 +30,7 @@ struct alignas(16) TextureRecord {
   TexelKind kind = TexelKind::floating;
   uint8_t address_modes = 0;  // Two bits an axis.
   uint8_t options = 0;
-  uint8_t unused = 0;
+  uint8_t channel_order = 0;
   uint32_t border[4] = {};  // As a texel.
 };
 

@@ -10,6 +10,7 @@
 #include "gpu/base/source.h"
 #include "gpu/model/access_kind.h"
 #include "gpu/model/element_type.h"
+#include "gpu/model/launch_shape.h"
 #include "gpu/model/layout.h"
 
 namespace stridescope {
@@ -149,11 +150,18 @@ struct SharedArray {
   int64_t size_bytes = 0;    // 0 for the dynamic array, which the launch sizes.
   bool dynamic = false;
   bool is_own = false;  // It stands for what hardware keeps elsewhere, and takes none of the block's share.
+  std::optional<size_t> argument;  // Of a dynamic array: its place in LaunchShape::shared_argument_bytes.
+
+  [[nodiscard]] int64_t bytes_in(const LaunchShape& shape) const {
+    if (!argument) return dynamic ? shape.shared_bytes : size_bytes;
+    return *argument < shape.shared_argument_bytes.size() ? shape.shared_argument_bytes[*argument] : 0;
+  }
 };
 
 struct KernelParameter {
   int64_t offset_bytes = 0;  // In Launch::arguments.
   int64_t size_bytes = 0;
+  bool is_shared = false;  // The kernel gets a dynamic array, and the argument is its size in bytes.
 };
 
 struct UnsupportedFeature {
@@ -165,6 +173,7 @@ struct KernelInfo {
   std::string name;          // As in the PTX.
   std::string display_name;  // "transpose<int>"
   SourceLine defined_at;
+  bool is_opencl = false;
   std::vector<KernelParameter> parameters;
   std::vector<Site> sites;
   std::vector<Barrier> barriers;

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <vector>
 
 #include "gpu/model/layout.h"
 
@@ -32,6 +33,8 @@ struct LaunchShape {
   Index3 grid{1, 1, 1};
   Index3 block{1, 1, 1};
   int64_t shared_bytes = 0;  // Dynamic shared memory.
+  // Where it is handed over as arguments, as OpenCL's local memory is: the bytes of each.
+  std::vector<int64_t> shared_argument_bytes;
 
   [[nodiscard]] constexpr int64_t block_count() const { return grid.product(); }
   [[nodiscard]] constexpr int64_t block_threads() const { return block.product(); }

@@ -14,6 +14,7 @@
 #include "gpu/model/host_memory.h"
 #include "gpu/model/kernel_description.h"
 #include "gpu/model/kernel_heap.h"
+#include "gpu/model/kernel_info.h"
 #include "gpu/model/launch_shape.h"
 #include "gpu/model/texture.h"
 
@@ -108,7 +109,12 @@ struct Launch {
   int64_t heap_limit_bytes = kernel_heap::default_limit_bytes;
   int64_t stack_limit_bytes = 0;     // 0 where no program stands behind the launch, to set one.
   DeviceAddress grid_workspace = 0;  // Of a cooperative launch: where grid.sync() counts the blocks.
+  Index3 global_offset;              // What OpenCL adds to each global id.
+  int64_t dimensions = 3;            // As get_work_dim() gives them.
 };
+
+// Moves the sizes that stand in the kernel's arguments of shared memory into the launch's shape.
+void size_shared_arguments(const KernelInfo& kernel, Launch& launch);
 
 // Holds for the kernel's launches from here on.
 struct DescribeKernel {
@@ -215,6 +221,7 @@ struct StepResult {
   DeviceAddress address = 0;      // Of Allocate.
   Bytes downloaded;               // Of a Copy to the host, packed.
   std::string printed;            // Of Launch.
+  std::vector<BufferId> read;     // Of Launch.
   std::vector<BufferId> written;  // The buffers that the step changed.
   std::vector<BusyBytes> busy;    // Of each buffer for which they changed.
 };

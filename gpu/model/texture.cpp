@@ -58,7 +58,8 @@ TextureRecord record_of(const Texture& texture, BufferId own_buffer) {
                        .height = static_cast<uint32_t>(texture.extent.y),
                        .depth = static_cast<uint16_t>(texture.extent.z),
                        .channel_bytes = static_cast<uint8_t>(texel.scalar_bytes),
-                       .channels = static_cast<uint8_t>(texel.channels)};
+                       .channels = static_cast<uint8_t>(texel.channels),
+                       .channel_order = static_cast<uint8_t>(texture.channel_order)};
   if (texel.kind != ScalarKind::floating)
     record.kind =
         texel.kind == ScalarKind::signed_integer ? TexelKind::signed_integer : TexelKind::unsigned_integer;

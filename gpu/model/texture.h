@@ -28,6 +28,7 @@ struct Texture {
   bool reads_floats = false;   // So do the values of narrow integers.
   std::vector<double> border;  // By channel. Those left out are zero.
   bool is_surface = false;
+  int64_t channel_order = 0;  // Of an OpenCL image, from CL_R.
 
   [[nodiscard]] int64_t row_bytes() const { return extent.x * texel.size_bytes(); }
   [[nodiscard]] int64_t span_bytes() const { return (extent.y * extent.z - 1) * pitch_bytes + row_bytes(); }

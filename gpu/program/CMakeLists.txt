@@ -1,4 +1,4 @@
-pkg_check_modules(binaries REQUIRED IMPORTED_TARGET libdw libelf liblz4 libzstd)
+pkg_check_modules(binaries REQUIRED IMPORTED_TARGET libdw libelf liblz4 libzstd OpenCL-Headers)
 
 stridescope_library(stridescope_program
   PUBLIC stridescope_capture stridescope_toolchain

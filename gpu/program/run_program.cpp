@@ -14,6 +14,7 @@
 #include "gpu/program/cudart/calls.h"
 #include "gpu/program/cudart/capturing.h"
 #include "gpu/program/cudart/device_facts.h"
+#include "gpu/program/opencl/state.h"
 #include "gpu/toolchain/unsupported.h"
 
 namespace stridescope {
@@ -28,13 +29,14 @@ CallTable make_call_table() {
        {allocation_calls,    array_calls,        array_copy_calls,  blas_handle_calls, blas_product_calls,
         blas_sum_calls,      copy_calls,         crash_calls,       device_calls,      graph_building_calls,
         graph_capture_calls, graph_launch_calls, host_access_calls, kernel_calls,      object_calls,
-        pointer_calls,       random_calls,       stream_calls,      tensor_map_calls,  texture_calls}) {
+        pointer_calls,       random_calls,       stream_calls,      tensor_map_calls,  texture_calls,
+        opencl::calls}) {
     for (const CallEntry& call : calls()) table.emplace(call.name, call);
   }
   return table;
 }
 
-cudaError_t answer_call(Device& device, const CallTable& table) {
+int answer_call(Device& device, const CallTable& table) {
   CallContext& context = device.context;
   const auto found = table.find(context.call_name());
   if (found == table.end()) {
@@ -61,7 +63,7 @@ std::pair<ProcessResult, bool> serve_calls(Device& device) {
   try {
     for (;;) {
       context.await_call();
-      const cudaError_t error = answer_call(device, table);
+      const int error = answer_call(device, table);
       device.mirrors.guard_busy_bytes();
       context.finish_call(error);
     }
@@ -116,7 +118,7 @@ void remark_on_end(Device& device, const ProcessResult& end) {
   if (end.end != ProcessEnd::exited) return;
   if (device.launch_count == 0)
     context.remark("The program launched no kernel, so only its calls were checked.");
-  if (context.holds_output()) {
+  if (context.holds_output() && !device.opencl->is_used) {
     context.remark(
         "What the last kernels printed is lost, as on a GPU, because the program ends without waiting for "
         "them. "
@@ -126,10 +128,13 @@ void remark_on_end(Device& device, const ProcessResult& end) {
 
 // A run that we never saw into must not pass for a clean one.
 std::optional<Finding> nothing_checked(const Device& device, const ProcessResult& end) {
-  if (!device.program.is_prebuilt || end.end == ProcessEnd::stopped || device.uses_cuda) return std::nullopt;
+  if (!device.program.is_prebuilt || end.end == ProcessEnd::stopped || device.uses_cuda ||
+      device.opencl->is_used)
+    return std::nullopt;
   Finding finding{.code = Code::unsupported, .where = {device.program.name}};
   if (device.takeover.has_started()) {
-    finding.message = "this executable and its libraries do not use the CUDA runtime, so nothing was checked";
+    finding.message =
+        "this executable and its libraries use neither the CUDA runtime nor OpenCL, so nothing was checked";
     finding.hint = "name the CUDA program itself, and not one that starts it";
   } else {
     finding.message = "this executable did not start with the stand-in runtime, so nothing was checked";
@@ -174,7 +179,13 @@ void run_built(const ProgramRequest& request, const BuiltProgram& built, const P
     device.shared_opt_in_bytes = shared_opt_in_bytes_of(facts.architecture);
   device.runtime_version = toolkit.major * 1000 + toolkit.minor * 10;
 
+  opencl::State opencl_state{request, built.sandbox ? &*built.sandbox : nullptr, control};
+  device.opencl = &opencl_state;
+
   auto [end, abandoned] = serve_calls(device);
+  if (end.succeeded()) opencl::check_at_end(device);
+  if (opencl_state.is_used) result.dialect = Dialect::opencl;
+  result.built_while_running = std::move(opencl_state.as_written);
   if (end.end == ProcessEnd::stopped && !abandoned && !control.cancelled())
     report_timeout(context, request, facts, sink, control);
   // A sandbox passes a signal on as an exit status.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gpu/capture/step_sink.h"
+#include "gpu/model/dialect.h"
 #include "gpu/model/program_outcome.h"
 #include "gpu/program/program.h"
 
@@ -16,6 +17,8 @@ struct ProgramResult {
   bool can_be_built_as_written = false;   // It was built by us, with optimisation.
   std::vector<SourceFile> sources;        // The user's own files, headers included, as they were compiled.
   std::vector<std::string> remarks;  // What was mended, that no kernel was launched, how the program died.
+  Dialect dialect = Dialect::cuda;
+  std::vector<LoadModule> built_while_running;  // The OpenCL kernels, without optimisation.
 };
 
 // Compile errors, unsupported calls, mistakes of the host code and a timeout outside a launch become Report

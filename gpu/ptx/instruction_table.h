@@ -108,6 +108,10 @@ enum class Special : uint8_t {
   dynamic_smem_size,
   envreg1,  // The high and the low half of Launch::grid_workspace.
   envreg2,
+  envreg3,  // Launch::global_offset, and then Launch::dimensions.
+  envreg4,
+  envreg5,
+  envreg6,
   clock,
   clock64,
   globaltimer,

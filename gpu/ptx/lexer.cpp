@@ -146,7 +146,7 @@ std::string Lexer::string() {
 
 void Lexer::fail(std::string_view problem) const {
   const auto line = std::ranges::count(text_.substr(0, cursor_), '\n') + 1;
-  throw UserError(fmt::format("line {} of the PTX: {}", line, problem));
+  throw UserError({"", static_cast<int>(line)}, fmt::format("line {} of the PTX: {}", line, problem));
 }
 
 }  // namespace stridescope::ptx

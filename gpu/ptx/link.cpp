@@ -84,6 +84,7 @@ Module link(std::vector<Module> units) {
     rename_private_clashes(unit, n, taken);
     append_positions(linked, unit);
     linked.version = std::max(linked.version, unit.version);
+    linked.is_opencl |= unit.is_opencl;
     linked.target = std::max(linked.target, unit.target);
     std::ranges::move(unit.variables, std::back_inserter(linked.variables));
     std::ranges::move(unit.functions, std::back_inserter(linked.functions));

@@ -86,6 +86,7 @@ Kernel lower(const LoweringInputs& inputs, const Function& kernel) {
   info.name = kernel.name;
   info.display_name = display_name(kernel.name);
   info.defined_at = first_user_line(kernel, inputs);
+  info.is_opencl = inputs.module.is_opencl;
   info.max_block_threads = kernel.max_block_threads;
 
   if (kernel.cluster_blocks > 1) info.unsupported.push_back({"__cluster_dims__", {info.defined_at}});

@@ -32,6 +32,8 @@ std::string display_name(const std::string& mangled) {
   // With -rdc=true, a static kernel or variable has a prefix that stands for its file.
   if (name.starts_with("__nv_static_") && name.find("__Z") != std::string::npos)
     name.erase(0, name.find("__Z") + 1);
+  // clang writes a kernel's own variable so.
+  if (const size_t joint = name.find("_$_"); joint != std::string::npos) return name.substr(joint + 3);
   if (!name.starts_with("_Z")) return name;
   name = name.substr(0, name.find('$'));
   const std::unique_ptr<char, decltype(&std::free)> plain(
@@ -48,6 +50,18 @@ std::string display_name(const std::string& mangled) {
   }
   if (name.starts_with("_INTERNAL_")) name.erase(0, name.find("::") + 2);
   return name;
+}
+
+std::set<std::string> names_used(const Module& module) {
+  std::set<std::string> named;
+  for (const Function& function : module.functions) {
+    for (const Instruction& instruction : function.body)
+      for_each_name(instruction, [&](const std::string& name) { named.insert(name); });
+  }
+  for (const Variable& variable : module.variables) {
+    for (const Relocation& relocation : variable.relocations) named.insert(relocation.symbol);
+  }
+  return named;
 }
 
 std::optional<FoundKernel> find_kernel(const std::vector<Module>& modules, const std::string& name) {

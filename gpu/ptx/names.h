@@ -3,12 +3,16 @@
 
 #include <string>
 
+#include <set>
 #include "gpu/ptx/syntax.h"
 
 namespace stridescope::ptx {
 
 // Without return type or parameters: "transpose<int>". A function's static variable gives its own name alone.
 std::string display_name(const std::string& mangled);
+
+// By instructions, and by the initial values of variables.
+std::set<std::string> names_used(const Module& module);
 
 struct FoundKernel {
   size_t module = 0;

@@ -76,10 +76,13 @@ int64_t parse_variable_type(Lexer& lexer, Variable& variable) {
       } else if (space && !has_space) {
         variable.space = *space;
         has_space = true;
+      } else if (space) {
+        variable.points_to = *space;
       } else if (part == "v2" || part == "v4") {
         lanes = part[1] - '0';
       } else if (part == "ptr") {
         describes_pointee = true;
+        variable.points_to = StateSpace::global;
       } else if (part == "align") {
         const int64_t alignment = lexer.integer();
         if (!describes_pointee) variable.alignment_bytes = alignment;

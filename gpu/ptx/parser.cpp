@@ -69,7 +69,7 @@ bool parse_module_directive(Lexer& lexer, Module& module) {
     module.version = digits_of(lexer.take().text);
   } else if (lexer.accept(".target")) {
     module.target = digits_of(lexer.word());
-    while (lexer.accept(",")) lexer.word();
+    while (lexer.accept(",")) module.is_opencl |= lexer.word() == "texmode_independent";
   } else if (lexer.accept(".address_size")) {
     if (lexer.integer() != 64) lexer.fail("only 64-bit addresses are supported");
   } else if (lexer.accept(".file")) {

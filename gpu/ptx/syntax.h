@@ -129,6 +129,7 @@ struct Relocation {
 struct Variable {
   std::string name;
   StateSpace space = StateSpace::global;
+  std::optional<StateSpace> points_to;  // Where a parameter says so.
   Type type = Type::b8;
   int64_t alignment_bytes = 1;
   int64_t size_bytes = 0;
@@ -168,6 +169,7 @@ struct Function {
 struct Module {
   int version = 0;  // 90 for PTX 9.0.
   int target = 0;   // 75 for sm_75.
+  bool is_opencl = false;
   std::map<int, std::string> files;
   std::vector<Position> positions;
   std::vector<Variable> variables;

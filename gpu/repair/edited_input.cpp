@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpu/base/files.h"
+#include "gpu/source/opencl_text.h"
 
 namespace stridescope::repair {
 
@@ -13,7 +14,8 @@ std::vector<SourceFile> editable_files(const Input& input, const Run& run) {
     if (!scenario->text.empty()) files.push_back({scenario->path, "", scenario->text});
   } else if (std::holds_alternative<Program>(input)) {
     for (const SourceFile& source : run.sources) {
-      if (!source.text.empty() && std::ranges::count(files, source.name, &SourceFile::name) == 0)
+      if (!source.text.empty() && !source.name.starts_with('<') &&
+          std::ranges::count(files, source.name, &SourceFile::name) == 0)
         files.push_back(source);
     }
   }
@@ -53,6 +55,11 @@ std::vector<SourceFile> code_in(const Input& edited, const Draft& draft) {
     for (size_t at = 0; at < file.text.size(); ++at) {
       if (file.text[at] != '\n' && (at < start || at - start >= scenario->code.size())) file.text[at] = ' ';
     }
+  }
+  // Kernels in strings are read as a second file of the same name.
+  for (size_t n = 0; scenario == nullptr && n < draft.originals().size(); ++n) {
+    if (std::string kernels = opencl_in_strings(files[n].text); !kernels.empty())
+      files.push_back({files[n].name, "", std::move(kernels)});
   }
   return files;
 }

@@ -9,6 +9,7 @@
 #include "gpu/debugger/batch/sweep.h"
 #include "gpu/repair/edited_input.h"
 #include "gpu/repair/edits/edits.h"
+#include "gpu/repair/opencl_spelling.h"
 
 namespace stridescope::repair {
 namespace {
@@ -70,6 +71,7 @@ std::vector<Proposals> Search::proposals_for(const Attempt& before, size_t findi
   std::map<int, Proposals> by_rank;
   std::set<Splices> seen;
   for (Proposal& proposal : all) {
+    if (before.run->dialect == Dialect::opencl) spell_in_opencl(proposal, scene, before.draft);
     Splices& splices = proposal.splices;
     std::set<Splice> own;
     std::erase_if(splices, [&](const Splice& splice) { return !own.insert(splice).second; });

@@ -88,6 +88,11 @@ pthread_mutex_t* make_shared_lock() {
   return lock;
 }
 
+uint64_t new_pages(uint64_t size_bytes) {
+  void* const pages = mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return pages == MAP_FAILED ? 0 : address_of(pages);
+}
+
 protocol::Span executables_code() {
   protocol::Span found;
   const auto take_first = [](dl_phdr_info* object, size_t, void* result) {
@@ -175,6 +180,8 @@ class Connection {
       case Action::merge: watched_.merge(span, channel_); break;
       case Action::guard_end: page_guards().guard_end(span); break;
       case Action::guard: take_guard(span); break;
+      case Action::allocate: channel_.send(new_pages(span.size_bytes)); break;
+      case Action::release: munmap(pointer_to(span.address), span.size_bytes); break;
       case Action::unguard: page_guards().unguard(span.address); break;
     }
   }

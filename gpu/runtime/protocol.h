@@ -40,6 +40,7 @@ inline constexpr const char* unguarded_call = "unguarded";  // The memory whose 
 
 using Arguments = std::array<uint64_t, 8>;
 // A library's call has the address of these as its one argument. A floating number comes as a double's bits.
+// A result that is no status comes back in the last.
 using LibraryArguments = std::array<uint64_t, 23>;
 
 // A host function that is due, unless the debugger clears it: it has then become a graph's node.
@@ -102,6 +103,8 @@ enum class Action : uint64_t {
   guard_end,  // From now on, accesses between the memory's end and its page's are reported.
   guard,      // Takes BusyCounts and so many Spans of the memory: the host's accesses to them are reported.
   unguard,
+  allocate,  // Gives the address of so many bytes of new pages, or 0.
+  release,
 };
 
 struct BusyCounts {

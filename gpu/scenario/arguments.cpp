@@ -157,6 +157,34 @@ struct ArgumentConverter {
 
 }  // namespace
 
+std::vector<CppField> parameters_for(const Scenario& scenario, size_t launch,
+                                     std::vector<CppField> parameters, Resolver& resolver) {
+  const LaunchSpec& spec = scenario.launches[launch];
+  if (!spec.names.empty() && spec.names.size() != parameters.size())
+    throw UserError(scenario_line(scenario, spec.line),
+                    fmt::format("{} takes {}, but `names` has {}", spec.kernel,
+                                counted(std::ssize(parameters), "argument"), spec.names.size()));
+  for (size_t index = 0; index < std::min(parameters.size(), spec.args.size()); ++index) {
+    CppField& parameter = parameters[index];
+    if (!spec.names.empty()) parameter.name = spec.names[index];
+    const CppType& given = *parameter.type;
+    if (!given.name.starts_with('.') || given.kind != CppKind::number || spec.args[index].is_list) continue;
+    const Value value =
+        resolver.compile(spec.args[index].value, {.launch = launch, .addresses = true}).value();
+    CppType type = given;
+    if (value.kind == ValueKind::pointer && given.size_bytes == sizeof(DeviceAddress)) {
+      type = {CppKind::pointer, "pointer", given.size_bytes};
+    } else if (value.kind == ValueKind::floating && given.size_bytes > 1 &&
+               (given.name.starts_with(".b") || is_floating(given.scalar))) {
+      type.scalar = ScalarKind::floating;
+    } else if (!is_floating(given.scalar) && value.as_whole_number() < 0) {
+      type.scalar = ScalarKind::signed_integer;
+    }
+    parameter.type = std::make_shared<const CppType>(std::move(type));
+  }
+  return parameters;
+}
+
 std::vector<Bytes> convert_arguments(const Scenario& scenario, size_t launch,
                                      const std::vector<CppField>& parameters, Resolver& resolver,
                                      const BindTexture& bind_texture, std::vector<std::string>& remarks) {

@@ -20,4 +20,8 @@ std::vector<Bytes> convert_arguments(const Scenario& scenario, size_t launch,
                                      const std::vector<CppField>& parameters, Resolver& resolver,
                                      const BindTexture& bind_texture, std::vector<std::string>& remarks);
 
+// With the launch's `names`. PTX tells only how wide a parameter is, so there the argument gives the type.
+std::vector<CppField> parameters_for(const Scenario& scenario, size_t launch,
+                                     std::vector<CppField> parameters, Resolver& resolver);
+
 }  // namespace stridescope

@@ -12,7 +12,6 @@
 #include "gpu/scenario/arguments.h"
 #include "gpu/scenario/scenario_code.h"
 #include "gpu/scenario/texture_of.h"
-#include "gpu/source/mend/text_kind.h"
 #include "gpu/toolchain/kernel_parameters.h"
 #include "gpu/toolchain/unrun_code.h"
 #include "gpu/toolchain/unsupported.h"
@@ -44,6 +43,18 @@ Copy upload_of(const Layout& layout, DeviceAddress address, bool flat) {
 SourceFile code_source(const Scenario& scenario) {
   const bool is_in_text = scenario.source.empty() && contains(scenario.text, scenario.code);
   return {code_file_name(scenario), "", is_in_text ? scenario.text : code_on_its_lines(scenario)};
+}
+
+// "$2[n]" is about the second parameter, whatever its name.
+std::string with_pointer_named(const std::string& view, const KernelInfo& kernel,
+                               const DescribeKernel& described) {
+  const size_t end = std::min(view.find('['), view.size());
+  const int64_t place = view.starts_with('$') ? parse_whole_number(view.substr(1, end - 1)).value_or(0) : 0;
+  if (place < 1 || place > std::ssize(kernel.parameters)) return view;
+  const auto part =
+      std::ranges::find(described.parts, kernel.parameters[static_cast<size_t>(place - 1)].offset_bytes,
+                        &ParameterPart::offset_bytes);
+  return part != described.parts.end() ? part->name + view.substr(end) : view;
 }
 
 // One run of a scenario. Each phase returns false once the run cannot go on.
@@ -100,6 +111,7 @@ class ScenarioRun {
     if (!code_.compiled) return false;
     const CompiledKernels& compiled = *code_.compiled;
     played_.remarks.insert(played_.remarks.end(), compiled.remarks.begin(), compiled.remarks.end());
+    played_.dialect = compiled.dialect;
     if (!compiled.errors.empty()) {
       report_compile_errors(compiled);
       return false;
@@ -125,12 +137,6 @@ class ScenarioRun {
   void report_compile_errors(const CompiledKernels& compiled) {
     const std::vector<Finding>& errors = compiled.errors;
     abandoned_ = true;
-    if (classify_text(scenario_.code) == TextKind::opencl) {
-      report({.code = Code::unsupported,
-              .where = errors.front().where,
-              .message = "this is OpenCL, and only CUDA kernels can be run"});
-      return;
-    }
     const std::vector<Finding> blamed = blame_unsupported(errors);
     report_with_host_code(scenario_.is_guessed ? blame_missing_parts(blamed, compiled.sources) : blamed,
                           compiled);
@@ -202,17 +208,19 @@ class ScenarioRun {
   Step description_step(size_t index) {
     const LaunchSpec& spec = scenario_.launches[index];
     const Answer& kernel = *code_.kernels[index];
-    auto known = descriptions_.find(kernel.entry);
-    if (known == descriptions_.end())
-      known = descriptions_
-                  .emplace(kernel.entry,
-                           describe_parameters(module_, *sink_.engine().kernel(module_, kernel.entry),
-                                               kernel.parameters, code_.compiled->sources))
-                  .first;
+    const std::vector<CppField> parameters = parameters_for(scenario_, index, kernel.parameters, resolver_);
+    const std::shared_ptr<const KernelInfo> info = sink_.engine().kernel(module_, kernel.entry);
+    std::string key = kernel.entry;
+    for (const CppField& parameter : parameters)
+      key += fmt::format(" {} {}", parameter.type->name, parameter.name);
+    const auto [known, is_new] = descriptions_.try_emplace(key);
+    if (is_new) known->second = describe_parameters(module_, *info, parameters, code_.compiled->sources);
     DescribeKernel described = known->second;
     auto place = described.views.begin();
     for (const Formula& view : spec.views)
-      place = described.views.insert(place, {view.text, scenario_line(scenario_, view.line)}) + 1;
+      place = described.views.insert(place, {with_pointer_named(view.text, *info, described),
+                                             scenario_line(scenario_, view.line)}) +
+              1;
     return step_at(std::move(described), spec.line);
   }
 
@@ -236,8 +244,8 @@ class ScenarioRun {
     const Answer& kernel = *code_.kernels[index];
     const std::shared_ptr<const KernelInfo> info = sink_.engine().kernel(module_, kernel.entry);
     const std::vector<Bytes> arguments =
-        convert_arguments(scenario_, index, kernel.parameters, resolver_,
-                          info ? texture_binder(*info) : nullptr, played_.remarks);
+        convert_arguments(scenario_, index, parameters_for(scenario_, index, kernel.parameters, resolver_),
+                          resolver_, info ? texture_binder(*info) : nullptr, played_.remarks);
     if (!info || info->parameters.size() != arguments.size())
       throw UserError(
           scenario_line(scenario_, spec.line),
@@ -251,6 +259,10 @@ class ScenarioRun {
                               arguments[parameter].end());
       launch.arguments.resize(static_cast<size_t>(place.offset_bytes + place.size_bytes));
     }
+    size_shared_arguments(*info, launch);
+    const bool is_deep = launch.shape.block.z * launch.shape.grid.z > 1;
+    launch.dimensions =
+        std::max<int64_t>(std::ssize(spec.block), is_deep ? 3 : (launch.shape.grid.y > 1 ? 2 : 1));
     return step_at(std::move(launch), spec.line);
   }
 

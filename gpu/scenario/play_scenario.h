@@ -10,6 +10,7 @@
 
 #include "gpu/capture/step_sink.h"
 #include "gpu/model/compiler_settings.h"
+#include "gpu/model/dialect.h"
 #include "gpu/scenario/file/scenario.h"
 
 namespace stridescope {
@@ -24,6 +25,7 @@ struct PlayedScenario {
   std::vector<SourceFile> sources;   // Its code, its own file, and the headers if the code compiled.
   std::vector<std::string> remarks;  // Such as that an emptied kernel is shown as written.
   std::shared_ptr<const LoadModule> as_written;  // The code without optimisation, unless that is how it ran.
+  Dialect dialect = Dialect::cuda;
 };
 
 // Keeps what it compiled and what it computed for the next call, so a change of shape costs neither again.

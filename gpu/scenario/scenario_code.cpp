@@ -6,6 +6,7 @@
 
 #include "gpu/base/files.h"
 #include "gpu/base/text.h"
+#include "gpu/scenario/guess/kernels_as_cuda.h"
 #include "gpu/source/outline.h"
 
 namespace stridescope {
@@ -33,7 +34,8 @@ std::string explain_missing_kernel(const std::string& name, const CompiledKernel
   std::vector<std::string> names;
   bool is_template = false;
   for (const SourceFile& source : compiled.sources) {
-    const std::vector<Token> tokens = tokenize(source.text);
+    const std::string text = kernels_as_cuda(source.name, source.text);
+    const std::vector<Token> tokens = tokenize(text);
     for (const KernelDeclaration& kernel : find_kernels(tokens)) {
       names.push_back(kernel.name);
       is_template |= kernel.name == base && !kernel.template_parameters.empty();

@@ -7,6 +7,7 @@
 #include "gpu/source/assignments.h"
 #include "gpu/source/expression/expression.h"
 #include "gpu/source/mend/mend.h"
+#include "gpu/source/opencl_text.h"
 
 namespace stridescope {
 namespace {
@@ -32,7 +33,7 @@ std::optional<int64_t> template_argument(Tokens tokens, std::string_view name, i
 
 ArrayText::ArrayText(const std::string& text) {
   std::vector<Mend> mends;
-  text_ = as_plain_code(text, mends);
+  text_ = as_plain_code(as_cuda_text(text), mends);
   tokens_ = tokenize(text_);
 }
 

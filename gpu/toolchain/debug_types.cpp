@@ -74,6 +74,18 @@ std::vector<CppField> DebugTypes::parameters(std::string_view variable, std::str
   return parameters;
 }
 
+std::vector<CppField> DebugTypes::parameters_of_function(std::string_view name) {
+  std::vector<CppField> parameters;
+  for (const auto& [offset, function] : entries_) {
+    if (function.tag != DW_TAG_subprogram || function.name != name || !parameters.empty()) continue;
+    for (const uint64_t child : function.children) {
+      if (entry_at(child).tag == DW_TAG_formal_parameter)
+        parameters.push_back({entry_at(child).name, type_of(entry_at(child))});
+    }
+  }
+  return parameters;
+}
+
 DebugTypes::SharedType DebugTypes::type_at(uint64_t offset, Pointers pointers) {
   offset = without_aliases(offset);
   SharedType& type = described_[{offset, pointers}];
@@ -103,7 +115,8 @@ CppType DebugTypes::describe(const DebugEntry& entry, Pointers pointers) {
         if (target->kind != CppType::Kind::other) type.element = target;
       }
       return type;
-    case DW_TAG_array_type: return describe_array(entry);
+    case DW_TAG_array_type:
+      return entry.numbers.contains(DW_AT_GNU_vector) ? describe_vector(entry) : describe_array(entry);
     case DW_TAG_structure_type:
     case DW_TAG_class_type:
     case DW_TAG_union_type: return describe_record(entry);
@@ -127,6 +140,14 @@ CppType DebugTypes::describe_array(const DebugEntry& entry) {
             .element = std::make_shared<CppType>(type),
             .count = count};
   }
+  return type;
+}
+
+// OpenCL's. One of three takes the room of four.
+CppType DebugTypes::describe_vector(const DebugEntry& entry) {
+  CppType type = describe_array(entry);
+  type.name = replace_all(type.element->name, "unsigned ", "u") + std::to_string(type.count);
+  if (type.count == 3) type.size_bytes = 4 * type.element->size_bytes;
   return type;
 }
 

@@ -25,6 +25,8 @@ class DebugTypes {
   CppType pointed_element(std::string_view variable);
   // Of the kernel that the variable points to, and whose name in the PTX is `entry`.
   std::vector<CppField> parameters(std::string_view variable, std::string_view entry);
+  // By its name in C.
+  std::vector<CppField> parameters_of_function(std::string_view name);
 
  private:
   using SharedType = std::shared_ptr<const CppType>;
@@ -36,6 +38,7 @@ class DebugTypes {
   SharedType type_at(uint64_t offset, Pointers pointers);
   CppType describe(const DebugEntry& entry, Pointers pointers);
   CppType describe_array(const DebugEntry& entry);
+  CppType describe_vector(const DebugEntry& entry);
   CppType describe_record(const DebugEntry& entry);
 
   DebugEntries entries_;

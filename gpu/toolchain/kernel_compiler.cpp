@@ -16,6 +16,7 @@
 #include "gpu/toolchain/debug_types.h"
 #include "gpu/toolchain/diagnostics.h"
 #include "gpu/toolchain/nvcc.h"
+#include "gpu/toolchain/other_kernels.h"
 #include "gpu/toolchain/ptx_compiler.h"
 
 namespace stridescope {
@@ -62,14 +63,7 @@ struct ProbedCode {
   // Without the probes, and the variables that neither the code nor a question names: NVRTC makes one of
   // every `const int` at file scope.
   [[nodiscard]] std::string only_what_runs(const std::vector<Question>& questions) const {
-    std::set<std::string> named;
-    for (const ptx::Function& function : module.functions) {
-      for (const ptx::Instruction& instruction : function.body)
-        ptx::for_each_name(instruction, [&](const std::string& name) { named.insert(name); });
-    }
-    for (const ptx::Variable& variable : module.variables) {
-      for (const ptx::Relocation& relocation : variable.relocations) named.insert(relocation.symbol);
-    }
+    const std::set<std::string> named = ptx::names_used(module);
     return ptx::without_variables(text, module, [&](const ptx::Variable& variable) {
       if (variable.name.starts_with(probe_prefix)) return true;
       return variable.space == ptx::StateSpace::global && !variable.is_visible &&
@@ -245,6 +239,14 @@ class KernelBuild {
   CompiledKernels result_;
 };
 
+CompiledKernels compile_anew(const KernelRequest& request, const std::vector<SourceFile>& headers,
+                             const RunControl& control) {
+  const KernelLanguage language = language_of(request.source.name, request.source.text);
+  if (language == KernelLanguage::ptx) return take_ptx_kernels(request);
+  return language == KernelLanguage::opencl ? compile_opencl_kernels(request, control)
+                                            : KernelBuild(request, headers, control).run();
+}
+
 bool same_source(const SourceFile& a, const SourceFile& b) {
   return a.name == b.name && a.compiled_as == b.compiled_as && a.text == b.text;
 }
@@ -263,7 +265,7 @@ std::shared_ptr<const CompiledKernels> KernelCompiler::compile(const KernelReque
     recent_.splice(recent_.begin(), recent_, known);
     return known->result;
   }
-  auto result = std::make_shared<const CompiledKernels>(KernelBuild(request, headers, control).run());
+  auto result = std::make_shared<const CompiledKernels>(compile_anew(request, headers, control));
   if (control.should_stop()) return nullptr;
   recent_.push_front({request, std::move(headers), result});
   if (recent_.size() > remembered_compilations) recent_.pop_back();

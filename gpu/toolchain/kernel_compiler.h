@@ -10,6 +10,7 @@
 
 #include "gpu/base/run_control.h"
 #include "gpu/model/compiler_settings.h"
+#include "gpu/model/dialect.h"
 #include "gpu/model/step.h"
 #include "gpu/toolchain/cpp_type.h"
 
@@ -51,6 +52,7 @@ struct CompiledKernels {
   std::string ptx;
   std::shared_ptr<const LoadModule> as_written;  // The same without optimisation. Null if `ptx` is that.
   std::vector<Answer> answers;                   // One for each question.
+  Dialect dialect = Dialect::cuda;
 };
 
 // Remembers its last few results, and notices a changed header.

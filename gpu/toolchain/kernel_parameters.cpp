@@ -7,6 +7,7 @@
 #include "gpu/base/text.h"
 #include "gpu/base/transformed.h"
 #include "gpu/source/mend/mend.h"
+#include "gpu/source/opencl_text.h"
 #include "gpu/source/outline.h"
 #include "gpu/toolchain/mdspan.h"
 
@@ -110,7 +111,7 @@ DescribeKernel describe_parameters(ModuleId module, const KernelInfo& kernel, st
   const auto given = std::ranges::find(sources, kernel.defined_at.file, &SourceFile::name);
   SourceFile source = given != sources.end() ? *given : SourceFile();
   std::vector<Mend> mends;
-  source.text = as_plain_code(source.text, mends);
+  source.text = as_plain_code(as_cuda_text(source.text), mends);
   const std::vector<Token> tokens = tokenize(source.text);
   for (const KernelDeclaration& declared : find_kernels(tokens)) {
     const int last_line = declared.body.empty() ? declared.line : declared.body.back().line;

@@ -14,18 +14,6 @@
 namespace stridescope {
 namespace {
 
-std::string definitions_of(const CompilerSettings& settings) {
-  std::string text = line_directive(1, fmt::format("{}defines.h", generated_folder));
-  for (const std::string& define : settings.defines) {
-    const size_t equals = define.find('=');
-    const std::string name = define.substr(0, equals);
-    text +=
-        fmt::format("#undef {}\n#define {} {}\n", name.substr(0, name.find('(')), name,
-                    equals == std::string::npos ? "1" : replace_all(define.substr(equals + 1), "\n", " "));
-  }
-  return text;
-}
-
 CompilerOutput compile_with_nvcc(const Toolkit& toolkit, const std::string& text,
                                  const CompilerSettings& settings, const RunControl& control,
                                  const std::vector<std::string>& readable) {
@@ -46,11 +34,23 @@ CompilerOutput compile_with_nvcc(const Toolkit& toolkit, const std::string& text
 
 }  // namespace
 
+std::string definitions_of(const std::vector<std::string>& defines) {
+  std::string text = line_directive(1, fmt::format("{}defines.h", generated_folder));
+  for (const std::string& define : defines) {
+    const size_t equals = define.find('=');
+    const std::string name = define.substr(0, equals);
+    text +=
+        fmt::format("#undef {}\n#define {} {}\n", name.substr(0, name.find('(')), name,
+                    equals == std::string::npos ? "1" : replace_all(define.substr(equals + 1), "\n", " "));
+  }
+  return text;
+}
+
 CompilerOutput compile_to_ptx(const Toolkit& toolkit, const std::string& text, CompilerSettings settings,
                               const RunControl& control, const std::vector<std::string>& readable) {
   const bool may_use_nvrtc = settings.nvcc_flags.empty() && !settings.sandbox;
   sort_out_flags(settings, std::exchange(settings.nvcc_flags, {}));
-  const std::string whole = definitions_of(settings) + text;
+  const std::string whole = definitions_of(settings.defines) + text;
   return fitting_architecture(settings, [&] {
     CompilerOutput output;
     if (may_use_nvrtc) output.ptx = compile_with_nvrtc(toolkit, whole, settings, control);

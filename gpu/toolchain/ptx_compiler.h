@@ -21,4 +21,7 @@ struct CompilerOutput {
 CompilerOutput compile_to_ptx(const Toolkit& toolkit, const std::string& text, CompilerSettings settings,
                               const RunControl& control, const std::vector<std::string>& readable = {});
 
+// As #define lines, to stand before the code.
+std::string definitions_of(const std::vector<std::string>& defines);
+
 }  // namespace stridescope

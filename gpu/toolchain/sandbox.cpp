@@ -99,7 +99,7 @@ bool Sandbox::shares(const std::string& path) const {
 std::vector<std::string> headers_beside(const SourceFile& source) {
   const std::string root = folder_of(source.compiled_as);
   const auto is_its_header = [&](const std::string& path) {
-    return is_one_of(extension_of(path), ".h .hh .hpp .hxx .cuh .inc .inl .cu .cpp") &&
+    return is_one_of(extension_of(path), ".h .hh .hpp .hxx .cuh .inc .inl .cu .cl .cpp") &&
            really_lies_in(path, root);
   };
   return transformed(user_headers(source, {root}, is_its_header), &SourceFile::compiled_as);

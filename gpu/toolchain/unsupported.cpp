@@ -82,7 +82,13 @@ std::string_view missing_c_function(std::string_view error) {
 std::optional<Finding> unsupported_behind(std::string_view error) {
   const std::string_view function = missing_c_function(error);
   const bool lacks_header = contains(error, "No such file") || contains(error, "cannot open source file");
-  if (lacks_header && (contains(error, "CL/cl") || contains(error, "opencl.h"))) return unsupported_opencl();
+  if (lacks_header && contains(error, "CL/")) {
+    return Finding{
+        .code = Code::unsupported,
+        .message = "this header of OpenCL is not on this machine",
+        .explanation = std::string(error),
+        .hint = "install opencl-c-headers and opencl-clhpp-headers; the C++ bindings are <CL/opencl.hpp>"};
+  }
   for (const DeviceLibrary& library : device_libraries) {
     if (lacks_header && !library.file_prefix.empty() && contains(error, library.file_prefix))
       return library_finding(library, "this header");
@@ -104,19 +110,14 @@ std::optional<Finding> unsupported_behind(std::string_view error) {
 
 Finding unsupported_call(std::string_view name) {
   if (name.ends_with("_v2")) name.remove_suffix(3);
-  if (const DeviceLibrary* library = library_of(name)) return library_finding(*library, name);
+  const DeviceLibrary* library = library_of(name);
+  if (library != nullptr && library->symbol_prefix != "cl") return library_finding(*library, name);
   Finding finding{.code = Code::unsupported, .message = fmt::format("{} is not supported", name)};
   const auto* feature = std::ranges::find_if(
       runtime_features, [&](const RuntimeFeature& known) { return contains(name, known.name_part); });
   if (feature != runtime_features.end())
     finding.explanation = fmt::format("{} are not supported", feature->what);
   return finding;
-}
-
-Finding unsupported_opencl() {
-  return {.code = Code::unsupported,
-          .message = "this is OpenCL, which is not supported",
-          .explanation = std::string(only_own_kernels)};
 }
 
 bool is_device_library(std::string_view name) {

@@ -1,4 +1,4 @@
-// Recognises what a program may use that we cannot run: textures, OpenCL, libraries of kernels.
+// Recognises what a program may use that we cannot run: libraries of kernels, and some calls.
 #pragma once
 
 #include <set>
@@ -12,7 +12,6 @@ namespace stridescope {
 
 // For a call of the runtime or of a library that has no answer here.
 Finding unsupported_call(std::string_view name);
-Finding unsupported_opencl();
 
 // A library that is left out when linking, so that a call of it is refused when it is made.
 bool is_device_library(std::string_view name);

@@ -130,7 +130,7 @@ void check_shared_parts(LaunchContext& launch) {
   const KernelInfo& kernel = *launch.record.kernel;
   const auto dynamic = std::ranges::find_if(kernel.shared_arrays, &SharedArray::dynamic);
   const auto own = std::ranges::find_if(kernel.sites, [](const Site& site) { return site.path.size() == 1; });
-  if (dynamic == kernel.shared_arrays.end() || own == kernel.sites.end()) return;
+  if (dynamic == kernel.shared_arrays.end() || dynamic->argument || own == kernel.sites.end()) return;
   const Target target{Space::shared, static_cast<int32_t>(dynamic - kernel.shared_arrays.begin())};
   const ArrayText* text = launch.step.run_state.array_text(kernel.defined_at.file);
   const std::vector<SharedPart> parts =

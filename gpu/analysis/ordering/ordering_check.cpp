@@ -6,6 +6,7 @@
 #include "gpu/analysis/ordering/early_exits.h"
 #include "gpu/analysis/ordering/ordering_findings.h"
 #include "gpu/analysis/ordering/ordering_observer.h"
+#include "gpu/source/opencl_text.h"
 
 namespace stridescope {
 namespace {
@@ -69,7 +70,8 @@ BlockSelection blocks_for_copies(const LaunchRecord& record, const OrderingEffor
 
 void OrderingCheck::load(const LoadModule& module) {
   for (const SourceFile& source : module.sources) {
-    if (std::ranges::count(sources_, source.name, &SourceFile::name) == 0) sources_.push_back(source);
+    if (std::ranges::count(sources_, source.name, &SourceFile::name) == 0)
+      sources_.push_back({source.name, source.compiled_as, as_cuda_text(source.text)});
   }
 }
 

@@ -261,6 +261,8 @@ struct BlockHeader {
 struct LaunchContext {
   Index3 grid;
   Index3 first_block;  // Of the part of the grid that is running.
+  Index3 global_offset;
+  int64_t dimensions = 0;
   uint64_t grid_workspace = 0;
   uint32_t block_threads = 0;
   uint32_t dynamic_shared_bytes = 0;

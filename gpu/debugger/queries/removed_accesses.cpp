@@ -12,6 +12,7 @@
 #include "gpu/ptx/names.h"
 #include "gpu/ptx/parser.h"
 #include "gpu/source/device_code.h"
+#include "gpu/source/opencl_text.h"
 
 namespace stridescope {
 namespace {
@@ -20,7 +21,7 @@ namespace {
 auto lines_without_sites(const Run& run) {
   std::map<std::shared_ptr<const KernelInfo>, std::set<SourceLine>> found;
   for (const SourceFile& source : run.sources) {
-    for (const AccessingFunction& function : accessing_functions(source.text)) {
+    for (const AccessingFunction& function : accessing_functions(as_cuda_text(source.text))) {
       for (const auto& [kernel, launch] : run.first_launches) {
         const SourceLine& start = kernel->defined_at;
         if (function.is_kernel && (start.file != source.name || start.line < function.first_line ||

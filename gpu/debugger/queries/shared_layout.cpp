@@ -114,8 +114,7 @@ class SwizzleFinder {
 SharedLayout layout_of_shared_array(const LaunchInEngine& launch, int64_t block, int32_t array) {
   const LaunchShape& shape = launch.record.shape;
   const SharedArray& declared = launch.record.kernel->shared_arrays.at(static_cast<size_t>(array));
-  SharedLayout found{.array = {.name = declared.name,
-                               .size_bytes = declared.dynamic ? shape.shared_bytes : declared.size_bytes},
+  SharedLayout found{.array = {.name = declared.name, .size_bytes = declared.bytes_in(shape)},
                      .offset_bytes = declared.offset_bytes};
   RowFinder rows(shape.block);
   SwizzleFinder swizzles;

@@ -22,9 +22,9 @@ constexpr size_t unshown = 0;
 size_t likeness_of(const StepSummary& step) {
   if (step.kind == StepKind::other) return unshown;
   const bool is_launch = step.kind == StepKind::launch;
-  return std::hash<std::string>()(fmt::format("{} {} {} {}", static_cast<int>(step.kind), step.stream,
-                                              step.faulty,
-                                              is_launch ? step.label.substr(0, step.label.find("<<<")) : ""));
+  return std::hash<std::string>()(fmt::format(
+      "{} {} {} {}", static_cast<int>(step.kind), step.stream, step.faulty,
+      is_launch ? step.label.substr(0, std::min(step.label.find("<<<"), step.label.find(" over "))) : ""));
 }
 
 }  // namespace

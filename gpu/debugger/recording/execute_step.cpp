@@ -99,4 +99,12 @@ BufferId buffer_at(const Engine& engine, uint64_t address) {
   return address_map::is_device(address) ? engine.memory().blame(address) : no_buffer;
 }
 
+Bytes packed_contents(Engine& engine, const Buffer& buffer) {
+  const Layout where =
+      buffer.kind == BufferKind::pitched ? buffer.layout : Layout::flat({0, buffer.size_bytes});
+  Bytes bytes(static_cast<size_t>(where.packed_bytes()));
+  engine.read(buffer.id, where, bytes);
+  return bytes;
+}
+
 }  // namespace stridescope

@@ -11,4 +11,7 @@ StepResult execute_step(Engine& engine, const Step& step, bool deliver_download)
 // The buffer that a side of a copy is in or near; no_buffer for the host.
 BufferId buffer_at(const Engine& engine, uint64_t address);
 
+// Its elements, without the padding.
+Bytes packed_contents(Engine& engine, const Buffer& buffer);
+
 }  // namespace stridescope

@@ -66,10 +66,23 @@ Verdict verdict_of(const Run& run, bool incomplete) {
   return incomplete || (run.program && run.program->exit_status != 0) ? Verdict::none : Verdict::clean;
 }
 
+// A compiler's text is its own.
+void put_in_dialect(Run& run) {
+  for (Finding& finding : run.findings) {
+    if (finding.code == Code::compile_error) continue;
+    for (std::string* sentence : {&finding.message, &finding.first, &finding.explanation, &finding.hint})
+      *sentence = in_words_of(run.dialect, *sentence, finding.buffer);
+    for (RelatedLine& related : finding.related) related.role = in_words_of(run.dialect, related.role);
+  }
+  for (Unchecked& part : run.unchecked)
+    part = {part.where, in_words_of(run.dialect, part.what), in_words_of(run.dialect, part.why)};
+}
+
 }  // namespace
 
 void judge(Run& run, const Muting& muting, bool incomplete) {
   run.findings = without_allowed(run, muting);
+  put_in_dialect(run);
   for (Finding& finding : run.findings) {
     if (std::ranges::count(muting.denied, finding.code) > 0) finding.severity = Severity::error;
     const std::optional<size_t> step = step_showing(run, finding);

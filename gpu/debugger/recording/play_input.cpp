@@ -34,8 +34,9 @@ std::shared_ptr<Run> play_kernels(SeekableEngine& seekable, ScenarioPlayer& play
   CompileAsWritten as_written;
   if (const auto code = played.as_written)
     as_written = [code](const RunControl& /*control*/) { return std::vector{*code}; };
-  return builder.finish({.sources = std::move(played.sources), .remarks = std::move(played.remarks)},
-                        options.muting, as_written);
+  return builder.finish(
+      {.sources = std::move(played.sources), .remarks = std::move(played.remarks), .dialect = played.dialect},
+      options.muting, as_written);
 }
 
 std::shared_ptr<Run> play_program(SeekableEngine& seekable, const Program& program, const RunOptions& options,
@@ -49,9 +50,14 @@ std::shared_ptr<Run> play_program(SeekableEngine& seekable, const Program& progr
   ProgramResult result = run_program(request, builder, control);
   RunOrigin origin{.program = std::move(result.outcome),
                    .sources = std::move(result.sources),
-                   .remarks = std::move(result.remarks)};
+                   .remarks = std::move(result.remarks),
+                   .dialect = result.dialect};
   CompileAsWritten as_written;
-  if (result.can_be_built_as_written)
+  if (!result.built_while_running.empty())
+    as_written = [code = std::move(result.built_while_running)](const RunControl& /*control*/) {
+      return code;
+    };
+  else if (result.can_be_built_as_written)
     as_written = [request](const RunControl& compiling) {
       return device_code_as_written(request, compiling);
     };

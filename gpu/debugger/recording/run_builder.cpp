@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "gpu/debugger/recording/execute_step.h"
 #include "gpu/debugger/recording/judge.h"
 #include "gpu/model/wording.h"
 
@@ -109,13 +110,7 @@ void RunBuilder::digest(std::span<const std::byte> bytes) {
   digest_ = digest_.value_or(0) * 31 + std::hash<std::string_view>()(text);
 }
 
-void RunBuilder::digest(const Buffer& buffer) {
-  const Layout where =
-      buffer.kind == BufferKind::pitched ? buffer.layout : Layout::flat({0, buffer.size_bytes});
-  Bytes bytes(static_cast<size_t>(where.packed_bytes()));
-  engine().read(buffer.id, where, bytes);
-  digest(bytes);
-}
+void RunBuilder::digest(const Buffer& buffer) { digest(packed_contents(engine(), buffer)); }
 
 void RunBuilder::begin_recording() {
   if (checker_) return;
@@ -191,6 +186,7 @@ std::shared_ptr<Run> RunBuilder::finish(RunOrigin origin, const Muting& muting, 
   run->compile_as_written = std::move(as_written);
   run->results_digest = digest_;
   run->sources = origin.sources;
+  run->dialect = origin.dialect;
   run->program = origin.program;
   run->remarks = origin.remarks;
   if (ends_early_unexplained)

@@ -144,6 +144,7 @@ StepResult StepChecker::launch(const Step& step, const Launch& launch, StepSumma
     outcome.milliseconds = (steady_seconds() - start_seconds) * 1000 - record.compile_milliseconds;
     summary.buffer = main_buffer(outcome.touched);
     for (const BufferUse& use : record.buffers) {
+      if (use.read) result.read.push_back(use.buffer);
       if (use.written) result.written.push_back(use.buffer);
     }
     result.printed = std::exchange(record.printed, {});

@@ -17,6 +17,11 @@ std::string kernel_in_label(const std::string& name) {
   return name.size() > longest && arguments != std::string::npos ? name.substr(0, arguments) + "<...>" : name;
 }
 
+std::string range_label(const std::string& kernel, const LaunchShape& shape) {
+  const Index3 range = shape.coordinates_of({shape.grid, {}});
+  return fmt::format("{} over {} in groups of {}", kernel, extent_text(range), extent_text(shape.block));
+}
+
 struct StepSummarizer {
   Engine& engine;
 
@@ -57,6 +62,8 @@ struct StepSummarizer {
   }
   StepSummary operator()(const Launch& launch) const {
     const auto kernel = engine.kernel(launch.module, launch.kernel);
+    if (kernel && kernel->is_opencl)
+      return {.kind = StepKind::launch, .label = range_label(kernel->display_name, launch.shape)};
     return {.kind = StepKind::launch,
             .label = launch_label(kernel ? kernel->display_name : launch.kernel, launch.shape)};
   }

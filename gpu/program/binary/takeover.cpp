@@ -50,7 +50,7 @@ ObjectState Takeover::add(const ElfFile& object, uint64_t load_bias) {
     uses_cuda = true;
     has_seen_cuda_13_ = has_seen_cuda_13_ || function.name == "__cudaLaunchKernel";
     if (is_imported) {
-      imported_.insert(function.name);
+      if (!is_answered) imported_.insert(function.name);
       continue;
     }
     if (!object.is_for_x86_64() || !has_room(function)) return ObjectState::no_jumps;

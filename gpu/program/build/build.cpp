@@ -21,7 +21,7 @@ namespace stridescope::program {
 namespace {
 
 // Changes whenever the same recipe comes to be built differently.
-constexpr std::string_view build_format = "program 8\n";
+constexpr std::string_view build_format = "program 9\n";
 
 std::string resolved(const Recipe& recipe, const std::string& path) {
   return path.starts_with('/') ? path : fmt::format("{}/{}", recipe.directory, path);
@@ -186,14 +186,6 @@ std::vector<std::string> departures(const Recipe& used, const Recipe& asked) {
   return remarks;
 }
 
-std::vector<Finding> opencl_among(const Recipe& recipe) {
-  const auto unit = std::ranges::find_if(recipe.units, &Unit::is_opencl);
-  if (unit == recipe.units.end()) return {};
-  Finding finding = unsupported_opencl();
-  finding.where = {unit->code.source().name};
-  return {finding};
-}
-
 BuiltProgram as_built(CachedBuild build, const Recipe& asked) {
   Recipe used = asked;
   used.settings.architecture = build.architecture;
@@ -241,8 +233,6 @@ BuiltProgram find_or_build(const Recipe& asked, const Nvcc& nvcc) {
 
 BuiltProgram build_program(const Recipe& recipe, const Toolkit& toolkit, ScratchFolder& folder,
                            const RunControl& control) {
-  if (std::vector<Finding> errors = opencl_among(recipe); !errors.empty())
-    return {.sources = sources_of(recipe, {}), .errors = std::move(errors)};
   std::optional<Sandbox> sandbox;
   if (recipe.settings.sandbox) sandbox.emplace(toolkit, files_of(recipe), folder.path(), control);
   BuiltProgram built = find_or_build(recipe, {toolkit, folder, sandbox, control, recipe.directory});

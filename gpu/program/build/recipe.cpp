@@ -17,9 +17,8 @@ namespace {
 void add_unit(Recipe& recipe, const SourceFile& source) {
   const std::string extension = extension_of(source.name);
   const bool is_host_only = is_one_of(extension, ".c .cc .cpp .cxx") && !has_device_code(source.text);
-  recipe.units.push_back({SourceToCompile(source, recipe.settings.include_dirs),
-                          is_host_only ? extension : ".cu",
-                          extension == ".cl" || classify_text(source.text) == TextKind::opencl});
+  recipe.units.push_back(
+      {SourceToCompile(source, recipe.settings.include_dirs), is_host_only ? extension : ".cu"});
 }
 
 void add_to_key(std::string& key, const std::vector<std::string>& values) {
@@ -63,6 +62,11 @@ Recipe make_recipe(const ProgramRequest& request) {
       recipe.binaries.push_back(absolute_path(name));
       continue;
     }
+    if (extension == ".cl") {
+      read_text(name);  // A misspelt name must not pass.
+      recipe.kernel_files.push_back(absolute_path(name));
+      continue;
+    }
     // `check *` names the headers too.
     if (request.program.sources.size() > 1 && is_one_of(extension, ".h .hpp .cuh .hxx")) continue;
     const auto is_this = [&](const SourceFile& text) { return text.name == name || text.name == given; };
@@ -77,7 +81,7 @@ Recipe make_recipe(const ProgramRequest& request) {
 }
 
 std::vector<std::string> files_of(const Recipe& recipe) {
-  std::vector<std::string> files;
+  std::vector<std::string> files = recipe.kernel_files;
   for (const Unit& unit : recipe.units) {
     const std::vector<std::string> headers = headers_beside(unit.code.source());
     files.push_back(unit.code.source().compiled_as);

@@ -13,8 +13,6 @@ namespace stridescope::program {
 struct Unit {
   SourceToCompile code;
   std::string extension;  // Which tells nvcc the language.
-
-  bool is_opencl = false;
 };
 
 // Every path in it is absolute.
@@ -22,9 +20,10 @@ struct Recipe {
   std::string directory;
   std::vector<Unit> units;
   std::vector<SourceFile> edited_headers;
-  std::vector<std::string> binaries;  // Objects and archives among the sources.
-  CompilerSettings settings;          // With its flags sorted out.
-  bool device_code_only = false;      // It is compiled to PTX, and nothing is linked.
+  std::vector<std::string> binaries;      // Objects and archives among the sources.
+  std::vector<std::string> kernel_files;  // OpenCL's, which the program reads itself.
+  CompilerSettings settings;              // With its flags sorted out.
+  bool device_code_only = false;          // It is compiled to PTX, and nothing is linked.
 };
 
 // The program's own and the command line's, as in Recipe::settings. Throws UserError.

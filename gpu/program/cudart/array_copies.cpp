@@ -177,7 +177,8 @@ void copy_box_of_array(Device& device, const cudaMemcpy3DParms& copy) {
   try {
     transfer(device, target, side(from, copy.srcPtr, copy.srcPos), extent, kind);
   } catch (const CallFailed& failure) {
-    throw CallFailed(failure.error() == cudaErrorInvalidPitchValue ? cudaErrorInvalidValue : failure.error());
+    throw CallFailed(failure.error() == cudaErrorInvalidPitchValue ? int{cudaErrorInvalidValue}
+                                                                   : failure.error());
   }
 }
 

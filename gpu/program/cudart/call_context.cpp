@@ -54,7 +54,7 @@ const CallStack& CallContext::stack() {
   return *stack_;
 }
 
-void CallContext::finish_call(cudaError_t error) {
+void CallContext::finish_call(int error) {
   process_.finish_call(error, shown_fault_, due_output_);
   due_output_.clear();
   last_call_seconds_ = steady_seconds();
@@ -92,6 +92,7 @@ void CallContext::leave_unchecked(std::string what, std::string why, bool change
 }
 
 void CallContext::report(Finding finding) {
+  has_reported_ = true;
   const CallPath path = this->path();
   if (!path.empty()) finding.where = innermost(path);
   for (size_t n = path.size(); n > 1; --n)
@@ -101,12 +102,12 @@ void CallContext::report(Finding finding) {
                .host = handed_.empty() ? std::nullopt : host_memory(mistakes_to_look_at_)});
 }
 
-void CallContext::refuse(cudaError_t error, Finding finding) {
+void CallContext::refuse(int error, Finding finding) {
   report(std::move(finding));
   throw CallFailed(error);
 }
 
-void CallContext::refuse_argument(cudaError_t error, std::string_view problem, std::string hint) {
+void CallContext::refuse_argument(int error, std::string_view problem, std::string hint) {
   refuse(error, {.code = Code::invalid_argument,
                  .message = fmt::format("{} {}", call_name_, problem),
                  .hint = std::move(hint)});

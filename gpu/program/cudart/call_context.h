@@ -18,14 +18,14 @@
 
 namespace stridescope::program {
 
-// Ends the call in hand with an error.
+// Ends the call in hand with an error: a cudaError_t, or a library's own.
 class CallFailed : public std::runtime_error {
  public:
-  explicit CallFailed(cudaError_t error) : std::runtime_error("a runtime call failed"), error_(error) {}
-  [[nodiscard]] cudaError_t error() const { return error_; }
+  explicit CallFailed(int error) : std::runtime_error("a runtime call failed"), error_(error) {}
+  [[nodiscard]] int error() const { return error_; }
 
  private:
-  cudaError_t error_;
+  int error_;
 };
 
 // The run cannot go on, and a finding says why.
@@ -54,7 +54,7 @@ class CallContext {
   // While a graph's node runs, steps and findings are put down to the call that added it.
   void speak_for(std::string_view call, CallPath path);
   void speak_for_itself();
-  void finish_call(cudaError_t error);
+  void finish_call(int error);
   [[nodiscard]] double seconds_since_last_call() const { return steady_seconds() - last_call_seconds_; }
 
   // Throws RunAbandoned where the step ends the run.
@@ -66,9 +66,10 @@ class CallContext {
   void note_handed(std::vector<uint64_t> pointers) { handed_ = std::move(pointers); }
   // The finding gets the lines of the call in hand.
   void report(Finding finding);
-  [[noreturn]] void refuse(cudaError_t error, Finding finding);
+  [[nodiscard]] bool has_reported() const { return has_reported_; }
+  [[noreturn]] void refuse(int error, Finding finding);
   // `problem` follows the call's name: "is given a negative size".
-  [[noreturn]] void refuse_argument(cudaError_t error, std::string_view problem, std::string hint = "");
+  [[noreturn]] void refuse_argument(int error, std::string_view problem, std::string hint = "");
   [[noreturn]] void give_up_on(std::string message, std::string hint = "");
   // Repeats are dropped.
   void remark(std::string sentence);
@@ -115,6 +116,7 @@ class CallContext {
   std::string due_output_;
   cudaError_t fault_ = cudaSuccess;
   cudaError_t shown_fault_ = cudaSuccess;
+  bool has_reported_ = false;
   std::vector<std::string> remarks_;
   std::vector<BusyBytes> busy_;
   std::set<Unchecked> unchecked_;

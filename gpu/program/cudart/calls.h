@@ -37,6 +37,7 @@ struct EventState {
 struct Submission {
   StreamId stream = legacy_stream;
   bool is_asynchronous = false;
+  bool never_waits = false;  // Not even for a copy to pageable memory.
 };
 
 // A CUDA array is a pitched buffer with no padding.
@@ -79,6 +80,10 @@ struct ProgramFacts {
   int architecture = 0;  // Of the device: 75 for compute capability 7.5.
 };
 
+namespace opencl {
+struct State;
+}  // namespace opencl
+
 struct Device {
   Device(CallContext& running, ProgramSources& own_files, ProgramFacts facts, ToolkitTypes& types)
       : context(running),
@@ -120,6 +125,9 @@ struct Device {
   DeviceAddress grid_workspace = 0;
   Graphs graphs;
   Libraries libraries;
+  opencl::State* opencl = nullptr;
+  // For guarded memory that no buffer stands for. It takes the address, and whether it was written.
+  std::function<void(HostAddress, bool)> on_other_access;
   Submission submission;
   StreamId callback_stream = no_stream;
   std::optional<bool> can_signal;  // The sources have the means for a callback to tell the host that it ran.
@@ -139,11 +147,11 @@ struct CallEntry {
 };
 
 // Hands the call's words to an answer as the parameters that it declares.
-template <size_t Count, class... Parameters>
-void call_with_words(void (*answer)(Device&, Parameters...), Device& device,
-                     const std::array<uint64_t, Count>& words) {
-  [&]<size_t... Index>(std::index_sequence<Index...>) {
-    answer(device, static_cast<Parameters>(std::get<Index>(words))...);
+template <size_t Count, class Result, class... Parameters>
+Result call_with_words(Result (*answer)(Device&, Parameters...), Device& device,
+                       const std::array<uint64_t, Count>& words) {
+  return [&]<size_t... Index>(std::index_sequence<Index...>) {
+    return answer(device, static_cast<Parameters>(std::get<Index>(words))...);
   }(std::index_sequence_for<Parameters...>());
 }
 
@@ -192,9 +200,10 @@ StreamId find_stream(Device& device, Handle stream);
 // For work that is due now, which a capture forbids.
 StreamId require_stream(Device& device, Handle stream);
 bool is_blocking_stream(Device& device, Handle stream);
-void run_launch(Device& device, Launch launch, StreamId stream);
+StepResult run_launch(Device& device, Launch launch, StreamId stream);
 // Does the node's work now, unless the stream is being captured.
 void submit(Device& device, Handle stream, const GraphNode& node);
+StreamId open_stream(Device& device, bool blocking, std::string name);
 void check_device_number(Device& device, int number);
 const Buffer& require_symbol(Device& device, HostAddress symbol);
 

@@ -11,7 +11,10 @@ namespace {
 
 void note_access(Device& device, HostAddress address, uint64_t size_bytes, uint64_t is_write) {
   const Buffer* buffer = device.mirrors.buffer_at_host(address);
-  if (buffer == nullptr) return;
+  if (buffer == nullptr) {
+    if (device.on_other_access) device.on_other_access(address, is_write != 0);
+    return;
+  }
   const auto bytes =
       static_cast<int64_t>(std::clamp<uint64_t>(size_bytes, 1, static_cast<uint64_t>(buffer->size_bytes)));
   device.context.apply(

@@ -272,7 +272,7 @@ void available_shared_bytes(Device& device, HostAddress result, HostAddress func
 
 }  // namespace
 
-void run_launch(Device& device, Launch launch, StreamId stream) {
+StepResult run_launch(Device& device, Launch launch, StreamId stream) {
   CallContext& context = device.context;
   const bool has_shared_room =
       launch.shape.shared_bytes +
@@ -281,7 +281,7 @@ void run_launch(Device& device, Launch launch, StreamId stream) {
   device.mirrors.notice_addresses_in(launch.arguments);
   device.mirrors.push_all();
   ++device.launch_count;
-  const StepResult result = context.apply(std::move(launch), stream);
+  StepResult result = context.apply(std::move(launch), stream);
   if (result.status == StepStatus::out_of_memory) throw CallFailed(cudaErrorMemoryAllocation);
   if (result.status != StepStatus::done && error_left_by(result.status) == cudaSuccess) {
     throw CallFailed(has_shared_room && device.runtime_version < 13000 ? cudaErrorInvalidConfiguration
@@ -293,6 +293,7 @@ void run_launch(Device& device, Launch launch, StreamId stream) {
     const Buffer& buffer = context.engine().memory()[id];
     device.mirrors.pull(buffer, {0, buffer.size_bytes});
   }
+  return result;
 }
 
 GraphNode kernel_node(Device& device, uint64_t parameters) {

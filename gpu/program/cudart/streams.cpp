@@ -29,13 +29,6 @@ EventState& event_state(Device& device, Handle event) {
   return found->second;
 }
 
-StreamId open_stream(Device& device, bool blocking, std::string name) {
-  device.context.apply(
-      Order{blocking ? OrderKind::open_blocking : OrderKind::open_non_blocking, 0, std::move(name)},
-      ++device.stream_count);
-  return device.stream_count;
-}
-
 void create_stream_with_priority(Device& device, HostAddress result, unsigned flags, int priority) {
   if (flags > cudaStreamNonBlocking)
     device.context.refuse_argument(cudaErrorInvalidValue,
@@ -231,6 +224,13 @@ void refuse_handle(Device& device, Handle handle, std::string_view what, std::st
   device.context.refuse_argument(
       error, fmt::format("is given {} that {}", what, was_made ? "has been destroyed" : "was never created"),
       was_made ? "destroy it only after its last use" : fmt::format("call {} first", creator));
+}
+
+StreamId open_stream(Device& device, bool blocking, std::string name) {
+  device.context.apply(
+      Order{blocking ? OrderKind::open_blocking : OrderKind::open_non_blocking, 0, std::move(name)},
+      ++device.stream_count);
+  return device.stream_count;
 }
 
 StreamId find_stream(Device& device, Handle stream) {

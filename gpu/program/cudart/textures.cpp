@@ -30,12 +30,6 @@ struct StatedSampling {
 };
 static_assert(offsetof(StatedSampling, normalised) == offsetof(cudaTextureDesc, normalizedCoords));
 
-template <class Value>
-Bytes bytes_of(const Value& value) {
-  const auto bytes = std::as_bytes(std::span(&value, 1));
-  return {bytes.begin(), bytes.end()};
-}
-
 [[noreturn]] void refuse_unset(CallContext& context, std::string_view what) {
   context.refuse_argument(cudaErrorInvalidValue,
                           fmt::format("is given {} that is no value of its enumeration", what),

@@ -177,10 +177,10 @@ void transfer(Device& device, const StatedSide& stated_to, const StatedSide& sta
   }
   // As "API synchronization behavior" in the runtime's manual has it. From pageable memory, cudaMemcpy waits
   // for earlier work, but returns once the data is staged; between two device buffers it waits for nothing.
-  const auto [stream, is_asynchronous] = device.submission;
+  const auto [stream, is_asynchronous, never_waits] = device.submission;
   if (!is_asynchronous && from.is_pageable()) imply_wait(device, stream);
   const bool host_waits = to.is_pageable() || (!is_asynchronous && (to.is_shared() || from.is_shared()));
-  const StepResult result = context.apply(std::move(copy), stream, host_waits);
+  const StepResult result = context.apply(std::move(copy), stream, host_waits && !never_waits);
   fail_unless_done(result.status);
   if (to.on_host) {
     write_host_side(context, to, result.downloaded);

@@ -118,10 +118,9 @@ bool HostProcess::write_code(HostAddress address, std::span<const std::byte> cod
   return receive_value<uint64_t>() != 0;
 }
 
-std::string HostProcess::read_string(HostAddress address) {
+std::string HostProcess::read_string(HostAddress address, size_t longest_bytes) {
   // A piece never crosses a page, so it is readable if its first byte is.
   constexpr uint64_t piece_bytes = 1024;
-  constexpr size_t longest_bytes = size_t{1} << 20;
   std::string text;
   while (text.size() < longest_bytes) {
     const HostAddress next = address + text.size();
@@ -142,6 +141,11 @@ protocol::Span HostProcess::heap_block_around(HostAddress address) {
 bool HostProcess::map(protocol::Span span) {
   order(protocol::Action::map, {span.address, span.size_bytes});
   return receive_value<uint64_t>() != 0;
+}
+
+HostAddress HostProcess::allocate(uint64_t size_bytes) {
+  order(protocol::Action::allocate, {0, size_bytes});
+  return receive_value<HostAddress>();
 }
 
 std::vector<HostChange> HostProcess::changes(protocol::Span within) {

@@ -59,13 +59,15 @@ class HostProcess {
     send(std::as_bytes(std::span(&value, 1)));
   }
   [[nodiscard]] bool write_code(HostAddress address, std::span<const std::byte> code);
-  std::string read_string(HostAddress address);
+  std::string read_string(HostAddress address, size_t longest_bytes = size_t{1} << 20);
 
   // Empty where the address is in none.
   protocol::Span heap_block_around(HostAddress address);
 
   // As protocol::Action describes.
   [[nodiscard]] bool map(protocol::Span span);
+  [[nodiscard]] HostAddress allocate(uint64_t size_bytes);
+  void release(protocol::Span span) { order(protocol::Action::release, {span.address, span.size_bytes}); }
   void unmap(protocol::Span span) { order(protocol::Action::unmap, {span.address, span.size_bytes}); }
   void watch(protocol::Span span) { order(protocol::Action::watch, {span.address, span.size_bytes}); }
   void unwatch(HostAddress address) { order(protocol::Action::unwatch, {address}); }

@@ -24,6 +24,10 @@ void ProgramSources::add(const std::string& name) {
     files_.push_back({file->name, name, file->text});
 }
 
+void ProgramSources::include(const SourceFile& file) {
+  if (std::ranges::count(files_, file.compiled_as, &SourceFile::compiled_as) == 0) files_.push_back(file);
+}
+
 const SourceFile* ProgramSources::discover(const std::string& path) {
   const auto [entry, is_new] = by_path_.try_emplace(path);
   const bool is_made_by_nvcc = file_name_of(path).starts_with("tmpxft_") || path.ends_with(".stub.c") ||

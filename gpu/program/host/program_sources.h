@@ -23,6 +23,8 @@ class ProgramSources {
   const SourceFile* find(const std::string& name, const std::string& folder);
   // For a name in PTX, which gets an entry with just that spelling.
   void add(const std::string& name);
+  // One that is compiled while the program runs.
+  void include(const SourceFile& file);
   [[nodiscard]] std::vector<SourceFile> all() const { return {files_.begin(), files_.end()}; }
 
  private:

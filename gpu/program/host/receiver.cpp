@@ -55,6 +55,21 @@ std::string ReceiverFinder::name_in_caller(const CallStack& stack, size_t callee
   return name.empty() && activation.returns_pointer ? name_in_caller(stack, *caller) : name;
 }
 
+// A helper's own name for what it returns says less than its caller's.
+std::string ReceiverFinder::result_name(const CallStack& stack, std::string_view callee, size_t first_frame) {
+  const auto frame = stack.user_frame(first_frame);
+  if (!frame) return "";
+  const Activation& activation = *stack.frames()[*frame].activation;
+  const HostVariable* declared = being_declared(activation);
+  const std::string own =
+      declared != nullptr
+          ? std::string(declared->name)
+          : assigned_name(line_of(activation),
+                          *frame > 0 ? stack.frames()[*frame - 1].activation->function : callee);
+  const std::string outer = activation.returns_pointer ? result_name(stack, callee, *frame + 1) : "";
+  return outer.empty() ? own : outer;
+}
+
 // The variable is on the heap, so it is known only by what points to it.
 Receiver ReceiverFinder::find_through_pointers(const CallStack& stack, HostAddress variable) {
   const auto user_frame = stack.user_frame();

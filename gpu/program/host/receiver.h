@@ -31,6 +31,9 @@ class ReceiverFinder {
   // The call's first argument as the source has it; empty if its line has several such calls.
   std::string argument_text(const CallStack& stack, std::string_view callee);
 
+  // What the call's result is assigned to or declared as; empty if nothing tells.
+  std::string result_name(const CallStack& stack, std::string_view callee, size_t first_frame = 0);
+
  private:
   std::string_view line_of(const Activation& activation);
   std::string name_in_caller(const CallStack& stack, size_t callee_frame);

@@ -55,7 +55,7 @@ void LibraryLaunch::submit_to(Handle stream, Index3 elements) {
   DescribeKernel description{launch.module, kernel_};
   const auto info = device_.context.engine().kernel(launch.module, kernel_);
   for (size_t n = 0; n < words_.size(); ++n) {
-    const auto [offset_bytes, size_bytes] = info->parameters.at(n);
+    const auto [offset_bytes, size_bytes, is_shared] = info->parameters.at(n);
     launch.arguments.resize(static_cast<size_t>(offset_bytes + size_bytes));
     std::memcpy(&launch.arguments[static_cast<size_t>(offset_bytes)], &words_[n],
                 static_cast<size_t>(size_bytes));

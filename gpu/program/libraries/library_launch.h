@@ -61,7 +61,7 @@ CallEntry library_entry(std::string_view name) {
               std::ranges::copy(given, all.begin() + sizeof...(Given));
               call_with_words(Answer, device, all);
             } catch (const CallFailed& failure) {
-              throw CallFailed(static_cast<cudaError_t>(Status(failure.error())));
+              throw CallFailed(Status(static_cast<cudaError_t>(failure.error())));
             }
           },
           false};

@@ -114,7 +114,7 @@ void note_indices(const Instruction& instruction, KernelInfo& info) {
   for (const Operand& operand : instruction.operands) {
     if (operand.kind != Operand::Kind::name) continue;
     const std::string& name = operand.name;
-    info.waits_for_grid |= name.starts_with("%envreg");
+    info.waits_for_grid |= is_one_of(name, "%envreg1 %envreg2");
     for (size_t axis = 0; axis < 3; ++axis) {
       const bool is_of_axis = name.ends_with(static_cast<char>('x' + axis));
       info.reads_thread_index.at(axis) |=

@@ -109,24 +109,32 @@ class AddressLowering {
   std::optional<uint64_t> argument_address(const std::string& name) {
     const auto found = std::ranges::find(function_.parameters, name, &Variable::name);
     if (!function_.is_kernel || found == function_.parameters.end()) return std::nullopt;
-    const KernelParameter parameter =
-        lowering_.kernel.info.parameters[static_cast<size_t>(found - function_.parameters.begin())];
+    const auto& parameters = lowering_.kernel.info.parameters;
+    const auto place = parameters.begin() + (found - function_.parameters.begin());
+    const KernelParameter parameter = *place;
+    if (parameter.is_shared) {
+      const auto earlier = std::ranges::count(parameters.begin(), place, true, &KernelParameter::is_shared);
+      return array_address(name, {.name = display_name(name), .dynamic = true, .argument = earlier});
+    }
     return address_map::frame_address(
         0, static_cast<uint64_t>(number_of({parameter.size_bytes, parameter.offset_bytes})));
   }
 
   // Its place in the block is settled once the kernel's own arrays are known.
-  uint64_t own_shared_address(const std::string& name) {
+  uint64_t array_address(const std::string& name, SharedArray array) {
     std::vector<SharedArray>& arrays = lowering_.kernel.info.shared_arrays;
     const auto [entry, is_new] =
         lowering_.shared_numbers.try_emplace(name, static_cast<uint32_t>(arrays.size()));
-    const bool is_reserved = name == reserved_array;
-    if (is_new) {
-      arrays.push_back({.name = is_reserved ? "CUDA's own shared memory" : "the named barriers",
-                        .size_bytes = is_reserved ? device_limits::reserved_shared_bytes : bank_row_bytes,
-                        .is_own = true});
-    }
+    if (is_new) arrays.push_back(std::move(array));
     return address_map::shared_array_address(entry->second, 0);
+  }
+
+  uint64_t own_shared_address(const std::string& name) {
+    const bool is_reserved = name == reserved_array;
+    return array_address(name,
+                         {.name = is_reserved ? "CUDA's own shared memory" : "the named barriers",
+                          .size_bytes = is_reserved ? device_limits::reserved_shared_bytes : bank_row_bytes,
+                          .is_own = true});
   }
 
   uint64_t shared_address(const Variable& variable) {

@@ -1,6 +1,7 @@
 // Makes every call a direct one, and turns the calls into CUDA's own library into instructions.
 #include <algorithm>
 
+#include "gpu/base/text.h"
 #include "gpu/ptx/names.h"
 #include "gpu/ptx/passes/passes.h"
 
@@ -43,7 +44,7 @@ void lower_direct_call(const CallParts& call, Rewriter& rewriter, const Lowering
   if (found != lowering.function_numbers.end() &&
       signature_fits(lowering.inputs.module.functions[found->second], call)) {
     rewriter.add("call", {call.outputs, call.inputs}, static_cast<int>(found->second));
-  } else if (name == "vprintf" && inputs.size() == 2 && call.outputs.items.size() == 1) {
+  } else if (is_one_of(name, "vprintf printf") && inputs.size() == 2 && call.outputs.items.size() == 1) {
     rewriter.add("print", {call.outputs.items[0], inputs[0], inputs[1]});
   } else if (name == "__assertfail" && !inputs.empty()) {
     rewriter.add("stop", {inputs[0]});

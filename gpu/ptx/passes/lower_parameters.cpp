@@ -38,7 +38,9 @@ class ParameterLowering {
     for (const Variable& parameter : function_.parameters) {
       if (function_.is_kernel) {
         offset_bytes = round_up(offset_bytes, parameter.alignment_bytes);
-        info.parameters.push_back(arguments_[parameter.name] = {offset_bytes, parameter.size_bytes});
+        info.parameters.push_back(arguments_[parameter.name] = {offset_bytes, parameter.size_bytes,
+                                                                parameter.points_to == StateSpace::shared &&
+                                                                    parameter.size_bytes == word_bytes});
         offset_bytes += parameter.size_bytes;
       } else {
         std::ranges::copy(add_words(parameter), std::back_inserter(function_.inputs));
@@ -98,6 +100,11 @@ class ParameterLowering {
     if (offset_bytes < 0 || offset_bytes % width != 0) return false;
     if (const auto argument = arguments_.find(name); argument != arguments_.end()) {
       if (form.op != AccessOp::load || offset_bytes + width > argument->second.size_bytes) return false;
+      if (argument->second.is_shared) {
+        const Operand array = rewriter_.compute(Type::b64, "mov.u64", {Operand::of_name(name)});
+        rewriter_.add(fmt::format("mov.b{}", 8 * width), {value, rewriter_.as_width(array, width)});
+        return offset_bytes == 0;
+      }
       rewriter_.add(fmt::format("argument.{}", name_of(form.type)),
                     {value, Operand::of_integer(argument->second.offset_bytes + offset_bytes)});
       return true;

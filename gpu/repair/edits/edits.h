@@ -10,6 +10,7 @@ namespace stridescope::repair {
 Proposals propose_edits(const Scene& scene);
 
 void mend_types(const Scene& scene, Proposals& proposals);
+void mend_opencl_calls(const Scene& scene, Proposals& proposals);
 void mend_pointers(const Scene& scene, Proposals& proposals);
 void mend_lifetimes(const Scene& scene, Proposals& proposals);
 void mend_sizes(const Scene& scene, Proposals& proposals);

@@ -43,7 +43,9 @@ void add_terms(const Scene& scene, const Lead& lead, bool is_subtracted, int dep
 }  // namespace
 
 bool is_built_in(const Node& node, std::string_view names) {
-  return node.is(Kind::member, "x y z") && node.kid(0).is(Kind::name, names);
+  if (!node.is(Kind::member, "x y z")) return false;
+  return node.kid(0).is(Kind::name, names) ||
+         (node.kid(0).is(Kind::name, "globalIdx") && contains(names, "threadIdx"));
 }
 
 std::optional<int> launch_axis_of(const Scene& scene, const Lead& lead) {

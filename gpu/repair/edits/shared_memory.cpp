@@ -16,7 +16,7 @@ Nodes shared_arrays_in_sight(const Scene& scene) {
   Nodes arrays;
   for (const Node* variable : scene.tree.all(Kind::variable)) {
     const Node* function = enclosing(*variable, Kind::function);
-    if (contains(variable->type, "__shared__") &&
+    if ((contains(variable->type, "__shared__") || contains(variable->type, "local ")) &&
         (function == nullptr || function == scene.kernel || function->is_on(scene.fault_line)))
       arrays.push_back(variable);
   }

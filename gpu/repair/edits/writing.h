@@ -37,7 +37,7 @@ inline constexpr const char* barrier_statement = "__syncthreads();";
 
 inline bool is_barrier(const Node& statement) {
   return statement.kind == Kind::statement && !statement.kids.empty() &&
-         statement.kid(0).is(Kind::call, "__syncthreads");
+         statement.kid(0).is(Kind::call, "__syncthreads barrier");
 }
 
 // A statement with this call, checked for errors the way that its neighbour is.

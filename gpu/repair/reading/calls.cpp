@@ -69,11 +69,48 @@ void take_transfer(Call& call) {
   }
 }
 
+// The nth of an array's first values.
+Lead item_of(const syntax::SourceTree& tree, const Lead& array, size_t place) {
+  const Node* variable = array ? tree.declaration_of(bare(*array.node)) : nullptr;
+  const bool has_list =
+      variable != nullptr && variable->value != nullptr && variable->value->kind == Kind::list;
+  return has_list ? array.at(variable->value->argument(place)) : Lead();
+}
+
+void take_opencl_call(Call& call, const syntax::SourceTree& tree) {
+  const std::string_view name = call.call->word;
+  if (name == "clCreateBuffer") {
+    call.to.pointer = argument_of(call, 3);
+    call.width = argument_of(call, 2);
+    return;
+  }
+  const bool is_read = contains(name, "Read");
+  CallSide& on_device = is_read ? call.from : call.to;
+  CallSide& on_host = is_read ? call.to : call.from;
+  on_device.pointer = argument_of(call, 1);
+  on_host.pointer = argument_of(call, name.ends_with("Rect") ? 10 : 5);
+  call.width = argument_of(call, 4);
+  if (!name.ends_with("Rect")) return;
+  on_device.column = item_of(tree, argument_of(call, 3), 0);
+  on_host.column = item_of(tree, argument_of(call, 4), 0);
+  call.width = item_of(tree, argument_of(call, 5), 0);
+  call.height = item_of(tree, argument_of(call, 5), 1);
+  on_device.pitch = argument_of(call, 6);
+  on_host.pitch = argument_of(call, 8);
+}
+
 const Node* node_of(const Call& call, const Run& run, const syntax::SourceTree& tree) {
   const SourceLine where = innermost(call.step.path);
   Nodes found = tree.on(where, call.as<Launch>() != nullptr ? Kind::launch : Kind::call);
   std::erase_if(found, [&](const Node* node) {
     if (const auto* launch = call.as<Launch>()) return !contains(launch->kernel, node->word);
+    if (run.dialect == Dialect::opencl) {
+      return !is_one_of(
+          node->word,
+          call.as<Allocate>() != nullptr
+              ? "clCreateBuffer"
+              : "clEnqueueReadBuffer clEnqueueWriteBuffer clEnqueueReadBufferRect clEnqueueWriteBufferRect");
+    }
     if (call.as<Allocate>() != nullptr)
       return !node->word.starts_with("cudaMalloc") && node->word != "cudaHostAlloc";
     if (call.as<Free>() != nullptr) return !node->word.starts_with("cudaFree");
@@ -100,8 +137,13 @@ Call call_at(const Run& run, const syntax::SourceTree& tree, size_t index, const
     }
   }
   call.call = {node_of(call, run, tree), {}, calls_along(tree, call.step.path)};
-  if (call.call && call.as<Allocate>() != nullptr) take_allocation(call);
-  if (call.call && call.is_transfer()) take_transfer(call);
+  if (call.call && run.dialect == Dialect::opencl) {
+    take_opencl_call(call, tree);
+  } else if (call.call && call.as<Allocate>() != nullptr) {
+    take_allocation(call);
+  } else if (call.call && call.is_transfer()) {
+    take_transfer(call);
+  }
   // A macro of the user's that is only named like the call.
   if ((call.is_transfer() || call.as<Allocate>() != nullptr) && (!call.width || !call.to.pointer))
     call.call = {};
@@ -189,6 +231,9 @@ bool is_given_as_bytes(const Node& argument) {
        "2"},
       {"cudaMemcpy2D cudaMemcpy2DAsync", "1 3 4"},
       {"cudaMemset2D cudaMemset2DAsync", "1 3"},
+      {"clCreateBuffer clSetKernelArg", "2"},
+      {"clEnqueueReadBuffer clEnqueueWriteBuffer", "3 4"},
+      {"clEnqueueReadBufferRect clEnqueueWriteBufferRect", "6 7 8 9"},
   });
   const Node& call = *argument.parent;
   if (call.kind == Kind::list) return call.parent->kind == Kind::launch && place_of(argument) == 2;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "gpu/base/text.h"
+#include "gpu/source/opencl_text.h"
 
 namespace stridescope::repair {
 namespace {
@@ -53,7 +54,9 @@ Lead Lead::member(std::string_view name) const {
   return part;
 }
 
-bool is_kernel(const Node* function) { return function != nullptr && contains(function->type, "__global__"); }
+bool is_kernel(const Node* function) {
+  return function != nullptr && (contains(function->type, "__global__") || is_opencl_code(function->type));
+}
 
 size_t place_of(const Node& argument) {
   const auto all = argument.parent->arguments();

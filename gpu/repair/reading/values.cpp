@@ -76,12 +76,13 @@ class Values::Evaluation {
   }
 
   [[nodiscard]] Value of_index(const Lead& lead) const {
-    if (!values_.shape_ || !lead->is(Kind::name, "threadIdx blockIdx blockDim gridDim") ||
+    if (!values_.shape_ || !lead->is(Kind::name, "threadIdx blockIdx blockDim gridDim globalIdx globalDim") ||
         !is_one_of(lead.members.back(), "x y z"))
       return std::nullopt;
+    const int axis = lead.members.back().front() - 'x';
     const int64_t extent =
-        along(is_one_of(lead->word, "threadIdx blockDim") ? values_.shape_->block : values_.shape_->grid,
-              lead.members.back().front() - 'x');
+        (is_one_of(lead->word, "blockIdx gridDim") ? 1 : along(values_.shape_->block, axis)) *
+        (is_one_of(lead->word, "threadIdx blockDim") ? 1 : along(values_.shape_->grid, axis));
     if (lead->word.ends_with("Dim")) return extent;
     return end_ == End::none ? Value() : (end_ == End::first ? 0 : extent - 1);
   }

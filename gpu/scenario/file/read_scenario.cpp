@@ -169,14 +169,16 @@ ArgumentSpec read_argument(const TableReader& table, const TomlValue& value) {
 }
 
 LaunchSpec read_launch(const TomlValue& value, const std::string& path) {
-  const TableReader table(value, path, "[[launch]]", "kernel block grid shared shared_opt_in args views");
+  const TableReader table(value, path, "[[launch]]",
+                          "kernel block grid shared shared_opt_in args views names");
   const Formula kernel = read_formula(table, table.require("kernel", "\"brighten\""));
   LaunchSpec launch{.kernel = kernel.text,
                     .block = read_shape(table, table.require("block", "[8, 8]")),
                     .shared = optional_formula(table, "shared"),
                     .line = value.line,
                     .kernel_line = kernel.line,
-                    .shared_opt_in = table.boolean("shared_opt_in")};
+                    .shared_opt_in = table.boolean("shared_opt_in"),
+                    .names = table.strings("names")};
   const TomlValue& grid = table.require("grid", "\"cover(out)\"");
   launch.cover = inside_call(grid.text, "cover");
   if (launch.cover.empty()) launch.grid = read_shape(table, grid);

@@ -65,6 +65,7 @@ struct LaunchSpec {
   int kernel_line = 0;
   bool shared_opt_in = false;  // To more than 48 KiB.
   std::vector<Formula> views;
+  std::vector<std::string> names;  // Of the parameters, for PTX, which has none.
 };
 
 // Another block or grid for one launch. Whatever depends on them, such as cover(), follows.

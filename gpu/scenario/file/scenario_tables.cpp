@@ -133,6 +133,7 @@ ScenarioTable launch_table(const LaunchSpec& launch) {
   if (launch.shared_opt_in) out.raw("shared_opt_in", "true");
   if (!launch.args.empty()) out.raw("args", toml_list(launch.args, toml_argument));
   if (!launch.views.empty()) out.formulas("views", launch.views);
+  if (!launch.names.empty()) out.raw("names", toml_list(launch.names, toml_string));
   return out.table;
 }
 

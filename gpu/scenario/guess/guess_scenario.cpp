@@ -14,9 +14,12 @@
 #include "gpu/model/layout.h"
 #include "gpu/model/view.h"
 #include "gpu/scenario/guess/kernel_clues.h"
+#include "gpu/scenario/guess/kernels_as_cuda.h"
 #include "gpu/scenario/guess/product_clues.h"
 #include "gpu/source/mend/mend.h"
 #include "gpu/source/mend/text_kind.h"
+#include "gpu/source/opencl_text.h"
+#include "gpu/toolchain/other_kernels.h"
 
 namespace stridescope {
 namespace {
@@ -280,6 +283,8 @@ class LaunchGuesser {
   }
 
   std::string scalar_argument(const ParameterClue& clue) {
+    if (clue.type.starts_with(local_parameter_mark)) return "4096";
+    if (clue.type == "sampler_t") return "18";  // Nearest, and clamped to the edge.
     if (numbers_.contains(clue.name)) return numbers_[clue.name];
     if (const auto axis = static_cast<size_t>(std::ranges::find(axis_roles, clue.role) - axis_roles.begin());
         axis < 3)
@@ -367,7 +372,7 @@ std::string overload_cast(const KernelDeclaration& kernel) {
 Scenario guess_scenario(const std::string& code, const std::string& path,
                         const std::optional<ShapeOverride>& shape) {
   std::vector<Mend> mends;
-  const std::string mended = as_plain_code(code, mends);
+  const std::string mended = as_plain_code(kernels_as_cuda(path, code), mends);
   const std::vector<Token> tokens = tokenize(mended);
   const std::vector<Token> file = tokenize_with_directives(mended);
   const std::vector<KernelDeclaration> kernels = find_kernels(tokens);
@@ -376,8 +381,13 @@ Scenario guess_scenario(const std::string& code, const std::string& path,
                     "there is nothing to run: this has no main, and no __global__ function with a body");
 
   Scenario scenario{.title = stem_of(path), .source = path, .code = code, .is_guessed = true};
+  const bool is_opencl = language_of(path, code) == KernelLanguage::opencl;
   for (const KernelDeclaration& kernel : kernels) {
     KernelClues clues = read_clues(kernel, file);
+    for (ParameterClue& clue : clues.parameters) {
+      const std::optional<ElementType> type = find_element_type(clue.type);
+      if (is_opencl && type && type->channels == 3) clue.type.back() = '4';  // It takes that much room.
+    }
     if (kernel.template_parameters.empty() &&
         std::ranges::count(kernels, kernel.name, &KernelDeclaration::name) > 1)
       clues.instance.insert(0, overload_cast(kernel));

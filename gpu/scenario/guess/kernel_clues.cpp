@@ -9,6 +9,7 @@
 #include "gpu/base/text.h"
 #include "gpu/base/transformed.h"
 #include "gpu/model/element_type.h"
+#include "gpu/source/opencl_text.h"
 
 namespace stridescope {
 namespace {
@@ -219,7 +220,12 @@ class ClueReader {
         tokens.size() > 1 && tokens.back().kind == TokenKind::name && !find_element_type(spelled(tokens));
     ParameterClue clue{named ? std::string(tokens.back().text) : "unnamed",
                        spelled(tokens.first(tokens.size() - (named ? 1 : 0)))};
-    if (levels > 1 || contains(clue.type, "(")) {
+    if (clue.type.starts_with(local_parameter_mark) || clue.type == "sampler_t") {
+      clue.role = ParameterRole::number;
+    } else if (clue.type == "image2d_t") {
+      clue.role = ParameterRole::pointer;
+      clue.type = uses({"read_imageui"}) || uses({"write_imageui"}) ? "uchar4" : "float4";
+    } else if (levels > 1 || contains(clue.type, "(") || clue.type == "image3d_t") {
       clue.role = ParameterRole::unknown;
     } else if (is_member_array) {
       clue.role = ParameterRole::record;

@@ -5,6 +5,7 @@
 #include "gpu/base/text.h"
 #include "gpu/source/mend/kernel_fragment.h"
 #include "gpu/source/mend/typography.h"
+#include "gpu/source/opencl_text.h"
 #include "gpu/source/outline.h"
 
 namespace stridescope {
@@ -17,16 +18,10 @@ TextKind classify_text(std::string_view text) {
   const std::vector<Token> all = tokenize_with_directives(code);
   const bool has_kernel =
       std::any_of(all.begin(), all.end(), [](const Token& token) { return token.text == "__global__"; });
-  const bool has_opencl = std::any_of(all.begin(), all.end(), [](const Token& token) {
-    return is_one_of(token.text,
-                     "__kernel get_global_id get_local_id clEnqueueNDRangeKernel clBuildProgram") ||
-           included_header(token).starts_with("CL/") || included_header(token).starts_with("OpenCL/");
-  });
-  if (has_opencl && !has_kernel) return TextKind::opencl;
   const std::vector<Token> tokens = tokenize(code);
   if (defines_main(tokens)) return TextKind::program;
   if (has_bare_statements(tokens)) return TextKind::statements;
-  if (has_kernel) return TextKind::kernels;
+  if (has_kernel || is_opencl_code(code)) return TextKind::kernels;
   return kernel_around(code) ? TextKind::fragment : TextKind::other;
 }
 

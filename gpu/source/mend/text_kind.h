@@ -9,9 +9,8 @@ namespace stridescope {
 enum class TextKind : uint8_t {
   program,     // It defines main.
   statements,  // Host statements with no main round them. It runs as a program: mend_source adds the main.
-  kernels,     // __global__ functions and no main: see guess_scenario.
+  kernels,     // Those of CUDA or OpenCL, and no main: see guess_scenario.
   fragment,    // An index formula, or statements of a kernel: see kernel_around.
-  opencl,      // Not supported.
   other,       // None of these, such as host functions alone, or prose.
 };
 

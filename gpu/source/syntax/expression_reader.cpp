@@ -4,6 +4,7 @@
 #include <array>
 
 #include "gpu/base/text.h"
+#include "gpu/source/opencl_text.h"
 
 namespace stridescope::syntax {
 namespace {
@@ -15,6 +16,15 @@ constexpr std::string_view qualifiers =
 
 bool is_attribute(std::string_view word) {
   return word == "alignas" || (word.starts_with("__") && word.ends_with("__"));
+}
+
+// `get_local_id(0)` is read as `threadIdx.x`, and `get_global_id(0)` as `globalIdx.x`.
+std::optional<std::pair<std::string_view, std::string_view>> opencl_index(const Node& call) {
+  if (call.kind != Kind::call || call.kids.size() != 2 || !is_one_of(call.kid(1).text, "0 1 2"))
+    return std::nullopt;
+  const std::string_view name = index_named_by(call.word);
+  if (name.empty()) return std::nullopt;
+  return std::pair(name, std::string_view("xyz").substr(static_cast<size_t>(call.kid(1).text[0] - '0'), 1));
 }
 
 }  // namespace
@@ -77,6 +87,8 @@ std::optional<size_t> ExpressionReader::type_end(size_t first) const {
     const std::string_view word = tokens_[at].text;
     if (is_attribute(word)) {
       at = text_at(tokens_, at + 1) == "(" ? closing_bracket(tokens_, at + 1) + 1 : at + 1;
+    } else if (!has_base && is_name_at(at + 1) && is_opencl_qualifier(word)) {
+      ++at;
     } else if (is_one_of(word, qualifiers) || is_one_of(word, built_in_types)) {
       has_base = has_base || is_one_of(word, built_in_types);
       ++at;
@@ -228,6 +240,8 @@ Node* ExpressionReader::postfix() {
       kids.insert(kids.begin(), left);
       const Kind indexed = kids.size() == 2 ? Kind::subscript : Kind::opaque;
       left = make(next == "[" ? indexed : Kind::call, first, kids, next == "[" ? "" : left->word);
+      if (const auto index = opencl_index(*left))
+        left = make(Kind::member, first, {make(Kind::name, first, {}, index->first)}, index->second);
     } else if (is_one_of(next, ". ->") && is_name_at(at_ + 1)) {
       at_ += 2;
       const std::string_view member = tokens_[at_ - 1].text;

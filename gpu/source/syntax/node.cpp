@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpu/base/text.h"
+#include "gpu/source/opencl_text.h"
 #include "gpu/source/tokens.h"
 
 namespace stridescope::syntax {
@@ -83,7 +84,8 @@ std::string plain_type(std::string_view type) {
     const std::string_view word = tokens[at].text;
     if (is_one_of(word,
                   "const volatile static extern inline constexpr register struct class typename alignas") ||
-        (word.starts_with("__") && word.ends_with("__"))) {
+        (word.starts_with("__") && word.ends_with("__")) ||
+        (at + 1 < tokens.size() && is_opencl_qualifier(word))) {
       if (text_at(tokens, at + 1) == "(") at = closing_bracket(tokens, at + 1);
       continue;
     }

@@ -169,7 +169,7 @@ class FileReader : public ExpressionReader {
   // From its stars on. Its text starts at `first`.
   Node* variable(std::string_view type, size_t first) {
     Node parts;
-    for (; is_one_of(peek(), "* & && const volatile __restrict__ __restrict"); ++at_) {
+    for (; is_one_of(peek(), "* & && const volatile __restrict__ __restrict restrict"); ++at_) {
       parts.stars += peek() == "*" ? 1 : 0;
       parts.is_reference = parts.is_reference || peek().starts_with('&');
     }
@@ -195,7 +195,7 @@ class FileReader : public ExpressionReader {
     const size_t first = at_;
     const std::optional<size_t> end = type_end(at_);
     size_t name = end.value_or(at_);
-    while (is_one_of(text_at(tokens_, name), "* & && const __restrict__")) ++name;
+    while (is_one_of(text_at(tokens_, name), "* & && const __restrict__ restrict")) ++name;
     if (!end || !is_name_at(name) || !is_one_of(text_at(tokens_, name + 1), "= ; , ( [ { :"))
       return sequence();
     at_ = *end;

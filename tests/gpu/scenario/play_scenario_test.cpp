@@ -241,7 +241,9 @@ TEST(PlayScenario, PicksAnOlderArchitectureOnlyWhereNeeded) {
   stage.play(scaling());
   EXPECT_THAT(stage.all<LoadModule>().at(0).ptx.at(0), HasSubstr(".target sm_90"));
   stage.play(
-      launching("__device__ float2 atomicAdd(float2* p, float2 v) { return *p = v; } __global__ void k(int* p) { atomicAdd((float2*)p, float2{}); }", "[0]"));
+      launching("__device__ void atomicAdd(float2* p, float2 v) { *p = v; } __global__ void k(int* p) { "
+                "atomicAdd((float2*)p, float2{}); }",
+                "[0]"));
   EXPECT_THAT(stage.all<LoadModule>().at(0).ptx.at(0), HasSubstr(".target sm_75"));
 }
 

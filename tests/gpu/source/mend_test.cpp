@@ -113,7 +113,8 @@ TEST(ClassifyText, TellsTheKindsApart) {
   EXPECT_EQ(classify_text(kernel + "// int main() {}\nREGISTER(k);\nvoid run() { k<<<1, 1>>>(0); }"),
             TextKind::kernels);
   EXPECT_EQ(classify_text("```\n" + kernel + "k&lt;&lt;&lt;1, 1&gt;&gt;&gt;(0);\n```"), TextKind::statements);
-  EXPECT_EQ(classify_text("__kernel void k(__global int* p) { p[get_global_id(0)] = 1; }"), TextKind::opencl);
+  EXPECT_EQ(classify_text("__kernel void k(__global int* p) { p[get_global_id(0)] = 1; }"),
+            TextKind::kernels);
   EXPECT_EQ(classify_text("What's wrong with my main (see below)?"), TextKind::other);
   EXPECT_EQ(classify_text(""), TextKind::other);
 }
