@@ -51,6 +51,17 @@ install_needs() {
   install_packages "${packages[@]}"
 }
 
+# What tests and lints the Python package, in an environment of its own. Debian lacks some, and has others too old.
+python_tools=$build_dir/python-tools
+provide_python_tools() {
+  local wanted=$root/tests/python/requirements.txt
+  ! cmp -s "$wanted" "$python_tools/requirements.txt" || return 0
+  say "installing the tools of $wanted into $python_tools"
+  { /usr/bin/python3 -m venv --clear "$python_tools" && "$python_tools/bin/pip" install --quiet -r "$wanted"; } ||
+    fail "pip could not install them"
+  cp "$wanted" "$python_tools/"
+}
+
 toolkit_is_current() {
   local chosen
   chosen=$(cached CUDAToolkit_ROOT)

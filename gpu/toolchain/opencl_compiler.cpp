@@ -151,6 +151,11 @@ CompiledOpencl compile_opencl(const OpenclRequest& request, const RunControl& co
   CompiledOpencl compiled{optimised.succeeded() && as_written.succeeded(),
                           (optimised.succeeded() ? as_written : optimised).standard_error,
                           std::move(optimised.standard_output), std::move(as_written.standard_output)};
+  if (!compiled.succeeded && !request.later_standard.empty()) {
+    OpenclRequest later = request;
+    later.flags.push_back(std::exchange(later.later_standard, ""));
+    return compile_opencl(later, control);
+  }
   if (!compiled.succeeded) return compiled;
   read_kernels(compiled);
   const auto may_require_groups = [](const std::string& path) {

@@ -32,6 +32,9 @@ struct OpenclRequest {
   std::vector<std::string> defines;
   std::vector<std::string> include_dirs;
   std::vector<std::string> flags;  // For clang.
+  // Such as "-cl-std=CL2.0", which the C++ bindings give unasked. libclc has little of it, so it is taken
+  // only for code that needs it.
+  std::string later_standard;
   std::string directory;
   const Sandbox* sandbox = nullptr;
 };

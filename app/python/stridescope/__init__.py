@@ -13,6 +13,19 @@ from ._run import ExecutableNotFoundError, Run
 __all__ = ["ExecutableNotFoundError", "Run", "check"]
 
 
+def _callers_names() -> dict[int, str]:
+    """By the id of what each stands for. The nearest caller's name wins."""
+    names: dict[int, str] = {}
+    frame = inspect.currentframe()
+    while frame is not None:
+        if frame.f_globals is not globals():
+            for name, value in [*frame.f_locals.items(), *frame.f_globals.items()]:
+                if isinstance(name, str) and not name.startswith("_"):
+                    names.setdefault(id(value), name)
+        frame = frame.f_back
+    return names
+
+
 def check(
     kernel: Any,
     grid: Shape | Any,
@@ -32,9 +45,7 @@ def check(
 
     Raises TypeError or ValueError for arguments that do not fit the kernel, and ExecutableNotFoundError.
     """
-    frame = inspect.currentframe()
-    caller = frame.f_back if frame else None
-    allocations = Allocations({**caller.f_globals, **caller.f_locals} if caller else {})
+    allocations = Allocations(_callers_names())
     launch = prepare_launch(kernel, grid, block, args, shared=shared, name=name, constants=constants)
     options = ["--engine", engine] + ([] if timeout is None else ["--timeout", str(timeout)])
     return Run(launch, allocations, options)

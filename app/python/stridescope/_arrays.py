@@ -52,7 +52,9 @@ class Array:
     def is_dense(self, axes: list[tuple[int, int]]) -> bool:
         """Whether the elements follow each other in the order of these axes, the last running fastest."""
         counts = [count for count, _ in axes]
-        return all(step == math.prod(counts[n + 1 :]) * self.dtype.itemsize for n, (_, step) in enumerate(axes))
+        return all(
+            step == math.prod(counts[n + 1 :]) * self.dtype.itemsize for n, (_, step) in enumerate(axes)
+        )
 
 
 def as_array(value: Any) -> Array | None:
@@ -76,7 +78,9 @@ def as_array(value: Any) -> Array | None:
     shape = tuple(interface["shape"])
     dense = tuple(math.prod(shape[n + 1 :]) * dtype.itemsize for n in range(len(shape)))
     address, is_read_only = interface["data"]
-    return Array(value, address, shape, tuple(interface.get("strides") or dense), dtype, is_on_gpu, not is_read_only)
+    return Array(
+        value, address, shape, tuple(interface.get("strides") or dense), dtype, is_on_gpu, not is_read_only
+    )
 
 
 def _whole_of(array: Array) -> Array:
@@ -84,7 +88,11 @@ def _whole_of(array: Array) -> Array:
     whole, owner = array, array.source
     while (owner := getattr(owner, "base", getattr(owner, "_base", None))) is not None:
         outer = as_array(owner)
-        if outer is not None and outer.size > 0 and outer.is_dense(sorted(outer.axes, key=lambda axis: -axis[1])):
+        if (
+            outer is not None
+            and outer.size > 0
+            and outer.is_dense(sorted(outer.axes, key=lambda axis: -axis[1]))
+        ):
             whole = outer
     return whole
 
@@ -129,23 +137,29 @@ class Allocation:
 class Allocations:
     """Arguments that share memory share an allocation, which has the caller's name for it."""
 
-    def __init__(self, variables: Mapping[str, Any]) -> None:
-        self._names = {id(value): name for name, value in variables.items() if not name.startswith("_")}
+    def __init__(self, names: Mapping[int, str]) -> None:
+        self._names = names
         self.all: list[Allocation] = []
 
     def add(self, array: Array, parameter: str) -> None:
         whole = _whole_of(array)
         name = self._names.get(id(whole.source)) or self._names.get(id(array.source)) or parameter
-        added = Allocation(name if name.isascii() and name.isidentifier() else "array", whole, whole.start, whole.end)
+        added = Allocation(
+            name if name.isascii() and name.isidentifier() else "array", whole, whole.start, whole.end
+        )
         for other in [each for each in self.all if _meet(each, added)]:
             self.all.remove(other)
-            added = Allocation(other.name, other.whole, min(other.start, added.start), max(other.end, added.end))
+            added = Allocation(
+                other.name, other.whole, min(other.start, added.start), max(other.end, added.end)
+            )
         while added.name in ["block", "grid", *(each.name for each in self.all)]:
             added.name += "_"
         self.all.append(added)
 
     def holding(self, array: Array) -> Allocation:
-        return next(each for each in self.all if _meet(each, Allocation("", array, array.address, array.address + 1)))
+        return next(
+            each for each in self.all if _meet(each, Allocation("", array, array.address, array.address + 1))
+        )
 
 
 def _meet(a: Allocation, b: Allocation) -> bool:

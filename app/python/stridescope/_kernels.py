@@ -51,4 +51,6 @@ def prepare_launch(
             f"@triton.jit, and is a {type(kernel).__name__}"
         )
     values = [as_value(argument, f"argument {place}") for place, argument in enumerate(args, 1)]
-    return Launch("kernel.cu", kernel, name or _only_kernel_in(kernel), *sides, values, shared, options=options)
+    return Launch(
+        "kernel.cu", kernel, name or _only_kernel_in(kernel), *sides, values, shared, options=options
+    )

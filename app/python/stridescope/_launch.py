@@ -35,7 +35,9 @@ def as_shape(shape: Any, what: str) -> list[int]:
     try:
         sides = [operator.index(side) for side in (shape if isinstance(shape, Sequence) else [shape])]
     except TypeError:
-        raise TypeError(f"the {what} must be a whole number, or up to three of them, and is {shape!r}") from None
+        raise TypeError(
+            f"the {what} must be a whole number, or up to three of them, and is {shape!r}"
+        ) from None
     if not 1 <= len(sides) <= 3:
         raise ValueError(f"the {what} has {len(sides)} sides, and may have one to three")
     return sides
@@ -58,7 +60,9 @@ def as_value(argument: Any, place: str) -> Value:
         return [plain.real, plain.imag]
     if isinstance(plain, tuple):
         return [as_value(member, place) for member in plain]
-    raise TypeError(f"{place} is a {type(argument).__name__}, and a kernel takes arrays, numbers and tuples of them")
+    raise TypeError(
+        f"{place} is a {type(argument).__name__}, and a kernel takes arrays, numbers and tuples of them"
+    )
 
 
 def with_cells_saved(ptx: str, folder: Path) -> str:

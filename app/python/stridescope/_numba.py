@@ -30,7 +30,12 @@ def _spread(name: str, value: Value) -> list[tuple[str, Value]]:
         return [part for n, member in enumerate(value) for part in _spread(f"{name}[{n}]", member)]
     if not isinstance(value, Array):
         return [(name, value)]
-    head: list[tuple[str, Value]] = [("", 0), ("", 0), (f"{name}.size", value.size), ("", value.dtype.itemsize)]
+    head: list[tuple[str, Value]] = [
+        ("", 0),
+        ("", 0),
+        (f"{name}.size", value.size),
+        ("", value.dtype.itemsize),
+    ]
     return [
         *head,
         (name, value),
@@ -48,7 +53,9 @@ def _with_own_names(ptx: str, function: Any, kernel: str) -> str:
         declared = re.findall(r"(\w+)\s*=\s*(?:\w+\.)*shared\.array\(", inspect.getsource(function), re.ASCII)
     except OSError:
         return ptx
-    for number, name in zip(numbered, declared) if len(numbered) == len(set(declared)) == len(declared) else []:
+    for number, name in (
+        zip(numbered, declared) if len(numbered) == len(set(declared)) == len(declared) else []
+    ):
         ptx = re.sub(rf"_cudapy_smem_{number}\b", f"{kernel}_$_{name}", ptx)
     return ptx
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import html
 import json
 import os
-import re
 import shutil
 import subprocess
 import tempfile
@@ -44,6 +43,9 @@ class Run:
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         write_scenario(self._folder, launch, allocations)
         self.report: dict[str, Any] = json.loads(self._check("--format", "json", "--save-buffers", "results"))
+        if "error" in self.report:
+            # Its place is in the scenario, which the user never saw.
+            raise ValueError(self.report["error"]["message"])
         self.verdict: str = self.report["verdict"]
         self.findings: list[dict[str, Any]] = self.report["findings"]
         for allocation in allocations.all if self.verdict != "none" else []:
@@ -64,9 +66,7 @@ class Run:
     def _check(self, *words: str) -> str:
         ended = self._execute("check", FILE_NAME, *words)
         if not ended.stdout:
-            # The user never saw the scenario, so its lines say nothing.
-            problem = re.sub(rf"^(stridescope: )?({FILE_NAME}(:\d+)?: )?(error: )?", "", ended.stderr.strip())
-            raise ValueError(problem or f"stridescope ended with the status {ended.returncode}")
+            raise ValueError(ended.stderr.strip() or f"stridescope ended with the status {ended.returncode}")
         return ended.stdout
 
     def assert_clean(self) -> None:
@@ -89,7 +89,8 @@ class Run:
         return self._check()
 
     def __repr__(self) -> str:
-        return f"<Run {self.verdict}: {', '.join(finding['code'] for finding in self.findings) or 'no findings'}>"
+        codes = ", ".join(finding["code"] for finding in self.findings)
+        return f"<Run {self.verdict}: {codes or 'no findings'}>"
 
     def _repr_html_(self) -> str:
         return (

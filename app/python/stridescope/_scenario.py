@@ -40,10 +40,16 @@ def _formula(value: Value, allocations: Allocations) -> object:
         offset_bytes = value.address - allocation.start
         return f"{allocation.name} + {offset_bytes}" if offset_bytes else allocation.name
     if isinstance(value, float):
-        return repr(value) if math.isfinite(value) else f"{0.0 if math.isnan(value) else math.copysign(1, value)} / 0.0"
+        return (
+            repr(value)
+            if math.isfinite(value)
+            else f"{0.0 if math.isnan(value) else math.copysign(1, value)} / 0.0"
+        )
     if not -(2**63) <= value < 2**64:
         raise ValueError(f"{value} does not fit into 64 bits")
-    return value - 2**64 if value >= 2**63 else value
+    # A formula's numbers are signed, and the lowest is no literal.
+    signed = value - 2**64 if value >= 2**63 else value
+    return signed if signed > -(2**63) else f"{signed + 1} - 1"
 
 
 def _view(place: int, array: Array) -> str:
@@ -73,7 +79,14 @@ def write_scenario(folder: Path, launch: Launch, allocations: Allocations) -> No
         data = f"{each.name}.raw"
         (folder / data).write_bytes(each.read())
         tables.append(
-            _table("[[buffer]]", name=each.name, type=_type_of(each), extent=each.extent, pitch="dense", fill_file=data)
+            _table(
+                "[[buffer]]",
+                name=each.name,
+                type=_type_of(each),
+                extent=each.extent,
+                pitch="dense",
+                fill_file=data,
+            )
         )
     tables.append(
         _table(

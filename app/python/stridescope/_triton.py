@@ -53,7 +53,10 @@ def triton_launch(kernel: Any, grid: Any, args: Sequence[Any], constants: Mappin
     settings = ("num_warps", "num_stages", "num_ctas", "maxnreg", "enable_fp_fusion", "ir_override")
     options = {name: keywords[name] for name in settings if name in keywords}
     bound = inspect.signature(kernel.fn).bind(
-        *args, **{name: value for name, value in keywords.items() if name not in options or name in kernel.arg_names}
+        *args,
+        **{
+            name: value for name, value in keywords.items() if name not in options or name in kernel.arg_names
+        },
     )
     bound.apply_defaults()
 
@@ -63,7 +66,11 @@ def triton_launch(kernel: Any, grid: Any, args: Sequence[Any], constants: Mappin
         value = 0 if parameter.is_constexpr else as_value(argument, f"`{name}`")
         # As a real launch does, so that the code is the same.
         is_special = not parameter.do_not_specialize
-        if parameter.is_constexpr or argument is None or (is_special and isinstance(value, int) and value == 1):
+        if (
+            parameter.is_constexpr
+            or argument is None
+            or (is_special and isinstance(value, int) and value == 1)
+        ):
             signature[name], fixed[name] = "constexpr", argument
             continue
         signature[name], values[name] = parameter.annotation_type or _type_of(value, name), value

@@ -61,11 +61,17 @@ std::string ReceiverFinder::result_name(const CallStack& stack, std::string_view
   if (!frame) return "";
   const Activation& activation = *stack.frames()[*frame].activation;
   const HostVariable* declared = being_declared(activation);
-  const std::string own =
+  std::string own =
       declared != nullptr
           ? std::string(declared->name)
           : assigned_name(line_of(activation),
                           *frame > 0 ? stack.frames()[*frame - 1].activation->function : callee);
+  // In `cl_mem both[2] = {...}`, the 2 is no index.
+  const std::string array = own.substr(0, own.find('['));
+  const auto is_array = [&](const HostVariable& each) {
+    return each.name == array && each.line == activation.line;
+  };
+  if (std::ranges::any_of(activation.variables, is_array)) own = array;
   const std::string outer = activation.returns_pointer ? result_name(stack, callee, *frame + 1) : "";
   return outer.empty() ? own : outer;
 }

@@ -138,8 +138,8 @@ class ArgumentSetter {
     if (!placed || due.kind != CppType::Kind::number ||
         std::ranges::count(bytes, std::byte{}) == std::ssize(bytes))
       return;
-    const HostPart part = placed->variable->type.part_at(value_ - placed->address);
-    const std::optional<ElementType> given = part.type.is_number() ? part.type.as_element() : std::nullopt;
+    const HostType& type = placed->variable->type;
+    const std::optional<ElementType> given = type.is_number() ? type.as_element() : std::nullopt;
     if (!given || placed->variable->size_bytes != size_bytes_ ||
         is_floating(given->kind) == is_floating(due.scalar))
       return;

@@ -44,15 +44,17 @@ Handle create_program(Device& device, Handle context, cl_uint count, HostAddress
   return build.handle;
 }
 
-// Quotes keep a word together.
+// Quotes and backslashes keep a word together.
 std::vector<std::string> words_of(std::string_view options) {
   std::vector<std::string> words(1);
   bool is_quoted = false;
-  for (const char letter : options) {
-    if (letter == '"') {
+  for (size_t at = 0; at < options.size(); ++at) {
+    if (options[at] == '\\' && at + 1 < options.size()) {
+      words.back() += options[++at];
+    } else if (options[at] == '"') {
       is_quoted = !is_quoted;
-    } else if (is_quoted || !trimmed({&letter, 1}).empty()) {
-      words.back() += letter;
+    } else if (is_quoted || !trimmed(options.substr(at, 1)).empty()) {
+      words.back() += options[at];
     } else {
       words.emplace_back();
     }
@@ -78,8 +80,8 @@ OpenclRequest request_with(Device& device, const std::string& options) {
       request.defines.emplace_back("__FAST_RELAXED_MATH__");
     } else if (is_one_of(word, "-w -cl-single-precision-constant")) {
       request.flags.push_back(word);
-    } else if (word.starts_with("-cl-std=") && !word.starts_with("-cl-std=CL1.")) {
-      device.context.give_up_on(fmt::format("{} is not supported: the device has OpenCL C 1.2", word));
+    } else if (is_one_of(word, "-cl-std=CL2.0 -cl-std=CL3.0")) {
+      request.later_standard = word;
     } else {
       expect(device,
              word.size() > 1 && word[0] == '-' &&

@@ -103,6 +103,10 @@ void copy_rectangle(Device& device, Handle queue, Handle from, Handle to, HostAd
                     cl_uint count, HostAddress list, HostAddress event) {
   const Part source = rectangle_of(device, require_buffer(device, queue, from), from_origin, region,
                                    from_pitch_bytes, from_slice_pitch_bytes);
+  expect(device,
+         from != to || from_pitch_bytes == to_pitch_bytes || from_slice_pitch_bytes == to_slice_pitch_bytes,
+         CL_INVALID_VALUE,
+         "copies within one buffer, and is given other row and slice pitches for each side");
   copy_on_device(device, {CL_COMMAND_COPY_BUFFER_RECT, queue, count, list, event},
                  rectangle_of(device, require_buffer(device, queue, to), to_origin, region, to_pitch_bytes,
                               to_slice_pitch_bytes),

@@ -146,6 +146,26 @@ void note_forbidden_use(Device& device, const Kernel::Argument& argument, const 
        .hint = "create it with CL_MEM_READ_WRITE"}));
 }
 
+// Of a mapping of a part, the kernel may have kept to the rest.
+void check_unmapped(Device& device, Memory& memory, const std::string& kernel, const StepResult& result) {
+  const bool writes = std::ranges::count(result.written, memory.buffer) > 0;
+  const bool reads = std::ranges::count(result.read, memory.buffer) > 0;
+  const auto clash = std::ranges::find_if(memory.mappings, [&](const Memory::Mapping& mapping) {
+    return area_of(mapping.on_device, mapping.extent).packed_bytes() == memory.size_bytes &&
+           (writes || (reads && mapping.is_written));
+  });
+  if (clash == memory.mappings.end() || memory.parent != nullptr) return;
+  Finding finding{
+      .code = Code::invalid_argument,
+      .related = {{clash->made_at, "mapped here"}},
+      .message =
+          fmt::format("{} {} {}, which is still mapped", kernel, writes ? "writes" : "reads", memory.name),
+      .explanation =
+          "the host works on a copy of its own until it unmaps, so neither side sees what the other writes",
+      .hint = "call clEnqueueUnmapMemObject before the launch, and map again after it"};
+  device.context.report(finding_about_memory(device, &memory, std::move(finding)));
+}
+
 void launch(Device& device, const Command& command, const Kernel& kernel, const Range& range) {
   require_same_context(device, require<Queue>(device, command.queue), kernel);
   Launch step{.module = kernel.module,
@@ -179,6 +199,7 @@ void launch(Device& device, const Command& command, const Kernel& kernel, const 
             for (const Kernel::Argument& argument : arguments) {
               if (argument.memory == nullptr) continue;
               note_forbidden_use(running, argument, step.kernel, result);
+              check_unmapped(running, *argument.memory, step.kernel, result);
               if (std::ranges::count(result.written, argument.memory->buffer) == 0) continue;
               argument.memory->whole().has_results = true;
               argument.memory->whole().unfetched_write = running.context.path();

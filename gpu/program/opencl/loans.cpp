@@ -42,6 +42,7 @@ Finding race_with(Device& device, const Loan& loan, std::string_view host_does) 
 
 void report_at_copy(Device& device, const Loan& loan, Finding finding) {
   finding.related.pop_back();
+  device.context.note_handed({});
   device.context.speak_for(loan.is_written ? "a read" : "a write", loan.path);
   device.context.report(std::move(finding));
   device.context.speak_for_itself();

@@ -60,7 +60,8 @@ StatedSide map(Device& device, const Command& command, const Part& part, cl_map_
     if (!command.blocks && (flags & CL_MAP_READ) != 0)
       lend(running, area_of(host, part.extent), true, stream, whole.buffer);
   });
-  part.memory->mappings.push_back({host, part.side, part.extent, flags != CL_MAP_READ});
+  part.memory->mappings.push_back(
+      {host, part.side, part.extent, flags != CL_MAP_READ, innermost(device.context.path())});
   return host;
 }
 

@@ -96,6 +96,7 @@ struct Memory : Object {
     StatedSide on_device;
     StatedExtent extent;
     bool is_written = false;
+    SourceLine made_at;
   };
 
   cl_mem_flags flags = 0;

@@ -37,6 +37,20 @@ bool signature_fits(const Function& callee, const CallParts& call) {
                              [](const Operand& item) { return item.kind == Operand::Kind::reg; });
 }
 
+// As OpenCL's "%v4f" does.
+bool prints_vectors(const Module& module) {
+  return std::ranges::any_of(module.variables, [](const Variable& variable) {
+    const std::string_view text(reinterpret_cast<const char*>(variable.initial.data()),
+                                variable.initial.size());
+    const std::vector<std::string_view> pieces = split(text, '%');
+    return variable.name.starts_with("_$_str") &&
+           std::any_of(pieces.begin() + 1, pieces.end(), [](std::string_view piece) {
+             return piece.substr(std::min(piece.find_first_not_of("-+ #0123456789."), piece.size()))
+                 .starts_with('v');
+           });
+  });
+}
+
 void lower_direct_call(const CallParts& call, Rewriter& rewriter, const Lowering& lowering) {
   const std::string& name = call.callee.name;
   const auto& inputs = call.inputs.items;
@@ -44,6 +58,8 @@ void lower_direct_call(const CallParts& call, Rewriter& rewriter, const Lowering
   if (found != lowering.function_numbers.end() &&
       signature_fits(lowering.inputs.module.functions[found->second], call)) {
     rewriter.add("call", {call.outputs, call.inputs}, static_cast<int>(found->second));
+  } else if (name == "printf" && prints_vectors(lowering.inputs.module)) {
+    rewriter.add_unsupported("printf, in a program that has a format for vectors");
   } else if (is_one_of(name, "vprintf printf") && inputs.size() == 2 && call.outputs.items.size() == 1) {
     rewriter.add("print", {call.outputs.items[0], inputs[0], inputs[1]});
   } else if (name == "__assertfail" && !inputs.empty()) {

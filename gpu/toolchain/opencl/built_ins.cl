@@ -74,6 +74,34 @@ STRIDESCOPE_HELPER void stridescope_fence(uint flags) {
 #define native_log10 log10
 #define native_powr powr
 
+#define mad_hi(a, b, c) ((__typeof__(mul_hi(a, b)))(mul_hi(a, b) + (c)))
+
+// libclc has these for 32 bits only. To declare some is to hide all of its own.
+#define STRIDESCOPE_ATOMIC(name, built_in, space, type)                     \
+  STRIDESCOPE_OVERLOAD type atom_##name(volatile space type* p, type value) { \
+    return __atomic_##built_in(p, value, __ATOMIC_RELAXED);                 \
+  }
+#define STRIDESCOPE_ATOMICS(space, type)                                                     \
+  STRIDESCOPE_ATOMIC(add, fetch_add, space, type)                                            \
+  STRIDESCOPE_ATOMIC(sub, fetch_sub, space, type)                                            \
+  STRIDESCOPE_ATOMIC(min, fetch_min, space, type)                                            \
+  STRIDESCOPE_ATOMIC(max, fetch_max, space, type)                                            \
+  STRIDESCOPE_ATOMIC(and, fetch_and, space, type)                                            \
+  STRIDESCOPE_ATOMIC(or, fetch_or, space, type)                                              \
+  STRIDESCOPE_ATOMIC(xor, fetch_xor, space, type)                                            \
+  STRIDESCOPE_ATOMIC(xchg, exchange_n, space, type)                                          \
+  STRIDESCOPE_OVERLOAD type atom_inc(volatile space type* p) { return atom_add(p, (type)1); } \
+  STRIDESCOPE_OVERLOAD type atom_dec(volatile space type* p) { return atom_sub(p, (type)1); } \
+  STRIDESCOPE_OVERLOAD type atom_cmpxchg(volatile space type* p, type old, type value) {     \
+    return __sync_val_compare_and_swap(p, old, value);                                       \
+  }
+#define STRIDESCOPE_IN_BOTH_SPACES(type) STRIDESCOPE_ATOMICS(global, type) STRIDESCOPE_ATOMICS(local, type)
+
+STRIDESCOPE_IN_BOTH_SPACES(int)
+STRIDESCOPE_IN_BOTH_SPACES(uint)
+STRIDESCOPE_IN_BOTH_SPACES(long)
+STRIDESCOPE_IN_BOTH_SPACES(ulong)
+
 // Images, by section 8 of the specification. An image is the address of a TextureRecord, and a sampler is its bits.
 
 typedef struct {

@@ -97,8 +97,8 @@ TEST(Lowering, TellsComputedBytesFromCarriedOnes) {
 }
 
 TEST(Lowering, ListsWhatCannotRunAndIgnoresWhatCannotBeReached) {
-  const KernelInfo info = lowered_info(
-      ".entry k() { call missing, (); bar.arrive 1; stop; ret; mov.u32 _, %unknown; }");
+  const KernelInfo info =
+      lowered_info(".entry k() { call missing, (); bar.arrive 1; stop; ret; mov.u32 _, %unknown; }");
   std::vector<std::string> names;
   std::ranges::transform(info.unsupported, std::back_inserter(names), &UnsupportedFeature::what);
   EXPECT_THAT(names, ElementsAre("a call to missing", "bar.arrive", "stop"));
