@@ -7,8 +7,8 @@ set(CPACK_PACKAGE_CONTACT "The Stridescope authors <stridescope@example.invalid>
   "The package's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "visual debugger for GPU memory layouts")
 set(CPACK_PACKAGE_DESCRIPTION [[
-Runs a CUDA kernel or program, shows which thread touched which byte of
-memory, pitch padding included, and says what went wrong and why.
+Runs a CUDA or OpenCL kernel or program, shows which thread touched which
+byte of memory, pitch padding included, and says what went wrong and why.
 
 It needs a CUDA Toolkit, 12 or later, from any source, but no GPU.]])
 
@@ -17,7 +17,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bubblewrap, g++")
 # Many have NVIDIA's own toolkit, and must not be sent a second one.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "nvidia-cuda-toolkit (>= 12)")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "nvidia-cuda-toolkit (>= 12), clang-19, libclc-19, opencl-headers")
 if(STRIDESCOPE_GUI)
   # GLFW loads it at run time, so it does not show among the libraries.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libgl1)

@@ -63,6 +63,8 @@ std::optional<std::string> word_in_cuda(Tokens tokens, size_t at, bool is_in_par
 
 }  // namespace
 
+std::string extension_for_code(std::string_view text) { return is_opencl_code(text) ? ".cl" : ".cu"; }
+
 bool is_opencl_qualifier(std::string_view word) {
   return is_one_of(word.substr(word.starts_with("__") ? 2 : 0),
                    "kernel global local constant private read_only write_only");

@@ -8,6 +8,8 @@ namespace stridescope {
 
 // Whether it defines a kernel, outside any string.
 bool is_opencl_code(std::string_view text);
+// ".cl" or ".cu", for code that has no file yet.
+std::string extension_for_code(std::string_view text);
 
 // Such as `global`, `__local` and `kernel`.
 bool is_opencl_qualifier(std::string_view word);

@@ -72,7 +72,8 @@ void DialogHost::start() {
   const std::string folder = placed ? folder_of(document->origin().paths.front()) : ".";
   const std::string stem = document != nullptr ? stem_of(document->title()) : "";
   if (shown_ == Dialog::open)
-    files_.start(folder, "", {".toml", ".cu", ".cuh", ".cpp", ".capture", ".lesson"}, false);
+    files_.start(folder, "", {".toml", ".cu", ".cuh", ".cpp", ".c", ".cl", ".ptx", ".capture", ".lesson"},
+                 false);
   if (shown_ == Dialog::save_as)
     files_.start(folder, document->suggested_name(), {extension_of(document->suggested_name())}, true);
   if (shown_ == Dialog::save_capture) files_.start(folder, stem + ".capture", {".capture"}, true);

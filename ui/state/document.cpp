@@ -6,6 +6,7 @@
 #include "gpu/base/text.h"
 #include "gpu/base/transformed.h"
 #include "gpu/debugger/queries/dropped_lines.h"
+#include "gpu/source/opencl_text.h"
 #include "ui/assets.h"
 #include "ui/state/scenario_parts.h"
 
@@ -14,7 +15,9 @@ namespace {
 
 std::string unpack(const Origin& origin, ScratchFolder& scratch) {
   if (origin.asset.empty()) {
-    return scratch.write(contains(origin.pasted, "[[launch]]") ? "pasted.toml" : "pasted.cu", origin.pasted);
+    const bool is_scenario = contains(origin.pasted, "[[launch]]");
+    return scratch.write("pasted" + (is_scenario ? ".toml" : extension_for_code(origin.pasted)),
+                         origin.pasted);
   }
   if (origin.is_new()) return scratch.write("untitled.toml", assets_under(origin.asset).at(0).content);
   for (const Asset& asset : assets_under(folder_of(origin.asset) + "/"))
@@ -195,7 +198,7 @@ void Document::save(const std::string& path) {
     }
   } else {
     Scenario saved = *scenario();
-    if (scratch_ && !saved.source.empty()) saved.source = stem_of(path) + ".cu";
+    if (scratch_ && !saved.source.empty()) saved.source = stem_of(path) + extension_for_code(saved.code);
     save_scenario({saved}, path);
   }
   mark_saved();

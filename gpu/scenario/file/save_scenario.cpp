@@ -6,6 +6,7 @@
 #include "gpu/scenario/file/read_scenario.h"
 #include "gpu/source/headers.h"
 #include "gpu/source/mend/typography.h"
+#include "gpu/source/opencl_text.h"
 
 namespace stridescope {
 namespace {
@@ -18,11 +19,12 @@ bool holds_code(const std::string& path, const std::string& code) {
 std::string choose_kernel_file(const Scenario& scenario, const std::string& path) {
   const std::string old_file = absolute_path(code_file_name(scenario));
   if (!scenario.path.empty() && absolute_path(scenario.path) == absolute_path(path)) return scenario.source;
-  std::string name = scenario.source == "-" ? stem_of(path) + ".cu" : file_name_of(scenario.source);
+  const std::string extension = extension_for_code(scenario.code);
+  std::string name = scenario.source == "-" ? stem_of(path) + extension : file_name_of(scenario.source);
   if (scenario.path.empty() && absolute_path(path_beside(path, name)) == old_file) return name;
   for (int attempt = 1;
        file_exists(path_beside(path, name)) && !holds_code(path_beside(path, name), scenario.code); ++attempt)
-    name = stem_of(path) + (attempt == 1 ? ".cu" : fmt::format("-{}.cu", attempt));
+    name = stem_of(path) + (attempt == 1 ? "" : fmt::format("-{}", attempt)) + extension;
   return name;
 }
 

@@ -9,6 +9,7 @@
 #include "gpu/base/transformed.h"
 #include "gpu/model/element_type.h"
 #include "gpu/source/mend/mend.h"
+#include "gpu/source/opencl_text.h"
 #include "gpu/source/text_edits.h"
 
 namespace stridescope {
@@ -146,7 +147,7 @@ class Wirer {
 
 std::vector<KernelSignature> kernel_signatures(const std::string& code) {
   std::vector<Mend> mends;
-  const std::string plain = as_plain_code(code, mends);
+  const std::string plain = as_plain_code(as_cuda_text(code), mends);
   const std::vector<Token> tokens = tokenize(plain);
   const std::vector<Token> file = tokenize_with_directives(plain);
   return transformed(find_kernels(tokens), [&](const KernelDeclaration& kernel) {
