@@ -9,23 +9,26 @@ static const char* source =
     "}\n";
 
 int main(void) {
-  cl_context context = clCreateContextFromType(NULL, CL_DEVICE_TYPE_DEFAULT, NULL, NULL, NULL);
+  cl_device_type type = CL_DEVICE_TYPE_DEFAULT;
+  cl_context context = clCreateContextFromType(NULL, type, NULL, NULL, NULL);
   cl_device_id device;
   clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof device, &device, NULL);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
-  cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+  cl_program program =
+      clCreateProgramWithSource(context, 1, &source, NULL, NULL);
   clBuildProgram(program, 1, &device, NULL, NULL, NULL);
   cl_kernel kernel = clCreateKernel(program, "square", NULL);
 
   int host[8] = {0, 1, 2, 3, 4, 5, 6, 7};
-  cl_mem in = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof host, host, NULL);
-  cl_mem buffer = clCreateBuffer(context, CL_MEM_WRITE_ONLY, sizeof host, NULL, NULL);
+  size_t bytes = sizeof host;
+  cl_mem in = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, host, NULL);
+  cl_mem buffer = clCreateBuffer(context, CL_MEM_WRITE_ONLY, bytes, NULL, NULL);
   clSetKernelArg(kernel, 0, sizeof(cl_mem), (void*)&in);
   clSetKernelArg(kernel, 1, sizeof(cl_mem), (void*)buffer);
 
   size_t items = 8;
   clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);
-  clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof host, host, 0, NULL, NULL);
+  clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, bytes, host, 0, NULL, NULL);
   printf("7 times 7 is %d\n", host[7]);
   clReleaseMemObject(in);
   clReleaseMemObject(buffer);

@@ -61,13 +61,15 @@ def as_array(value: Any) -> Array | None:
     """None for a number, and for anything else that is no array."""
     if isinstance(value, numpy.generic):
         return None
-    is_on_gpu = hasattr(value, "__cuda_array_interface__")
+    # PyTorch exports no tensor that takes part in gradients.
+    exported = value.detach() if getattr(value, "requires_grad", False) else value
+    is_on_gpu = hasattr(exported, "__cuda_array_interface__")
     if is_on_gpu:
-        interface = value.__cuda_array_interface__
-    elif hasattr(value, "__array_interface__"):
-        interface = value.__array_interface__
-    elif hasattr(value, "__dlpack__"):
-        interface = numpy.from_dlpack(value).__array_interface__
+        interface = exported.__cuda_array_interface__
+    elif hasattr(exported, "__array_interface__"):
+        interface = exported.__array_interface__
+    elif hasattr(exported, "__dlpack__"):
+        interface = numpy.from_dlpack(exported).__array_interface__
         # Old producers cannot say that their memory may be written, so NumPy assumes that it may not.
         interface["data"] = (interface["data"][0], False)
     else:

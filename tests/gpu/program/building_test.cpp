@@ -97,11 +97,10 @@ TEST_F(ProgramBuilding, RefusesALibraryOnlyWhenItIsCalled) {
                                               StartsWith("unsupported at 5: cublasStrsm is part of cuBLAS")));
 }
 
-TEST_F(ProgramBuilding, SaysThatOpenClIsUnsupported) {
-  const std::string source =
-      folder_.write("k.cl", "__kernel void k(__global int* a) { a[get_global_id(0)] = 1; }\n");
-  EXPECT_THAT(errors_of(check({.sources = {source}})),
-              ElementsAre(AllOf(StartsWith("unsupported"), HasSubstr("OpenCL"))));
+TEST_F(ProgramBuilding, LeavesAFileOfOpenClToTheProgram) {
+  const std::string kernels = folder_.write("k.cl", "kernel void k(global int* a) { *a = 1; }\n");
+  EXPECT_THAT(errors_of(check({.sources = {folder_.write("main.c", "int main() {}\n"), kernels}})),
+              ::testing::IsEmpty());
 }
 
 TEST_F(ProgramBuilding, BlamesACompileErrorOnItsHeader) {
