@@ -150,7 +150,7 @@ struct TestRunner {
 
 // What a lesson opens is meant to fail, so it is no test by itself unless it says what to expect.
 void take_in_lessons(FoundTests& found, const std::vector<std::string>& named) {
-  for (const std::string& path : found.left_out) {
+  for (const std::string& path : std::vector(found.left_out)) {
     if (!is_lesson(path)) continue;
     found.tests.push_back(path);
     try {
@@ -159,6 +159,7 @@ void take_in_lessons(FoundTests& found, const std::vector<std::string>& named) {
         return absolute_path(test) == subject && std::ranges::count(named, test) == 0 &&
                !contains(read_text(test), "[expect]");
       });
+      std::erase_if(found.left_out, [&](const std::string& file) { return absolute_path(file) == subject; });
     } catch (const UserError&) {
       // Its own test says what is wrong.
       continue;

@@ -77,7 +77,7 @@ int64_t parse_variable_type(Lexer& lexer, Variable& variable) {
         variable.space = *space;
         has_space = true;
       } else if (space) {
-        variable.points_to = *space;
+        variable.points_to = space;
       } else if (part == "v2" || part == "v4") {
         lanes = part[1] - '0';
       } else if (part == "ptr") {

@@ -19,7 +19,8 @@ void take_architectures(CompilerSettings& settings, std::string_view value) {
   };
   for (const std::string_view piece : split(value, '_')) {
     int number = 0;
-    const char* end = std::from_chars(piece.data(), std::to_address(piece.end()), number).ptr;
+    const char* end =
+        std::from_chars(std::to_address(piece.begin()), std::to_address(piece.end()), number).ptr;
     if (number <= 0) continue;
     number = std::max(number, oldest_architecture);
     const std::string suffix =

@@ -50,7 +50,7 @@ Command clang_command(const OpenclToolchain& toolchain, const OpenclRequest& req
   return request.sandbox != nullptr ? request.sandbox->confine(std::move(command)) : command;
 }
 
-OpenclParameter parameter_of(const ptx::Variable& compiled, CppField field) {
+OpenclParameter parameter_of(const ptx::Variable& compiled, const CppField& field) {
   OpenclParameter parameter{ParameterKind::value, field, field.type->name};
   if (!compiled.points_to) return parameter;
   const std::string& type = field.type->name;

@@ -203,8 +203,10 @@ void SourcePanel::reveal_main_line(Document& document) {
       launch != nullptr && launch->record.kernel ? launch->record.kernel->defined_at : SourceLine();
   if (!run->findings.empty() && !state_.hides_findings()) where = run->findings.front().where;
   const bool is_news = std::exchange(revealed_, where) != where;
-  if (is_news && !editor_.focused() && tab_ == 0 && document.texts().front().line_of(where))
-    show_line(document, where);
+  // PTX is seldom what the user wrote.
+  const SourceText& first = document.texts().front();
+  const bool may_go_there = first.line_of(where) || extension_of(first.name) == ".ptx";
+  if (is_news && !editor_.focused() && tab_ == 0 && may_go_there) show_line(document, where);
 }
 
 void SourcePanel::follow_output() {

@@ -20,16 +20,23 @@ constexpr float lane_height = 20;
 constexpr float lane_names_width = 96;
 constexpr int most_lanes = 7;
 
-// The host has the first and the default stream the second. Streams that find no room share the last.
+// OpenCL has no default stream.
+int first_stream(const Run& run) { return run.dialect == Dialect::opencl ? 1 : 0; }
+
+int wanted_lanes(const Run& run) { return static_cast<int>(run.stream_names.size()) + 2 - first_stream(run); }
+
+// The host has the first. Streams that find no room share the last.
 int lane_count(const Run& run) {
-  return run.stream_names.empty() ? 1 : std::min(static_cast<int>(run.stream_names.size()) + 2, most_lanes);
+  return run.stream_names.empty() ? 1 : std::min(wanted_lanes(run), most_lanes);
 }
 
 std::string lane_name(const Run& run, int lane) {
-  if (lane <= 1) return lane == 0 ? "host" : "default";
-  if (lane == most_lanes - 1 && std::ssize(run.stream_names) + 2 > most_lanes) return "other streams";
-  const auto named = run.stream_names.find(lane - 1);
-  return named == run.stream_names.end() || named->second.empty() ? fmt::format("stream {}", lane - 1)
+  if (lane == 0) return "host";
+  const int stream = lane - 1 + first_stream(run);
+  if (stream == 0) return "default";
+  if (lane == most_lanes - 1 && wanted_lanes(run) > most_lanes) return "other streams";
+  const auto named = run.stream_names.find(stream);
+  return named == run.stream_names.end() || named->second.empty() ? fmt::format("stream {}", stream)
                                                                   : named->second;
 }
 
@@ -97,9 +104,11 @@ void TimelineBar::draw_lanes(const Run& run, const Rect& names, const Rect& area
 }
 
 Rect TimelineBar::lane_of(const StepSummary& step, const Rect& area) const {
-  const int lanes = lane_count(*state_.inspection().run());
+  const Run& run = *state_.inspection().run();
+  const int lanes = lane_count(run);
   const float each = area.height() / static_cast<float>(lanes);
-  const float top = area.min.y + each * static_cast<float>(std::clamp(step.stream, no_stream, lanes - 2) + 1);
+  const float top =
+      area.min.y + each * static_cast<float>(std::clamp(step.stream + 1 - first_stream(run), 0, lanes - 1));
   return {{area.min.x, top}, {area.max.x, top + each}};
 }
 

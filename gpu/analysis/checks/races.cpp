@@ -49,21 +49,30 @@ void blame_indexing(LaunchContext& launch, Target target, Finding& race) {
   }
 }
 
+// How a library orders its own threads is not the user's to mend.
+bool is_left_to_library(LaunchContext& launch, const Finding& finding) {
+  if (finding.where.line != 0 || !finding.related.empty()) return false;
+  if (finding.severity == Severity::error) {
+    launch.step.leave_unchecked({innermost(launch.step.path),
+                                 "the order among the threads of a library's kernel",
+                                 "it is not plain to a rerun, and none of the lines is the program's own"});
+  }
+  return true;
+}
+
+void trace_back(LaunchContext& launch, Target target, Finding& finding) {
+  finding.follows = mistake_behind(launch, target, finding);
+  if (target.is_buffer() && !finding.follows && finding.cause != Cause::missing_fence)
+    blame_indexing(launch, target, finding);
+}
+
 }  // namespace
 
 void take_ordering_findings(LaunchContext& launch, Judgement judgement) {
   for (Unchecked& part : judgement.unchecked) launch.step.leave_unchecked(std::move(part));
   std::vector<LaunchContext::Mistake> found;
   for (Finding& finding : judgement.findings) {
-    // How a library orders its own threads is not the user's to mend.
-    if (finding.where.line == 0 && finding.related.empty()) {
-      if (finding.severity == Severity::error) {
-        launch.step.leave_unchecked(
-            {innermost(launch.step.path), "the order among the threads of a library's kernel",
-             "it is not plain to a rerun, and none of the lines is the program's own"});
-      }
-      continue;
-    }
+    if (is_left_to_library(launch, finding)) continue;
     relate(finding, launch.step.path, "launched here");
     const std::optional<Target> target = target_of(launch, finding);
     const bool is_error = finding.severity == Severity::error;
@@ -78,11 +87,7 @@ void take_ordering_findings(LaunchContext& launch, Judgement judgement) {
       launch.mistakes.push_back({launch.step.raise(std::move(finding)), target, where});
       continue;
     }
-    if (target && launch.step.run_state.log.is_new(finding)) {
-      finding.follows = mistake_behind(launch, *target, finding);
-      if (target->is_buffer() && !finding.follows && finding.cause != Cause::missing_fence)
-        blame_indexing(launch, *target, finding);
-    }
+    if (target && launch.step.run_state.log.is_new(finding)) trace_back(launch, *target, finding);
     const FindingId id = launch.step.raise(std::move(finding));
     if (!is_error || !target) continue;
     found.push_back({id, target});

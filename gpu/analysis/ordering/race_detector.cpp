@@ -126,7 +126,7 @@ void RaceDetector::observe(const WarpPlace& place, const WarpAccesses& accesses)
     const bool released =
         releases && (watched || is_atomic(site)) && order_.release(access.thread, flag, site.scope);
     if (released && order_.forgets_releases()) evidence_.forgotten_sites.insert(access.site);
-    evidence_.met_finer_order = evidence_.met_finer_order || released;
+    evidence_.met_finer_order |= released;
     if (acquires) signals_.receive(place.block, flag);
     if (!watched) return;
     evidence_.watched_sites[static_cast<size_t>(access.site)] = true;

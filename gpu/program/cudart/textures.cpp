@@ -41,7 +41,7 @@ Texture texture_over(Device& device, const StatedResource& resource) {
   if (resource.type == cudaResourceTypeArray) {
     const CudaArray& array = require_array(device, resource.memory);
     const Buffer& buffer = context.engine().memory()[array.buffer];
-    const int64_t width = static_cast<int64_t>(array.extent.width);
+    const auto width = static_cast<int64_t>(array.extent.width);
     return {TextureMemory::array,
             buffer.address,
             array.texel,

@@ -25,7 +25,8 @@ void end_life(Device& device, Object& object) {
     }
   }
   // There may be millions of these.
-  if (dynamic_cast<Event*>(&object) != nullptr) device.opencl->objects.erase(Handle{object.handle});
+  const Handle handle = object.handle;  // The key must outlive the object.
+  if (dynamic_cast<Event*>(&object) != nullptr) device.opencl->objects.erase(handle);
   if (owner == nullptr) return;
   --owner->dependents;
   end_life(device, *owner);

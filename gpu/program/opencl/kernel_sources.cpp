@@ -8,6 +8,7 @@
 
 #include "gpu/base/files.h"
 #include "gpu/base/text.h"
+#include "gpu/base/transformed.h"
 #include "gpu/source/headers.h"
 #include "gpu/source/mend/mend.h"
 #include "gpu/source/place_code.h"
@@ -44,8 +45,8 @@ std::vector<std::string> paths_to_try(const Device& device) {
         names.emplace_back(token.text.substr(1, token.text.size() - 2));
     }
   }
-  std::vector<std::string> paths;
-  for (const std::string& name : names) paths.push_back(absolute_path(path_in(program, name)));
+  std::vector<std::string> paths =
+      transformed(names, [&](const std::string& name) { return absolute_path(path_in(program, name)); });
   std::set<std::string> near;
   for (const std::string& folder : folders) add_kernel_files_under(folder, near);
   paths.insert(paths.end(), near.begin(), near.end());

@@ -101,9 +101,8 @@ void unmap(Device& device, Handle queue, Handle handle, HostAddress pointer, cl_
   expect(device, found != memory.mappings.end(), CL_INVALID_VALUE,
          fmt::format("is given a pointer that no mapping of {} has now", object_text(memory, "that object")),
          "pass the very pointer that mapping gave, once");
-  const Memory::Mapping mapping = *found;
   enqueue(device, {CL_COMMAND_UNMAP_MEM_OBJECT, queue, count, list, event},
-          [=](Device& running, StreamId stream) {
+          [mapping = *found](Device& running, StreamId stream) {
             if (mapping.is_written)
               move_bytes(running, stream, mapping.on_device, mapping.on_host, mapping.extent);
           });

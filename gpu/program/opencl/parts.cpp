@@ -82,7 +82,7 @@ StatedSide side_from(Device& device, uint64_t start, const Triple& origin, const
 Part image_part(Device& device, Handle queue, Handle handle, HostAddress origin, HostAddress region) {
   Memory& memory = require_memory(device, queue, handle, true);
   const Image image = memory.image.value_or(Image());
-  Triple start = device.context.take<Triple>(origin, "the origin");
+  auto start = device.context.take<Triple>(origin, "the origin");
   const Triple sizes = take_region(device, region);
   const Triple room{static_cast<uint64_t>(image.extent.x), static_cast<uint64_t>(image.extent.y),
                     static_cast<uint64_t>(image.extent.z)};

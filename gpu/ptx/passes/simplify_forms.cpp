@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "gpu/base/text.h"
+#include "gpu/base/transformed.h"
 #include "gpu/ptx/passes/passes.h"
 
 namespace stridescope::ptx {
@@ -92,6 +93,18 @@ class FormSimplifier {
     return true;
   }
 
+  // For `count` elements of a vector, from `first` on.
+  static std::vector<Operand> operands_of_part(const Instruction& access, int first, int count) {
+    return transformed(access.operands, [&](Operand operand) {
+      if (operand.kind == Operand::Kind::address) {
+        operand.value += int64_t{first} * size_bytes(access.types()[0]);
+        return operand;
+      }
+      const auto items = operand.items.begin() + first;
+      return count == 1 ? *items : Operand{.kind = Operand::Kind::list, .items = {items, items + count}};
+    });
+  }
+
   // An atomic on a vector is one on each element, and an access of 32 bytes is two of 16.
   bool split_vector(Instruction access) {
     const auto vector = std::ranges::find_if(
@@ -111,7 +124,6 @@ class FormSimplifier {
     const int part_count = is_atomic ? 1 : count / 2;
     access.modifiers.erase(vector);
     if (!is_atomic) access.modifiers.push_back("v" + std::to_string(part_count));
-    const auto address_at = static_cast<size_t>(address - access.operands.begin());
     // The first part may load into the register that holds the address.
     if (address->items[0].kind == Operand::Kind::reg && !access.has("shared"))
       address->items[0] = code_.wide("mov.b64", address->items[0]);
@@ -119,19 +131,8 @@ class FormSimplifier {
       if (!is_atomic && address->items[0].kind == Operand::Kind::reg && !access.has("shared"))
         check_alignment(code_, code_.wide("add.u64", address->items[0], address->value),
                         AlignmentRule::wide_access);
-      for (int first = 0; first < count; first += part_count) {
-        std::vector<Operand> operands = access.operands;
-        for (size_t n = 0; n < operands.size(); ++n) {
-          if (n == address_at) {
-            operands[n].value += int64_t{first} * scalar_bytes;
-            continue;
-          }
-          const auto items = access.operands[n].items.begin() + first;
-          operands[n] =
-              is_atomic ? *items : Operand{.kind = Operand::Kind::list, .items = {items, items + part_count}};
-        }
-        code_.add(access.full_name(), std::move(operands));
-      }
+      for (int first = 0; first < count; first += part_count)
+        code_.add(access.full_name(), operands_of_part(access, first, part_count));
       return true;
     });
   }

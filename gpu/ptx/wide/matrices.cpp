@@ -120,11 +120,18 @@ FragmentPlan plan_fragment(char matrix, ProductShape shape, int element_bytes) {
   return plan;
 }
 
+char matrix_of(const Instruction& access) { return access.has("a") ? 'a' : (access.has("b") ? 'b' : 'c'); }
+
+int dense_step_of(char matrix, bool by_rows, ProductShape shape) {
+  if (by_rows) return matrix == 'a' ? shape.k : shape.n;
+  return matrix == 'b' ? shape.k : shape.m;
+}
+
 bool lower_fragment_access(const Instruction& access, ProductShape shape, WideCode& code) {
   const bool loads = access.has("load");
   const int element_bytes = element_bytes_of(access.modifiers.back());
   if (access.operands.size() < 2 || access.operands.size() > 3 || element_bytes == 0) return false;
-  const char matrix = access.has("a") ? 'a' : (access.has("b") ? 'b' : 'c');
+  const char matrix = matrix_of(access);
   const FragmentPlan plan = plan_fragment(matrix, shape, element_bytes);
   const std::span<const Operand> registers = items_of(access.operands[loads ? 0 : 1]);
   const auto tile_registers = static_cast<size_t>(element_bytes < 4 ? 1 : plan.lane_elements);
@@ -134,7 +141,7 @@ bool lower_fragment_access(const Instruction& access, ProductShape shape, WideCo
   code.require_whole_warp();
   const bool is_shared = access.has("shared");
   const bool by_rows = access.has("row");
-  const int dense_step = by_rows ? (matrix == 'a' ? shape.k : shape.n) : (matrix == 'b' ? shape.k : shape.m);
+  const int dense_step = dense_step_of(matrix, by_rows, shape);
   const Operand start = code.address_of(access.operands[loads ? 1 : 0], is_shared);
   const Operand step_bytes = code.word(
       "mul.lo.u32", access.operands.size() == 3 ? access.operands[2] : as_operand(dense_step), element_bytes);

@@ -7,6 +7,11 @@
 namespace stridescope::ptx {
 namespace {
 
+// The bits of a register, or of a constant that is read as a float.
+Operand float_bits(const Operand& value) {
+  return value.kind == Operand::Kind::reg ? value : as_operand(constant_bits(value, Type::f32));
+}
+
 struct Geometry {
   std::string_view modifier;
   size_t axes;
@@ -69,11 +74,10 @@ bool lower_texture_fetch(const Instruction& fetch, WideCode& code) {
   } else if (fetch.opcode == "tld4") {
     if (geometry->axes != 2) return false;
     const size_t channel = std::string_view("rgba").find(fetch.modifiers.front());
-    words = code.call("gather",
-                      {handle, code.float_bits(at[0]), code.float_bits(at[1]), layer, as_operand(channel)});
+    words = code.call("gather", {handle, float_bits(at[0]), float_bits(at[1]), layer, as_operand(channel)});
   } else {
-    words = code.call(geometry->routine, {handle, code.float_bits(at[0]), code.float_bits(at[1]),
-                                          code.float_bits(at[2]), layer});
+    words = code.call(geometry->routine,
+                      {handle, float_bits(at[0]), float_bits(at[1]), float_bits(at[2]), layer});
   }
   code.unpack(fetch.operands[0].items, words);
   return true;

@@ -98,10 +98,6 @@ Operand WideCode::address_of(const Operand& address, bool is_shared) {
                    : wide("add.u64", base, address.value);
 }
 
-Operand WideCode::float_bits(const Operand& value) {
-  return value.kind == Operand::Kind::reg ? value : as_operand(constant_bits(value, Type::f32));
-}
-
 std::vector<Operand> WideCode::call(std::string_view routine, std::vector<Operand> inputs) {
   const auto found = std::ranges::find(routines(), "stridescope_" + std::string(routine), &Function::name);
   for (Operand& input : inputs) input = as_width(input, 8);

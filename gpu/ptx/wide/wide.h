@@ -22,8 +22,6 @@ class WideCode : public Rewriter {
 
   // What [base + offset] comes to: 32 bits in shared memory, else 64.
   Operand address_of(const Operand& address, bool is_shared);
-  // The bits of a register, or of a constant that is read as a float.
-  Operand float_bits(const Operand& value);
   // Returns the routine's result, in 64-bit words.
   std::vector<Operand> call(std::string_view routine, std::vector<Operand> inputs);
   // Sets 32-bit results from such words.

@@ -231,15 +231,19 @@ class ClueReader {
       clue.role = ParameterRole::record;
     } else if (levels == 1 || clue.type == "cudaPitchedPtr") {
       clue.role = levels == 1 ? ParameterRole::pointer : ParameterRole::pitched_pointer;
-      clue.only_written = depth == 0 && is_only_written(clue.name);
-      if (is_one_of(clue.type, "void char cudaPitchedPtr"))
-        clue.type = cast_type(clue.type == "char" ? "char" : "float");
+      read_pointer(clue, depth);
     } else if (is_one_of(clue.type, "cudaTextureObject_t cudaSurfaceObject_t")) {
       read_texture(clue);
     } else {
       read_value(clue, depth);
     }
     return clue;
+  }
+
+  void read_pointer(ParameterClue& clue, int depth) {
+    clue.only_written = depth == 0 && is_only_written(clue.name);
+    if (is_one_of(clue.type, "void char cudaPitchedPtr"))
+      clue.type = cast_type(clue.type == "char" ? "char" : "float");
   }
 
   // A buffer stands for it. Only a fetch's own type, as in tex2D<float>(image, ...), tells that of the

@@ -52,10 +52,8 @@ bool is_needed(Tokens item, const UsedNames& used, const UsedNames& namespaces) 
   return false;
 }
 
-}  // namespace
-
-std::string without_host_code(std::string_view text, std::string_view missing_header) {
-  const std::vector<Token> tokens = tokenize(text);
+// Those that no kernel uses, however indirectly.
+std::vector<Tokens> unneeded_items(const std::vector<Token>& tokens) {
   std::vector<Tokens> rest;
   UsedNames namespaces{"std", "cuda", "cooperative_groups", "nvcuda", "cub", "thrust"};
   list_items(tokens, rest, namespaces);
@@ -73,6 +71,14 @@ std::string without_host_code(std::string_view text, std::string_view missing_he
   };
   while (std::erase_if(rest, take) > 0) {
   }
+  return rest;
+}
+
+}  // namespace
+
+std::string without_host_code(std::string_view text, std::string_view missing_header) {
+  const std::vector<Token> tokens = tokenize(text);
+  const std::vector<Tokens> rest = unneeded_items(tokens);
   TextEdits edits(text);
   for (const Tokens item : rest) {
     if (item.front().kind != TokenKind::directive) edits.replace(item.front().offset, item.back().end(), "");

@@ -228,6 +228,16 @@ Node* ExpressionReader::launch(size_t first, Node* kernel) {
   return make(Kind::launch, first, kids, kernel->word);
 }
 
+Node* ExpressionReader::applied(size_t first, Node* left) {
+  const bool is_index = peek() == "[";
+  std::vector<Node*> kids = items();
+  kids.insert(kids.begin(), left);
+  if (is_index) return make(kids.size() == 2 ? Kind::subscript : Kind::opaque, first, kids, "");
+  Node* call = make(Kind::call, first, kids, left->word);
+  const auto index = opencl_index(*call);
+  return index ? make(Kind::member, first, {make(Kind::name, first, {}, index->first)}, index->second) : call;
+}
+
 Node* ExpressionReader::postfix() {
   const size_t first = at_;
   Node* left = primary();
@@ -236,12 +246,7 @@ Node* ExpressionReader::postfix() {
     if (next == "<<<") {
       left = launch(first, left);
     } else if (next == "(" || next == "[" || (next == "{" && left->kind == Kind::name)) {
-      std::vector<Node*> kids = items();
-      kids.insert(kids.begin(), left);
-      const Kind indexed = kids.size() == 2 ? Kind::subscript : Kind::opaque;
-      left = make(next == "[" ? indexed : Kind::call, first, kids, next == "[" ? "" : left->word);
-      if (const auto index = opencl_index(*left))
-        left = make(Kind::member, first, {make(Kind::name, first, {}, index->first)}, index->second);
+      left = applied(first, left);
     } else if (is_one_of(next, ". ->") && is_name_at(at_ + 1)) {
       at_ += 2;
       const std::string_view member = tokens_[at_ - 1].text;

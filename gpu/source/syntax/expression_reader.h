@@ -63,6 +63,7 @@ class ExpressionReader {
   Node* unary();
   Node* size_of();
   Node* postfix();
+  Node* applied(size_t first, Node* left);  // A call or a subscript.
   Node* launch(size_t first, Node* kernel);
   Node* primary();
   Node* name();
