@@ -2,11 +2,11 @@
 # The Debian and Ubuntu packages that the project needs, and how to install the missing ones.
 
 core_packages=(g++ cmake ninja-build pkgconf bubblewrap libcli11-dev libdw-dev libfmt-dev libicu-dev liblz4-dev
-  libstb-dev libtbb-dev libtomlplusplus-dev libzstd-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
+  libstb-dev libtbb-dev libtomlplusplus-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+  clang-19 libclc-19 opencl-c-headers opencl-clhpp-headers)
 gui_packages=(libimgui-dev libglfw3-dev libglm-dev libfontconfig-dev libfreetype-dev libgl-dev libegl-dev
   libegl-mesa0 libgl1-mesa-dri libgif-dev python3-glad fonts-inter fonts-jetbrains-mono fonts-wqy-microhei)
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev patch clang-19 libclc-19 opencl-clhpp-headers
-  ocl-icd-opencl-dev pocl-opencl-icd python3-venv)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev patch ocl-icd-opencl-dev pocl-opencl-icd python3-venv)
 gui_test_packages=(xvfb xauth xdotool)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck flake8 eslint python3-venv)
 # Ubuntu has Chromium only as a snap. There, the tests of pages are skipped unless it has been installed.

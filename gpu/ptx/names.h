@@ -1,9 +1,9 @@
 // The C++ names behind PTX's mangled ones.
 #pragma once
 
+#include <set>
 #include <string>
 
-#include <set>
 #include "gpu/ptx/syntax.h"
 
 namespace stridescope::ptx {

@@ -1,7 +1,7 @@
 // The calls of OpenCL that the debugger answers.
 #include "gpu/runtime/library_call.h"
 
-#define STRIDESCOPE_CALL_FOR_VALUE(name) STRIDESCOPE_CALL_THROUGH(forward_for_value, name)
+#define STRIDESCOPE_CALL_FOR_VALUE(name) STRIDESCOPE_CALL_THROUGH(forward_for_value, uint64_t, name)
 
 namespace stridescope::runtime {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <optional>
 #include <string>
-
 #include <vector>
+
 #include "gpu/base/source.h"
 #include "ui/editor/syntax.h"
 #include "ui/editor/text_buffer.h"

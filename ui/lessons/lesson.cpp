@@ -1,8 +1,9 @@
 #include "ui/lessons/lesson.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include <fmt/core.h>
 #include "gpu/base/text.h"
 #include "gpu/base/transformed.h"
 #include "gpu/model/wording.h"

@@ -1,8 +1,8 @@
 // Reads lesson files.
 
 #include <algorithm>
-
 #include <filesystem>
+
 #include "gpu/base/files.h"
 #include "gpu/base/text.h"
 #include "gpu/base/toml_value.h"

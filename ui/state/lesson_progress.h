@@ -1,11 +1,11 @@
 // How far the learner has come in a lesson, and what its page makes the window show.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include <algorithm>
 #include "ui/lessons/lesson.h"
 #include "ui/state/document_runner.h"
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "gpu/program/opencl/answers.h"
 
 namespace stridescope::program::opencl {
