@@ -21,8 +21,10 @@ int main(void) {
 
   int host[8] = {0, 1, 2, 3, 4, 5, 6, 7};
   size_t bytes = sizeof host;
-  cl_mem in = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, host, NULL);
-  cl_mem buffer = clCreateBuffer(context, CL_MEM_WRITE_ONLY, bytes, NULL, NULL);
+  cl_mem in =
+      clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, host, NULL);
+  cl_mem buffer =
+      clCreateBuffer(context, CL_MEM_WRITE_ONLY, bytes, NULL, NULL);
   clSetKernelArg(kernel, 0, sizeof(cl_mem), (void*)&in);
   clSetKernelArg(kernel, 1, sizeof(cl_mem), (void*)buffer);
 
