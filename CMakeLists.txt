@@ -37,7 +37,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 
 # Each may use only those before it.
-set(gpu_folders base model source ptx engine cpu cuda interop analysis toolchain capture runtime scenario program
+set(gpu_folders base model source ptx engine toolchain cpu cuda interop analysis capture runtime scenario program
   debugger repair report)
 if(NOT STRIDESCOPE_GUI)
   list(REMOVE_ITEM gpu_folders interop)

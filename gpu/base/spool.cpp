@@ -8,13 +8,16 @@
 #include <cstdlib>
 #include <string>
 #include <system_error>
+#include <utility>
 
+#include "gpu/base/bulk_bytes.h"
 #include "gpu/base/source.h"
 
 namespace stridescope {
 namespace {
 
 constexpr size_t gather_limit_bytes = size_t{256} << 10;
+constexpr size_t background_from_bytes = size_t{32} << 20;
 
 // /tmp comes last because it is often held in memory.
 std::string spool_folder() {
@@ -50,7 +53,18 @@ ByteRange Spool::append(std::span<const std::byte> bytes) {
   return range;
 }
 
+ByteRange Spool::append(const SharedBytes& bytes) {
+  if (bytes->size() < background_from_bytes) return append(*bytes);
+  write_out(gathered_);
+  gathered_.clear();
+  writing_ = std::async(std::launch::async, [this, held = bytes]() mutable {
+    if (!file_.write(*std::exchange(held, nullptr))) fail_on_spool();
+  });
+  return {std::exchange(written_bytes_, written_bytes_ + std::ssize(*bytes)), std::ssize(*bytes)};
+}
+
 void Spool::write_out(std::span<const std::byte> bytes) {
+  if (writing_.valid()) writing_.get();
   if (!file_.is_open()) file_ = create_nameless_file();
   if (lseek(file_.number(), written_bytes_, SEEK_SET) < 0 || !file_.write(bytes)) fail_on_spool();
   written_bytes_ += std::ssize(bytes);
@@ -61,7 +75,8 @@ Bytes Spool::read(ByteRange range) const {
     const auto start = gathered_.begin() + (range.offset_bytes - written_bytes_);
     return {start, start + range.size_bytes};
   }
-  Bytes bytes(static_cast<size_t>(range.size_bytes));
+  if (writing_.valid()) writing_.get();
+  Bytes bytes = zeroed_bulk(range.size_bytes);
   for (std::span<std::byte> rest = bytes; !rest.empty();) {
     const ssize_t count =
         pread(file_.number(), rest.data(), rest.size(), range.end_bytes() - std::ssize(rest));

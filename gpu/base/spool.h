@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <span>
 
 #include "gpu/base/bytes.h"
@@ -13,6 +14,8 @@ namespace stridescope {
 class Spool {
  public:
   ByteRange append(std::span<const std::byte> bytes);
+  // Many are written while the caller goes on, and a full disk is then told by the next call.
+  ByteRange append(const SharedBytes& bytes);
   // `range` must be one that append() returned.
   [[nodiscard]] Bytes read(ByteRange range) const;
 
@@ -22,6 +25,7 @@ class Spool {
   FileDescriptor file_;
   int64_t written_bytes_ = 0;
   Bytes gathered_;
+  std::shared_future<void> writing_;
 };
 
 }  // namespace stridescope

@@ -64,7 +64,7 @@ class Timeline::Store {
     }
     upload_bytes_ += std::ssize(*blob);
     if (is_full()) return nowhere;
-    return live_.emplace_back(LiveBlob{blob, spool_.append(*blob)}).place;
+    return live_.emplace_back(LiveBlob{blob, spool_.append(blob)}).place;
   }
 
   static constexpr ByteRange nowhere{0, -1};

@@ -132,33 +132,40 @@ class CpuEngine final : public Engine {
     last_ = {};
   }
 
-  LaunchRecord execute(const std::shared_ptr<const ptx::Kernel>& kernel, const Launch& launch,
+  LaunchRecord execute(const std::shared_ptr<const ptx::Kernel>& kernel, const Launch& launch, MapPlan& plan,
                        RunControl& control) override {
     const double start = steady_seconds();
     last_ = {programs_.get(kernel, [&] { return decode(kernel); }), launch};
     const double decoding_seconds = steady_seconds() - start;
 
-    const bool in_order = kernel->info.order_sensitive || raced_.lock() == last_.program ||
-                          launch.shape.thread_count() < min_parallel_threads;
-    const auto workers =
-        static_cast<int>(in_order ? 1 : std::min<int64_t>(jobs_, launch.shape.block_count()));
-    LaunchRecord record = run(workers, control);
-    last_.may_have_raced = has_buffer_conflict(record);
-    if (workers > 1 && last_.may_have_raced && record.end == LaunchEnd::finished) {
-      // The workers' timing may have shown in the result, so it is made again in the one fixed order.
-      raced_ = last_.program;
-      device_.undo_launch();
-      record = run(1, control);
+    std::optional<LaunchRecord> record;
+    while (!record) {
+      const int workers = workers_for(plan);
+      record = run(plan, workers, control);
+      last_.may_have_raced = record && has_buffer_conflict(*record);
+      if (workers > 1 && last_.may_have_raced && record->end == LaunchEnd::finished) {
+        // The workers' timing may have shown in the result, so it is made again in the one fixed order.
+        raced_ = last_.program;
+        device_.undo_launch();
+        record.reset();
+      }
     }
-    record.compile_milliseconds = 1000 * decoding_seconds;
-    return record;
+    record->compile_milliseconds = 1000 * decoding_seconds;
+    return *std::move(record);
   }
 
  private:
-  LaunchRecord run(int workers, RunControl& control) {
+  [[nodiscard]] int workers_for(const MapPlan& plan) const {
+    const LaunchShape& shape = last_.launch.shape;
+    const bool in_order = (last_.program->kernel->info.order_sensitive && !plan.lets_atomics_wait()) ||
+                          raced_.lock() == last_.program || shape.thread_count() < min_parallel_threads;
+    return static_cast<int>(in_order ? 1 : std::min<int64_t>(jobs_, shape.block_count()));
+  }
+
+  std::optional<LaunchRecord> run(MapPlan& plan, int workers, RunControl& control) {
     try {
       return arena_.execute(
-          [&] { return run_grid(*last_.program, last_.launch, device_, workers, control); });
+          [&] { return run_grid(*last_.program, last_.launch, device_, plan, workers, control); });
     } catch (const OutOfMemory&) {
       device_.undo_launch();
       throw;

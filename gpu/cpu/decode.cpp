@@ -169,8 +169,9 @@ class Decoder {
     current_.type = form.type;
     current_.variant = static_cast<uint8_t>(form.components);
     current_.offset_bytes = address.value;
-    current_.short_cut =
-        find_short_cut(program_.sites[static_cast<size_t>(instruction.index)], form.components);
+    const SiteRule& site = program_.sites[static_cast<size_t>(instruction.index)];
+    current_.size_bytes = site.size_bytes;
+    if (site.space == Space::constant) current_.buffer_space = site.space;
     rows[0] = source(address.items[0], form.space == Space::shared ? Type::b32 : Type::b64);
     size_t next = 1;
     if (instruction.opcode == "red") rows[next++] = result({}, form.type);
@@ -184,6 +185,7 @@ class Decoder {
       current_.update = find_atomic_update(form.operation, form.type);
       if (form.operation != "cas") rows[3] = rows[2];
     }
+    add_short_cuts(current_, site);
   }
 
   void decode_exchange(const ptx::Instruction& instruction) {

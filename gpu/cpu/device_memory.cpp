@@ -45,11 +45,13 @@ void DeviceMemory::destroy(BufferId id) {
 }
 
 void DeviceMemory::destroy_all() {
+  plan_ = {};
   mapped_.clear();
   storages_.clear();
 }
 
-void DeviceMemory::begin_launch(int workers) {
+void DeviceMemory::begin_launch(int workers, const MapPlan& plan) {
+  plan_ = plan;
   workers_ = workers;
   ++launch_;
   std::erase_if(mapped_, [&](Storage* storage) {
@@ -69,8 +71,15 @@ OpenBuffer DeviceMemory::open(BufferId id, int worker, int access_bytes) {
   LaunchMap& map = *opened.map;
   if (map.launch != launch_) renew_map(opened, access_bytes);
   const bool has_own = std::ssize(map.later_reads) >= workers_;
-  return {id, buffer_rule(buffer), &opened, &map,
-          has_own ? &map.later_reads[static_cast<size_t>(worker)] : nullptr};
+  return {id,
+          buffer_rule(buffer),
+          &opened,
+          &map,
+          has_own ? &map.later_reads[static_cast<size_t>(worker)] : nullptr,
+          map.ticks,
+          opened.contents.data.at(0),
+          map.chunks.at(0),
+          map.tick_plane.at(0)};
 }
 
 void DeviceMemory::make_map(Storage& storage, const Buffer& buffer) {
@@ -78,10 +87,11 @@ void DeviceMemory::make_map(Storage& storage, const Buffer& buffer) {
   const int64_t cells = cell_count(storage, shift);
   BudgetShare share(budget_, buffer.size_bytes < sparse_from_bytes ? map_bytes(buffer.size_bytes, shift) : 0,
                     "the map of " + buffer.name);
-  storage.map = std::make_unique<LaunchMap>(
-      LaunchMap{std::move(share), shift, CellMap(cells, use(buffer)),
-                ZeroedArray<Chunk>(chunk_count(storage), use(buffer)),
-                Contents(origin_ != nullptr ? 0 : buffer.size_bytes, use(buffer))});
+  storage.map = std::make_unique<LaunchMap>(LaunchMap{
+      std::move(share), shift, CellMap(cells, use(buffer)),
+      ZeroedArray<Chunk>(chunk_count(storage), use(buffer)),
+      Contents(origin_ != nullptr ? 0 : buffer.size_bytes, use(buffer)),
+      ZeroedArray<uint64_t>(origin_ != nullptr ? 0 : ceil_div(buffer.size_bytes, 64), use(buffer))});
   storage.map->later_reads.emplace_back(cells, chunk_count(storage));
   mapped_.push_back(&storage);
 }
@@ -92,7 +102,9 @@ void DeviceMemory::renew_map(const Storage& storage, int access_bytes) {
   map.touched.clear();
   map.totals = {};
   map.cells.expect_lanes_of(map.cells_per_lane_shift(access_bytes));
-  if (std::ssize(map.later_reads) < workers_) add_later_reads(storage);
+  map.ticks = plan_.ticks(addresses_[storage.id]);
+  map.tick_element_shift = tick_element_shift(addresses_[storage.id]);
+  if (map.ticks == Ticks::none && std::ssize(map.later_reads) < workers_) add_later_reads(storage);
   map.launch = launch_;
 }
 
@@ -148,7 +160,8 @@ std::vector<BufferUse> DeviceMemory::end_launch() {
       map.totals += totals;
     });
     if (map.totals.flags != 0)
-      uses.push_back(buffer_use(storage->id, Cell{map.totals.flags}, map.cell_shift));
+      uses.push_back(buffer_use(storage->id, Cell{map.totals.flags},
+                                map.ticks == Ticks::none ? map.cell_shift : plan_.cell_shift()));
   }
   return uses;
 }
@@ -176,7 +189,8 @@ void DeviceMemory::read_before_launch(BufferId id, ByteRange chunk, std::byte* d
   // The reader's memory is zeros already.
   if (saved && state.blank) return;
   const Contents& contents = saved ? map->before : storage(id).contents;
-  std::memcpy(data, contents.data.at(chunk.offset_bytes), static_cast<size_t>(chunk.size_bytes));
+  if (!state.zeros)
+    std::memcpy(data, contents.data.at(chunk.offset_bytes), static_cast<size_t>(chunk.size_bytes));
   std::ranges::copy(words_of(contents.written, chunk), written);
 }
 

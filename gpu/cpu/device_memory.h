@@ -11,6 +11,7 @@
 #include "gpu/cpu/launch_origin.h"
 #include "gpu/cpu/storage.h"
 #include "gpu/engine/address_space.h"
+#include "gpu/engine/map_plan.h"
 #include "gpu/engine/memory_budget.h"
 #include "gpu/model/launch_record.h"
 
@@ -23,6 +24,11 @@ struct OpenBuffer {
   Storage* storage = nullptr;
   LaunchMap* map = nullptr;               // The storage's.
   const LaterReads* own_reads = nullptr;  // Null where the workers share the map's first.
+  Ticks ticks = Ticks::none;
+  // The storage's and the map's, kept here since each request wants them.
+  std::byte* data = nullptr;
+  Chunk* chunks = nullptr;
+  uint64_t* tick_plane = nullptr;
 };
 
 class DeviceMemory {
@@ -37,7 +43,7 @@ class DeviceMemory {
   [[nodiscard]] Storage& storage(BufferId id) const { return *storages_.at(id); }
   [[nodiscard]] const AddressSpace& addresses() const { return addresses_; }
 
-  void begin_launch(int workers);
+  void begin_launch(int workers, const MapPlan& plan);
   // Safe to call from any thread of a launch. The map is kept smallest for accesses as wide as the first.
   OpenBuffer open(BufferId id, int worker = 0, int access_bytes = word_bytes);
   // The caller holds the chunk, or is the only thread.
@@ -69,6 +75,7 @@ class DeviceMemory {
   std::mutex mutex_;
   uint32_t launch_ = 1;
   int workers_ = 1;
+  MapPlan plan_;
 };
 
 }  // namespace stridescope::cpu

@@ -9,6 +9,8 @@
 
 #include "gpu/base/run_control.h"
 #include "gpu/cpu/access/patterns.h"
+#include "gpu/cpu/access/word_runs.h"
+#include "gpu/cpu/block_dealer.h"
 #include "gpu/cpu/device_memory.h"
 #include "gpu/cpu/map/chunk_keeper.h"
 #include "gpu/cpu/program.h"
@@ -33,9 +35,18 @@ struct LaunchState {
   std::vector<WorkerStatus> statuses;                        // By worker.
   bool is_rerun = false;
   bool skips_buffers = false;  // Their loads give zero and their stores are dropped, since neither can show.
+  bool queues_atomics = false;
+  bool has_one_worker = true;
 
   std::atomic<LaunchEnd> end = LaunchEnd::finished;  // Anything else ends all workers.
   std::atomic<bool> needs_finer_cells = false;
+  std::atomic<Ticks> unfit_ticks = Ticks::none;
+  alignas(64) std::atomic<int64_t> settled_blocks = 0;  // All their queued atomics have been carried out.
+
+  void give_up(Ticks ticks) {
+    unfit_ticks = ticks;
+    end = LaunchEnd::stopped;
+  }
 };
 
 // Lanes of a warp that are at one place in the code.
@@ -98,11 +109,38 @@ struct Block {
   std::vector<SharedCell> shared_cells;
 };
 
+// Made when it is first asked for: a large kernel has many sites that a tiny launch never reaches.
+template <class Value>
+class OnDemand {
+ public:
+  Value& get() {
+    if (!value_) make();
+    return *value_;
+  }
+
+ private:
+  [[gnu::noinline]] void make() { value_ = std::make_unique<Value>(); }
+
+  std::unique_ptr<Value> value_;
+};
+
 // What a worker met at a site the last time.
-struct SiteMemo {
+struct alignas(128) SiteMemo {
   OpenBuffer buffer;
-  PatternSlot<GlobalPattern> global_pattern;
-  PatternSlot<SharedPattern> shared_pattern;
+  Pattern* pattern = nullptr;
+  OnDemand<WordRuns> word_runs;
+};
+
+struct QueuedAtomic {
+  const Operation* operation = nullptr;
+  std::byte* memory = nullptr;
+  uint64_t operand = 0;
+};
+
+// Those of a range of blocks.
+struct AtomicBatch {
+  BlockRange blocks;
+  std::vector<QueuedAtomic> atomics;
 };
 
 // One thread of the host, and the warp that it is running.
@@ -112,6 +150,9 @@ struct Worker {
   ChunkKeeper keeper;
   Tally tally;
   std::vector<SiteMemo> memos;  // By site.
+  OnDemand<PatternBook> patterns;
+  std::vector<AtomicBatch> batches;  // The last is of the blocks that it is running.
+  size_t queued_atomics = 0;
   Block* block = nullptr;
   Warp* warp = nullptr;
   std::array<std::unique_ptr<Warp>, device_limits::block_threads / warp_lanes> spare_warps;  // By number.
@@ -126,6 +167,13 @@ struct Worker {
   }
   [[nodiscard]] ThreadId thread(int lane) const { return block->first_thread + thread_in_block(lane); }
   [[nodiscard]] SiteMemo& memo(const Operation& access) { return memos[static_cast<size_t>(access.index)]; }
+  // As PatternBook::look_up.
+  template <class Address>
+  Pattern* pattern(const Operation& access, const Row<Address>& bases, Address first, PatternKind kind) {
+    Pattern*& last = memo(access).pattern;
+    if (last == nullptr || !last->matches(bases, first, kind)) last = patterns.get().look_up(bases, kind);
+    return last;
+  }
   [[nodiscard]] uint64_t block_start() const { return static_cast<uint64_t>(block->first_thread); }
   [[nodiscard]] Touch touch(int lane, AccessOp op) const {
     return {block_start(), state.block_threads, thread_in_block(lane), block->phase, op};
@@ -150,7 +198,8 @@ std::vector<std::array<Row<uint32_t>, 3>> thread_indices(const LaunchShape& shap
 std::unique_ptr<Warp> start_warp(Worker& worker, int number);
 
 // run_warp.cpp: runs the worker's warp until all its lanes have ended, wait or yield. True if any yielded.
-bool run_warp(Worker& worker);
+using RunWarp = bool (*)(Worker& worker);
+RunWarp warp_runner();
 
 // run_block.cpp
 void start_block(Worker& worker, Block& block, int64_t number);
@@ -170,6 +219,11 @@ void report_stuck_exchange(const Block& block, const Warp& warp, const LaneGroup
 // calls.cpp: both put the lanes into Warp::groups.
 void enter_routine(Worker& worker, const Operation& call, const LaneGroup& group);
 void leave_routine(Worker& worker, const Operation& leave, const LaneGroup& group);
+
+// access/queued_atomics.cpp
+void queue_atomics(Worker& worker, const Operation& operation, const Spread& spread, std::byte* first);
+// The worker has run all its blocks, and goes on with these. With none, it waits for its turn.
+void begin_batch(Worker& worker, BlockRange blocks);
 
 // access/access.cpp
 // Counts the request of `lanes`, and carries out the part that is `left`.

@@ -10,7 +10,7 @@
 namespace stridescope::cpu {
 
 std::vector<Cell> sample_map(const DeviceMemory& memory, const TileRequest& request);
-ElementCounts count_touched(const DeviceMemory& memory, BufferId buffer, const Layout& view);
+ElementCounts count_touched(const DeviceMemory& memory, BufferId buffer, const Layout& rows);
 void mark_cells(DeviceMemory& memory, BufferId buffer, std::span<const ByteRange> ranges);
 void mark_conflicting_cells(const DeviceMemory& memory, BufferId buffer);
 

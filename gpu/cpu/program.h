@@ -43,10 +43,15 @@ enum class BarrierKind : uint8_t { sync, count, all, any };
 enum class Plain : uint8_t { no, compute, access };
 
 struct Operation;
+struct Spread;
 struct Worker;
 
 // Carries out the first lanes of a request, and returns those that are left. If none are, it has counted it.
 using ShortCut = LaneMask (*)(Worker& worker, const Operation& operation, LaneMask lanes);
+
+// `first` is where the first active lane's bytes lie. It returns no lanes, so that a ShortCut can end in it.
+using MoveValues = LaneMask (*)(std::byte* registers, const Operation& operation, const Spread& spread,
+                                std::byte* first);
 
 // What stands in `operands.rows`, by role:
 //   access    the address, then the loaded or stored values; an atomic has its result, then its operands
@@ -65,11 +70,15 @@ struct Operation {
   Plain plain = Plain::no;
   ptx::Role role = ptx::Role::compute;
   ptx::Type type = ptx::Type::b32;
-  uint8_t variant = 0;  // An ExchangeKind, a BarrierKind, a fence's Scope, or the components of an access.
-  int32_t index = 0;    // A site, barrier, stop, mark, call, routine or frame size; or where a branch goes.
+  uint8_t variant = 0;     // An ExchangeKind, a BarrierKind, a fence's Scope, or the components of an access.
+  uint8_t size_bytes = 0;  // Of an access,
+  Space buffer_space = Space::global;  // and what it counts as in a buffer.
+  int32_t index = 0;  // A site, barrier, stop, mark, call, routine or frame size; or where a branch goes.
   int64_t offset_bytes = 0;
   AtomicUpdate update = nullptr;
   ShortCut short_cut = nullptr;
+  ShortCut cell_short_cut = nullptr;  // The first hands over to it where the buffer has cells.
+  MoveValues move = nullptr;
 };
 
 struct Routine {

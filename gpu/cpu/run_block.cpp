@@ -29,6 +29,7 @@ void release_barrier(Worker& worker) {
   int agreeing = 0;
   int arrived = 0;
   int32_t barrier = -1;
+  bool has_results = false;
   for_each_waiting(worker, [&](Warp& warp, const LaneGroup& group, const Operation& operation) {
     if (group.state != LaneGroup::State::at_barrier) {
       worker.state.end = LaunchEnd::deadlock;
@@ -40,6 +41,7 @@ void release_barrier(Worker& worker) {
     barrier = operation.index;
     arrived += std::popcount(group.lanes);
     if (static_cast<BarrierKind>(operation.variant) == BarrierKind::sync) return;
+    has_results = true;
     const Row<uint32_t>& votes = row_at<uint32_t>(warp.registers(), operation.operands.rows[1]);
     agreeing += std::popcount(group.lanes & lanes_where([&](size_t lane) { return votes[lane] != 0; }));
   });
@@ -55,6 +57,7 @@ void release_barrier(Worker& worker) {
   for_each_waiting(worker, [&](Warp& warp, LaneGroup& group, const Operation& operation) {
     group.state = LaneGroup::State::ready;
     warp.accessed_in_phase = 0;
+    if (!has_results) return;
     const auto kind = static_cast<BarrierKind>(operation.variant);
     if (kind == BarrierKind::sync) return;
     Row<uint32_t>& results = row_at<uint32_t>(warp.registers(), operation.operands.rows[0]);
@@ -76,6 +79,7 @@ void end_in_deadlock(Worker& worker) {
 }
 
 bool take_turn(Worker& worker, Block& block) {
+  static const RunWarp run_warp = warp_runner();
   worker.block = &block;
   for (;;) {
     bool yielded = false;
@@ -120,7 +124,10 @@ void start_block(Worker& worker, Block& block, int64_t number) {
   block.started_warps = 0;
   block.warps.resize(static_cast<size_t>(state.launch.shape.block_warps()));
   block.shared.assign(static_cast<size_t>(state.shared_bytes), std::byte{});
-  block.shared_cells.assign(static_cast<size_t>(state.shared_bytes >> state.shared_cell_shift), SharedCell{});
+  // A group of cells may reach past the last.
+  const size_t spare_cells = state.shared_bytes > 0 ? sizeof(Octet) / sizeof(SharedCell) : 0;
+  block.shared_cells.assign(static_cast<size_t>(state.shared_bytes >> state.shared_cell_shift) + spare_cells,
+                            SharedCell{});
 }
 
 bool run_block(Worker& worker, Block& block) {

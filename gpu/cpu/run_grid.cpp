@@ -51,6 +51,8 @@ void run_blocks(Worker& worker, StartNext&& start_next) {
     const bool yielded = started && !run_block(worker, *spare);
     std::erase_if(resident, [&](const auto& block) { return run_block(worker, *block); });
     if (yielded) {
+      // Its atomics would mingle with those of the blocks after it.
+      if (worker.state.queues_atomics && !worker.should_end()) worker.state.give_up(Ticks::atomics);
       spare->first_yield_seconds = steady_seconds();
       resident.push_back(std::exchange(spare, std::make_unique<Block>()));
     }
@@ -67,6 +69,7 @@ void work(Worker& worker, BlockDealer& dealer) {
     run_blocks(worker, [&](Block& block) {
       if (next == dealt.end) {
         dealt = dealer.deal(worker.number, dealt.size());
+        if (state.queues_atomics) begin_batch(worker, dealt);
         next = dealt.first;
         if (next == dealt.end) return false;
       }
@@ -81,36 +84,41 @@ void work(Worker& worker, BlockDealer& dealer) {
 
 }  // namespace
 
-LaunchRecord run_grid(const KernelProgram& program, const Launch& launch, DeviceMemory& memory, int workers,
-                      RunControl& control) {
-  for (;;) {
-    memory.begin_launch(workers);
-    LaunchState state = make_state(program, launch, memory, control, workers);
-    Tally total(program.sites.size());
-    BlockDealer dealer(launch.shape.block_count(), workers, control);
-    std::mutex mutex;
-    double stalled_seconds = 0;
-    const auto work_and_add = [&](int number) {
-      Worker worker = make_worker(state, number);
-      work(worker, dealer);
-      const std::scoped_lock lock(mutex);
-      total.add(worker.tally);
-      stalled_seconds = std::max(stalled_seconds, worker.stalled_seconds);
-    };
-    if (workers > 1) {
-      tbb::parallel_for(0, workers, work_and_add, tbb::simple_partitioner());
-    } else {
-      work_and_add(0);
-    }
-    if (!state.needs_finer_cells) {
-      LaunchRecord record = total.record();
-      record.end = state.end;
-      record.stalled_seconds = stalled_seconds;
-      record.buffers = memory.end_launch();
-      return record;
-    }
-    memory.undo_launch();
+std::optional<LaunchRecord> run_grid(const KernelProgram& program, const Launch& launch, DeviceMemory& memory,
+                                     MapPlan& plan, int workers, RunControl& control) {
+  // The queue of so many threads' atomics mostly stays in the cache.
+  constexpr int64_t threads_in_turn = 1 << 14;
+  memory.begin_launch(workers, plan);
+  LaunchState state = make_state(program, launch, memory, control, workers);
+  state.queues_atomics = workers > 1 && plan.lets_atomics_wait();
+  state.has_one_worker = workers == 1;
+  Tally total(program.sites.size());
+  BlockDealer dealer(launch.shape.block_count(), workers,
+                     state.queues_atomics ? threads_in_turn / launch.shape.block_threads() : 0, control);
+  std::mutex mutex;
+  double stalled_seconds = 0;
+  const auto work_and_add = [&](int number) {
+    Worker worker = make_worker(state, number);
+    work(worker, dealer);
+    const std::scoped_lock lock(mutex);
+    total.add(worker.tally);
+    stalled_seconds = std::max(stalled_seconds, worker.stalled_seconds);
+  };
+  if (workers > 1) {
+    tbb::parallel_for(0, workers, work_and_add, tbb::simple_partitioner());
+  } else {
+    work_and_add(0);
   }
+  if (state.unfit_ticks != Ticks::none) plan.give_up(state.unfit_ticks);
+  if (state.needs_finer_cells || state.unfit_ticks != Ticks::none) {
+    memory.undo_launch();
+    return std::nullopt;
+  }
+  LaunchRecord record = total.record();
+  record.end = state.end;
+  record.stalled_seconds = stalled_seconds;
+  record.buffers = memory.end_launch();
+  return record;
 }
 
 bool has_buffer_conflict(const LaunchRecord& record) {

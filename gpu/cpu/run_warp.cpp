@@ -259,6 +259,39 @@ void run_group(Worker& worker, LaneGroup group, uint32_t meeting_place, AccessFu
   if (group.lanes != 0) worker.warp->groups.push_back(group);
 }
 
+// The short cut for a warp whose lanes are all together and unobserved, for as long as they go forward
+// together. True if they have then ended or wait at a barrier.
+bool run_together(Worker& worker, LaneGroup& group, AccessFunction access) {
+  const Operation* operations = worker.state.program.operations.data();
+  std::byte* registers = worker.warp->registers();
+  const Operation* next = operations + group.place;
+  for (;;) {
+    if (next->plain != Plain::no) next = run_plain(worker, next, group.lanes, access);
+    if (next->role != ptx::Role::branch || operations + next->index <= next) break;
+    const LaneMask taken = group.lanes & guarded_lanes(registers, *next);
+    if (taken == group.lanes) {
+      next = operations + next->index;
+      continue;
+    }
+    if (taken != 0) {
+      if (!is_exit(operations[next->index])) break;
+      end_lanes(worker, taken);
+      group.lanes &= ~taken;
+    }
+    ++next;
+  }
+  group.place = static_cast<uint32_t>(next - operations);
+  if (is_exit(*next)) {
+    end_lanes(worker, group.lanes);
+    worker.warp->groups.clear();
+    return true;
+  }
+  if (next->role != ptx::Role::barrier || next->guard != no_row) return false;
+  ++group.place;
+  group.state = GroupState::at_barrier;
+  return true;
+}
+
 bool runs_before(const LaneGroup& a, const LaneGroup& b) {
   if ((a.state == GroupState::ready) != (b.state == GroupState::ready)) return a.state == GroupState::ready;
   return a.depth != b.depth ? a.depth > b.depth : a.place < b.place;
@@ -306,6 +339,17 @@ bool run_groups(Worker& worker, AccessFunction access) {
   return yielded;
 }
 
+const AccessFunction best_access = access_function();
+const auto best_run_groups = Vectorized<run_groups>::best();
+
+bool run_lanes(Worker& worker) {
+  std::vector<LaneGroup>& groups = worker.warp->groups;
+  const bool is_simple =
+      groups.size() == 1 && groups.front().state == GroupState::ready && worker.block->observer == nullptr;
+  return !(is_simple && run_together(worker, groups.front(), best_access)) &&
+         best_run_groups(worker, best_access);
+}
+
 }  // namespace
 
 void Worker::check_for_stop() {
@@ -314,10 +358,6 @@ void Worker::check_for_stop() {
   if (satisfied || state.control.should_stop()) state.end = LaunchEnd::stopped;
 }
 
-bool run_warp(Worker& worker) {
-  static const auto run = Vectorized<run_groups>::best();
-  static const AccessFunction access = access_function();
-  return run(worker, access);
-}
+RunWarp warp_runner() { return Vectorized<run_lanes>::best(); }
 
 }  // namespace stridescope::cpu

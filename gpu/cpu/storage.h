@@ -15,6 +15,7 @@
 #include "gpu/cpu/zeroed_array.h"
 #include "gpu/engine/access_rules.h"
 #include "gpu/engine/memory_budget.h"
+#include "gpu/engine/ticks.h"
 #include "gpu/model/buffer.h"
 
 namespace stridescope::cpu {
@@ -33,6 +34,7 @@ struct Chunk {
   bool ready;
   bool saved;
   bool blank;  // Nothing in it was written when the launch began.
+  bool zeros;  // When it was saved, it held nothing else.
 };
 
 // The bytes of a buffer, and two bits for each.
@@ -52,7 +54,10 @@ struct LaunchMap {
   int cell_shift = 2;
   CellMap cells;
   ZeroedArray<Chunk> chunks;
-  Contents before;                      // Of the saved chunks that were not blank.
+  Contents before;  // Of the saved chunks, but for what was all zeros.
+  ZeroedArray<uint64_t> tick_plane;
+  Ticks ticks = Ticks::none;  // With any, the cells stay clear.
+  int tick_element_shift = 2;
   std::vector<int64_t> touched;         // Chunks; in rising order once the launch has ended.
   std::vector<LaterReads> later_reads;  // One for each worker, or else one for all.
   uint32_t launch = 0;
@@ -94,6 +99,10 @@ inline int64_t bytes_alike(const BufferRule& buffer, Fault fault, int64_t offset
   return std::min(bytes, (fault == Fault::padding ? buffer.pitch_bytes : buffer.row_bytes) -
                              offset_in_row(offset_bytes, buffer.pitch_bytes));
 }
+
+// Of the 64 bytes from here on, a bit for each that an access may reach without a fault. They must start
+// inside the buffer.
+uint64_t reachable_bits(const BufferRule& buffer, AccessOp op, int64_t offset_bytes);
 
 // Sets or clears the bits of these bytes.
 void assign_bits(const ZeroedArray<uint64_t>& plane, ByteRange range, bool value);

@@ -1,4 +1,4 @@
-stridescope_library(stridescope_cuda PUBLIC stridescope_engine PRIVATE stridescope_cpu ${CMAKE_DL_LIBS})
+stridescope_library(stridescope_cuda PUBLIC stridescope_engine PRIVATE stridescope_cpu stridescope_toolchain TBB::tbb ${CMAKE_DL_LIBS})
 target_include_directories(stridescope_cuda SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
 # Relocatable code keeps the functions that nothing in the file calls.

@@ -103,6 +103,41 @@ void BufferTable::drop_old_maps() {
   });
 }
 
+void BufferTable::reserve_map(BufferId id, int64_t map_bytes) {
+  Storage& storage = storages_.at(id);
+  if (storage.map.size_bytes() < map_bytes) {
+    if (storage.map.size_bytes() == 0) mapped_.push_back(id);
+    storage.map = {};
+    storage.map_share = {};
+    storage.map_share = BudgetShare(budget_, map_bytes, "the map of " + addresses_[id].name);
+    storage.map = DeviceBytes(map_bytes);
+  }
+  storage.launch = launch_;
+  storage.job = jobs_.size();
+}
+
+// A buffer that is only loaded from needs no saving.
+void BufferTable::add_ticked_job(BufferId id, Ticks ticks, int cell_shift) {
+  const Storage& storage = storages_.at(id);
+  if (storage.launch == launch_) return;
+  const int64_t room_bytes = storage.room_bytes;
+  const int64_t ticks_bytes = round_up(room_bytes / 8, 256);
+  const bool saves = ticks != Ticks::loads;
+  reserve_map(id, ticks_bytes + (saves ? contents_bytes(room_bytes) : 0));
+  jobs_.push_back({{.rule = buffer_rule(addresses_[id]),
+                    .contents = storage.contents(),
+                    .cell_shift = static_cast<uint32_t>(cell_shift),
+                    .launch = launch_,
+                    .job = static_cast<uint32_t>(storage.job),
+                    .before = saves ? contents_at(storage.map.at(ticks_bytes),
+                                                  storage.map.at(ticks_bytes + room_bytes), room_bytes)
+                                    : storage.contents(),
+                    .tick_plane = storage.map.at<uint32_t>(),
+                    .ticks = ticks,
+                    .tick_element_shift = static_cast<uint8_t>(tick_element_shift(addresses_[id]))},
+                   id});
+}
+
 void BufferTable::add_job(BufferId id) {
   Storage& storage = storages_.at(id);
   if (storage.launch == launch_) return;
@@ -114,15 +149,7 @@ void BufferTable::add_job(BufferId id) {
   const int64_t tables_start_bytes = cells_bytes + contents_bytes(mapped_bytes);
   const int64_t map_bytes =
       tables_start_bytes + (is_paged ? (page_count + room + 1) * int64_t{sizeof(uint32_t)} : 0);
-  if (storage.map.size_bytes() != map_bytes) {
-    if (storage.map.size_bytes() == 0) mapped_.push_back(id);
-    storage.map = {};
-    storage.map_share = {};
-    storage.map_share = BudgetShare(budget_, map_bytes, "the map of " + addresses_[id].name);
-    storage.map = DeviceBytes(map_bytes);
-  }
-  storage.launch = launch_;
-  storage.job = jobs_.size();
+  reserve_map(id, map_bytes);
   MapPages paging;
   if (is_paged) {
     auto* tables = storage.map.at<uint32_t>(tables_start_bytes);
@@ -158,13 +185,34 @@ int64_t BufferTable::largest_job_items() const {
   return ceil_div(largest_bytes, 64);
 }
 
-void BufferTable::begin_launch(const std::vector<BufferId>& buffers, LaunchContext& context) {
+void BufferTable::begin_launch(const std::vector<BufferId>& buffers, const MapPlan& plan,
+                               LaunchContext& context) {
   ++launch_;
   jobs_.clear();
   drop_old_maps();
   upload_tables();
+  // Only the short cut for near buffers knows ticks.
+  std::array<BufferId, NearBuffer::count> nearest{};
+  nearest.fill(no_buffer);
+  for (const BufferId id : buffers) {
+    const Buffer& buffer = addresses_[id];
+    BufferId& holder = nearest.at(NearBuffer::place_of(buffer.address));
+    const Storage& storage = storages_.at(id);
+    if (NearBuffer::suits(buffer_rule(buffer)) && storage.mapped_bytes == storage.room_bytes &&
+        buffer.size_bytes > (holder == no_buffer ? 0 : addresses_[holder].size_bytes))
+      holder = id;
+  }
   try {
-    for (const BufferId id : buffers) add_job(id);
+    for (const BufferId id : buffers) {
+      const Buffer& buffer = addresses_[id];
+      const Ticks ticks =
+          nearest.at(NearBuffer::place_of(buffer.address)) == id ? plan.ticks(buffer) : Ticks::none;
+      if (ticks == Ticks::none) {
+        add_job(id);
+      } else {
+        add_ticked_job(id, ticks, plan.cell_shift());
+      }
+    }
   } catch (const OutOfMemory&) {
     ++launch_;
     jobs_.clear();
@@ -173,9 +221,8 @@ void BufferTable::begin_launch(const std::vector<BufferId>& buffers, LaunchConte
   upkeep_.run("prepare", largest_job_items(), std::ssize(jobs_), upload_into<MapJob>(device_jobs_, jobs_),
               int64_t{std::ssize(jobs_)}, table_.at<DeviceBuffer>());
   for (const MapJob& job : jobs_) {
-    const NearBuffer near = NearBuffer::of(job.buffer, job.id);
-    NearBuffer& place = context.near_buffers[NearBuffer::place_of(job.buffer.rule.address)];
-    if (near.size_bytes > place.size_bytes) place = near;
+    const uint32_t place = NearBuffer::place_of(job.buffer.rule.address);
+    if (nearest.at(place) == job.id) context.near_buffers[place] = NearBuffer::of(job.buffer, job.id);
   }
   context.launch = launch_;
   context.buffers = table_.at<DeviceBuffer>();

@@ -9,6 +9,7 @@
 #include "gpu/cuda/device/device_state.h"
 #include "gpu/cuda/upkeep.h"
 #include "gpu/engine/address_space.h"
+#include "gpu/engine/map_plan.h"
 #include "gpu/engine/memory_budget.h"
 
 namespace stridescope::cuda {
@@ -26,7 +27,7 @@ class BufferTable {
   [[nodiscard]] const AddressSpace& addresses() const { return addresses_; }
 
   // Saves these buffers and clears their maps, and tells the context where the tables are.
-  void begin_launch(const std::vector<BufferId>& buffers, LaunchContext& context);
+  void begin_launch(const std::vector<BufferId>& buffers, const MapPlan& plan, LaunchContext& context);
   void commit_launch(JobResult* results) const;
   void undo_launch();
   void refine_cells(BufferId id, int64_t access_bytes);
@@ -48,7 +49,7 @@ class BufferTable {
     DeviceBytes planes;
     int cell_shift = 2;
     BudgetShare map_share;
-    DeviceBytes map;           // The cells, then the saved data and planes, then any tables of pages.
+    DeviceBytes map;  // The cells or ticks, then the saved data and planes, then any tables of pages.
     int64_t mapped_bytes = 0;  // Less than `room_bytes` where the map has only some pages.
     uint32_t launch = 0;
     size_t job = 0;
@@ -56,7 +57,9 @@ class BufferTable {
     [[nodiscard]] DeviceContents contents() const;
   };
 
+  void reserve_map(BufferId id, int64_t map_bytes);
   void add_job(BufferId id);
+  void add_ticked_job(BufferId id, Ticks ticks, int cell_shift);
   void upload_tables();
   void drop_old_maps();
   [[nodiscard]] int64_t largest_job_items() const;

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "gpu/cpu/run_grid.h"
-#include "gpu/cuda/launcher.h"
+#include "gpu/cuda/kernel_store.h"
+#include "gpu/cuda/ptx_text.h"
 #include "gpu/cuda/saved_on_gpu.h"
 #include "gpu/engine/kernel_cache.h"
 #include "gpu/engine/rules_for.h"
@@ -68,11 +69,22 @@ class CudaEngine final : public Engine {
   [[nodiscard]] int64_t pitch_alignment_bytes() const override { return pitch_alignment_bytes_; }
 
   void write(BufferId buffer, const Layout& where, std::span<const std::byte> bytes) override {
-    upload_into(staging_, bytes);
+    if (fills_plane_bytes(where)) {
+      copier_.upload(buffers_.contents(buffer).data + where.offset_bytes, bytes);
+      note_host_wrote(buffer, where);
+      return;
+    }
+    staging_.reserve(std::ssize(bytes));
+    copier_.upload(staging_.at(), bytes);
     scatter(buffer, where, staging_.at(), nullptr, 0);
   }
 
   void fill(BufferId buffer, const Layout& where, uint8_t value) override {
+    if (fills_plane_bytes(where)) {
+      fill_bytes(buffers_.contents(buffer).data + where.offset_bytes, value, where.row_bytes());
+      note_host_wrote(buffer, where);
+      return;
+    }
     scatter(buffer, where, nullptr, nullptr, value);
   }
 
@@ -87,13 +99,14 @@ class CudaEngine final : public Engine {
   void read(BufferId buffer, const Layout& where, std::span<std::byte> bytes) const override {
     const int64_t size_bytes = where.packed_bytes();
     if (where.extent.y == 1 && where.extent.z == 1) {
-      download_bytes(bytes.data(), buffers_.contents(buffer).data + where.offset_bytes, size_bytes);
+      copier_.download(bytes.first(static_cast<size_t>(size_bytes)),
+                       buffers_.contents(buffer).data + where.offset_bytes);
       return;
     }
     staging_.reserve(size_bytes);
     upkeep_.run("gather", size_bytes, 1, buffers_.contents(buffer), where, staging_.at(),
                 static_cast<uint8_t*>(nullptr));
-    download_bytes(bytes.data(), staging_.at(), size_bytes);
+    copier_.download(bytes.first(static_cast<size_t>(size_bytes)), staging_.at());
   }
 
   [[nodiscard]] PlaneBits read_plane(BufferId buffer, Plane plane) const override {
@@ -123,9 +136,10 @@ class CudaEngine final : public Engine {
     const MapJob* job = buffers_.job(buffer);
     if (job == nullptr) return {};
     const std::optional<CellTotals> totals = launcher_.totals(*job);
+    const int shift =
+        job->buffer.ticks == Ticks::none ? buffers_.cell_shift(buffer) : job->buffer.tick_element_shift;
     if (const auto counts =
-            totals ? counts_from_totals(*totals, job->buffer.rule, buffers_.cell_shift(buffer), view)
-                   : std::nullopt)
+            totals ? counts_from_totals(*totals, job->buffer.rule, shift, view) : std::nullopt)
       return *counts;
     staging_.reserve(sizeof(ElementCounts));
     fill_bytes(staging_.at(), 0, sizeof(ElementCounts));
@@ -170,12 +184,13 @@ class CudaEngine final : public Engine {
     last_kernel_.reset();
   }
 
-  LaunchRecord execute(const std::shared_ptr<const ptx::Kernel>& kernel, const Launch& launch,
+  LaunchRecord execute(const std::shared_ptr<const ptx::Kernel>& kernel, const Launch& launch, MapPlan& plan,
                        RunControl& control) override {
     const double start = steady_seconds();
-    DeviceKernel& compiled = *kernels_.get(kernel, [&] { return std::make_shared<DeviceKernel>(*kernel); });
+    DeviceKernel& compiled =
+        kernels_.get(kernel, [&](size_t most) { return small_kernels(launch.module, most); });
     const double compiling_seconds = steady_seconds() - start;
-    LaunchRecord record = launcher_.run(*kernel, compiled, launch, control);
+    LaunchRecord record = launcher_.run(*kernel, compiled, launch, plan, control);
     record.compile_milliseconds = 1000 * compiling_seconds;
     last_kernel_ = kernel;
     last_ = {nullptr, launch, cpu::has_buffer_conflict(record)};
@@ -183,6 +198,19 @@ class CudaEngine final : public Engine {
   }
 
  private:
+  // Then the driver's own calls can do all.
+  static bool fills_plane_bytes(const Layout& where) {
+    return where.extent.y == 1 && where.extent.z == 1 && (where.offset_bytes | where.row_bytes()) % 8 == 0;
+  }
+
+  void note_host_wrote(BufferId buffer, const Layout& where) {
+    const DeviceContents contents = buffers_.contents(buffer);
+    fill_bytes(reinterpret_cast<uint8_t*>(contents.written) + where.offset_bytes / 8, 0xff,
+               where.row_bytes() / 8);
+    fill_bytes(reinterpret_cast<uint8_t*>(contents.stored) + where.offset_bytes / 8, 0,
+               where.row_bytes() / 8);
+  }
+
   void scatter(BufferId buffer, const Layout& where, const uint8_t* bytes, const uint8_t* written,
                uint8_t value) {
     const int64_t items = round_up(where.row_bytes(), 32) * where.extent.y * where.extent.z;
@@ -201,21 +229,24 @@ class CudaEngine final : public Engine {
   }
 
   int64_t pitch_alignment_bytes_ = probe_pitch_alignment();
-  Upkeep upkeep_;
+  ModuleMaker maker_;
+  Upkeep upkeep_{maker_};
   BufferTable buffers_;
   Launcher launcher_;
-  KernelCache<DeviceKernel> kernels_;
+  KernelStore kernels_{maker_};
   std::shared_ptr<const ptx::Kernel> last_kernel_;
   mutable KernelCache<const cpu::KernelProgram> programs_;
   mutable cpu::PastLaunch last_;
   PinnedBytes rerun_room_{SavedOnGpu::room_bytes};
   mutable DeviceBytes staging_;
+  mutable BulkCopier copier_;
   mutable std::vector<std::shared_ptr<SamplesOnGpu>> tiles_;
 };
 
+// The header says all that the driver must know.
 std::string try_device_code() {
   try {
-    const Upkeep upkeep;
+    const LoadedModule empty(std::string(header_of(upkeep_ptx())), 32);
     return "";
   } catch (const std::runtime_error& error) {
     return error.what();

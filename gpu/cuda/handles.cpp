@@ -2,10 +2,26 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
+#include "gpu/base/bulk_bytes.h"
 #include "gpu/engine/engine.h"
 
 namespace stridescope::cuda {
+namespace {
+
+// Less would not repay the pinning.
+constexpr int64_t staged_from_bytes = 12 << 20;
+
+void copy_in_parallel(std::byte* to, const std::byte* from, int64_t size_bytes) {
+  for_each_piece_in_parallel(size_bytes, [&](ByteRange piece) {
+    std::memcpy(to + piece.offset_bytes, from + piece.offset_bytes, static_cast<size_t>(piece.size_bytes));
+  });
+}
+
+void await_copies() { driver().check(driver().cuStreamSynchronize(nullptr), "copy"); }
+
+}  // namespace
 
 DeviceBytes::DeviceBytes(int64_t size_bytes) : size_bytes_(size_bytes) {
   CUdeviceptr address = 0;
@@ -93,14 +109,48 @@ void fill_bytes(void* to, uint8_t value, int64_t size_bytes) {
   driver().check(driver().cuMemsetD8(address_of(to), value, static_cast<size_t>(size_bytes)), "fill memory");
 }
 
-LoadedModule::LoadedModule(const std::string& ptx, int max_registers) {
+std::byte* BulkCopier::half_for(int64_t offset_bytes) {
+  if (!pinned_) pinned_.emplace(2 * half_bytes);
+  return pinned_->at(offset_bytes % (2 * half_bytes));
+}
+
+void BulkCopier::upload(uint8_t* to, std::span<const std::byte> bytes) {
+  if (std::ssize(bytes) < staged_from_bytes) {
+    upload_bytes(to, bytes.data(), std::ssize(bytes));
+    return;
+  }
+  for (int64_t at = 0; at < std::ssize(bytes); at += half_bytes) {
+    const int64_t size_bytes = std::min(half_bytes, std::ssize(bytes) - at);
+    copy_in_parallel(half_for(at), bytes.data() + at, size_bytes);
+    await_copies();
+    upload_bytes(to + at, half_for(at), size_bytes);
+  }
+  await_copies();
+}
+
+void BulkCopier::download(std::span<std::byte> bytes, const uint8_t* from) {
+  if (std::ssize(bytes) < staged_from_bytes) {
+    download_bytes(bytes.data(), from, std::ssize(bytes));
+    return;
+  }
+  const auto size_at = [&](int64_t at) { return std::min(half_bytes, std::ssize(bytes) - at); };
+  start_download(half_for(0), from, half_bytes);
+  for (int64_t at = 0; at < std::ssize(bytes); at += half_bytes) {
+    await_copies();
+    if (const int64_t next = at + half_bytes; size_at(next) > 0)
+      start_download(half_for(next), from + next, size_at(next));
+    copy_in_parallel(bytes.data() + at, half_for(at), size_at(at));
+  }
+}
+
+LoadedModule::LoadedModule(const std::string& code, int max_registers) {
   std::string log(1024, '\0');
   std::array options{CU_JIT_MAX_REGISTERS, CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   std::array<void*, 3> values{std::bit_cast<void*>(intptr_t{max_registers}), log.data(),
                               std::bit_cast<void*>(log.size())};
   CUmodule module = nullptr;
   const CUresult status =
-      driver().cuModuleLoadDataEx(&module, ptx.c_str(), options.size(), options.data(), values.data());
+      driver().cuModuleLoadDataEx(&module, code.c_str(), options.size(), options.data(), values.data());
   log.resize(std::min(log.find('\0'), log.find('\n')));
   driver().check(status, log.empty() ? "compile the kernel" : "compile the kernel: " + log);
   module_.reset(module);

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -69,6 +70,19 @@ void download_bytes(void* to, const void* from, int64_t size_bytes);
 void start_download(void* to, const void* from, int64_t size_bytes);
 void fill_bytes(void* to, uint8_t value, int64_t size_bytes);
 
+// Moves long runs through pinned memory, which several cores fill or empty. The driver would use one.
+class BulkCopier {
+ public:
+  void upload(uint8_t* to, std::span<const std::byte> bytes);
+  void download(std::span<std::byte> bytes, const uint8_t* from);
+
+ private:
+  static constexpr int64_t half_bytes = 8 << 20;
+  std::byte* half_for(int64_t offset_bytes);
+
+  std::optional<PinnedBytes> pinned_;
+};
+
 template <class T>
 void upload(T* to, std::span<const T> values) {
   upload_bytes(to, values.data(), static_cast<int64_t>(values.size_bytes()));
@@ -91,8 +105,8 @@ std::vector<T> download(const T* from, int64_t count) {
 
 class LoadedModule {
  public:
-  // The driver compiles the PTX, and keeps the result in its own cache on disk.
-  LoadedModule(const std::string& ptx, int max_registers);
+  // Machine code, or PTX for the driver to compile.
+  LoadedModule(const std::string& code, int max_registers);
 
   [[nodiscard]] CUfunction function(const char* name) const;
   [[nodiscard]] void* variable(const char* name) const;

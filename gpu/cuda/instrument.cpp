@@ -33,10 +33,10 @@ constexpr int turns_between_polls = 256;
 std::string checker_of(const SiteRule& site, int shared_cell_shift) {
   constexpr std::array by_space{"buffer", "shared", "buffer", "local", "any"};
   constexpr std::array by_op{"load", "store", "atomic"};
-  std::string_view kind = by_space.at(static_cast<size_t>(site.space));
+  std::string kind = by_space.at(static_cast<size_t>(site.space));
   if (site.size_bytes == word_bytes && site.space == Space::global) kind = "words";
-  if (site.size_bytes == word_bytes && site.space == Space::shared && shared_cell_shift == word_shift)
-    kind = "shared_words";
+  if (site.size_bytes >= word_bytes && site.space == Space::shared && shared_cell_shift == word_shift)
+    kind = fmt::format("shared_{}", site.size_bytes);
   return fmt::format("stridescope_{}_{}", kind, by_op.at(static_cast<size_t>(site.op)));
 }
 
@@ -387,14 +387,13 @@ class FunctionWriter {
 // Our device code under a header that suits it and the kernel. With its functions private, ptxas compiles
 // only those that this kernel calls.
 std::string checks_for(const ptx::Kernel& kernel, int architecture) {
-  constexpr std::string_view last_header_line = ".address_size 64";
   const std::string_view checks = checks_ptx();
-  const size_t header_bytes = checks.find(last_header_line) + last_header_line.size();
+  const size_t header_bytes = header_of(checks).size();
   const ptx::Module header = ptx::parse(checks.substr(0, header_bytes));
   const int version = std::max(header.version, kernel.version);
   std::string text =
-      fmt::format(".version {}.{}\n.target sm_{}\n{}", version / 10, version % 10,
-                  std::max(header.target, std::min(kernel.target, architecture)), last_header_line);
+      fmt::format(".version {}.{}\n.target sm_{}\n.address_size 64\n", version / 10, version % 10,
+                  std::max(header.target, std::min(kernel.target, architecture)));
   text += checks.substr(header_bytes);
   for (const std::string_view linkage : {".visible ", ".weak "}) {
     const std::string declaration = std::string(linkage) + ".func";

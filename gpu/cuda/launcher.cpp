@@ -12,8 +12,6 @@
 namespace stridescope::cuda {
 namespace {
 
-// With these, a block of 1024 threads still launches.
-constexpr int max_kernel_registers = 64;
 constexpr int64_t max_spilled_arena_bytes = 256 << 20;
 // Each resident thread gets a stack, so this much already takes gigabytes.
 constexpr int64_t max_recursion_bytes = 64 << 10;
@@ -102,8 +100,8 @@ void for_each_box(Index3 grid, int64_t most, Visit&& visit) {
 
 }  // namespace
 
-DeviceKernel::DeviceKernel(const ptx::Kernel& kernel)
-    : module(instrument(kernel, driver().architecture()), max_kernel_registers),
+DeviceKernel::DeviceKernel(const ptx::Kernel& kernel, LoadedModule instrumented)
+    : module(std::move(instrumented)),
       function(module.function(instrumented_kernel_name)),
       context(module.variable(context_variable_name)) {
   upload_into<SiteRule>(sites, site_rules(kernel));
@@ -173,14 +171,14 @@ Launcher::Outcome Launcher::wait(const LaunchContext& context, RunControl& contr
 }
 
 Launcher::Outcome Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
-                                     RunControl& control) {
+                                     const MapPlan& plan, RunControl& control) {
   LaunchContext context = context_for(kernel, compiled, launch.shape);
   context.global_offset = launch.global_offset;
   context.dimensions = launch.dimensions;
   context.grid_workspace = launch.grid_workspace;
   const auto placed = place_arenas(launch.shape, context);
   buffers_.begin_launch(
-      compiled.follows_pointers ? buffers_.live() : buffers_named(kernel, launch, buffers_.addresses()),
+      compiled.follows_pointers ? buffers_.live() : buffers_named(kernel, launch, buffers_.addresses()), plan,
       context);
   results_.prepare(kernel.info, launch.shape, buffers_.jobs().size(), compiled.prints, context);
 
@@ -211,9 +209,14 @@ Launcher::Outcome Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& co
   return outcome;
 }
 
-bool Launcher::prepare_retry(const ptx::Kernel& kernel, DeviceKernel& compiled) {
+bool Launcher::prepare_retry(const ptx::Kernel& kernel, DeviceKernel& compiled, MapPlan& plan) {
   const uint32_t reasons = results_.summary().halt;
   bool retry = (reasons & (halt::unmapped_buffer | halt::fault_table_full | halt::map_full)) != 0;
+  for (const Ticks ticks : {Ticks::loads, Ticks::stores, Ticks::atomics}) {
+    if ((reasons & halt::unfit(ticks)) == 0) continue;
+    plan.give_up(ticks);
+    retry = true;
+  }
   if ((reasons & halt::unmapped_buffer) != 0) compiled.follows_pointers = true;
   if ((reasons & halt::map_full) != 0) buffers_.grow_full_maps();
   if ((reasons & halt::fault_table_full) != 0) results_.grow_fault_table();
@@ -241,15 +244,16 @@ void Launcher::split_further(DeviceKernel& compiled, const LaunchShape& shape) {
 }
 
 LaunchRecord Launcher::run(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
-                           RunControl& control) {
+                           MapPlan& plan, RunControl& control) {
   if (!reserve_stack(kernel, compiled.stack_bytes))
     throw OutOfMemory("the GPU has too little free memory for the kernel's stack");
   stalled_seconds_ = 0;
   Outcome outcome = Outcome::finished;
   for (bool again = true; again;) {
-    outcome = run_once(kernel, compiled, launch, control);
+    outcome = run_once(kernel, compiled, launch, plan, control);
     if (outcome == Outcome::too_long) split_further(compiled, launch.shape);
-    again = outcome == Outcome::too_long || (outcome == Outcome::finished && prepare_retry(kernel, compiled));
+    again = outcome == Outcome::too_long ||
+            (outcome == Outcome::finished && prepare_retry(kernel, compiled, plan));
   }
   LaunchRecord record = results_.record(kernel.info, buffers_);
   if ((results_.summary().halt & halt::stack_full) != 0) record.end = LaunchEnd::stack_overflow;

@@ -13,7 +13,7 @@
 namespace stridescope::cuda {
 
 struct DeviceKernel {
-  explicit DeviceKernel(const ptx::Kernel& kernel);
+  DeviceKernel(const ptx::Kernel& kernel, LoadedModule instrumented);
 
   LoadedModule module;
   CUfunction function;
@@ -37,7 +37,7 @@ class Launcher {
   Launcher& operator=(const Launcher&) = delete;
   ~Launcher();
 
-  LaunchRecord run(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
+  LaunchRecord run(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch, MapPlan& plan,
                    RunControl& control);
   // Of a buffer that was mapped when the last launch began.
   [[nodiscard]] std::optional<CellTotals> totals(const MapJob& job) const {
@@ -50,9 +50,9 @@ class Launcher {
   // Undoes the launch, so that it can run in smaller parts. Throws EngineLost where that cannot help.
   void split_further(DeviceKernel& compiled, const LaunchShape& shape);
   Outcome run_once(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
-                   RunControl& control);
+                   const MapPlan& plan, RunControl& control);
   // Undoes the launch and returns true if it must be run again.
-  bool prepare_retry(const ptx::Kernel& kernel, DeviceKernel& compiled);
+  bool prepare_retry(const ptx::Kernel& kernel, DeviceKernel& compiled, MapPlan& plan);
   // Returns the real shared memory that a block needs, and how many blocks may run at once.
   std::pair<unsigned, int64_t> place_arenas(const LaunchShape& shape, LaunchContext& context);
   Outcome wait(const LaunchContext& context, RunControl& control);

@@ -31,4 +31,8 @@ std::string text_of(const ptx::Operand& operand) {
   }
 }
 
+std::string_view header_of(std::string_view module) {
+  return module.substr(0, module.find('\n', module.find(".address_size")) + 1);
+}
+
 }  // namespace stridescope::cuda

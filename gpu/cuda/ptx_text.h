@@ -15,4 +15,7 @@ using Words = std::vector<std::string>;
 std::string text_of(const ptx::Operand& operand);
 Words texts_of(const std::vector<ptx::Operand>& operands);
 
+// Of a module that nvcc wrote: all up to its first declaration.
+std::string_view header_of(std::string_view module);
+
 }  // namespace stridescope::cuda

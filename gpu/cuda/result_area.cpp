@@ -15,7 +15,7 @@ namespace {
 constexpr size_t max_counter_copies = 64;
 constexpr size_t max_fault_copies = 16;
 constexpr size_t max_counters = 1 << 15;
-constexpr int64_t blocks_per_copy = 16;
+constexpr int64_t blocks_per_copy = 4;
 
 std::string text_at(DeviceAddress address, const BufferTable& buffers) {
   const BufferId id = buffers.addresses().blame(address);

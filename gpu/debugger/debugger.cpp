@@ -77,25 +77,27 @@ struct Debugger::State {
 
   // Calls answer() with memory at the step, on the CPU engine if the GPU fails meanwhile.
   template <class Answer>
-  auto at(size_t step, RunControl& control, const Answer& answer) {
+  auto at(size_t step, RunControl& control, const Answer& answer, MapDetail detail = MapDetail::touches) {
     if (step >= run().steps.size()) throw std::out_of_range("the run has no such step");
     try {
-      seekable.seek(run(), step, control);
+      seekable.seek(run(), step, detail, control);
       return answer();
     } catch (const EngineLost& error) {
       seekable.fall_back(error);
-      seekable.seek(run(), step, control);
+      seekable.seek(run(), step, detail, control);
       return answer();
     }
   }
 
   template <class Answer>
-  auto at_launch(size_t step, RunControl& control, const Answer& answer) {
+  auto at_launch(size_t step, RunControl& control, const Answer& answer,
+                 MapDetail detail = MapDetail::touches) {
     const auto launch = launch_at(run(), step);
     if (launch == nullptr || !launch->ran)
       throw UserError(run().steps.at(step).where, "no kernel ran at this step");
-    return at(step, control,
-              [&] { return answer(LaunchInEngine{seekable.engine(), run(), launch->record, control}); });
+    return at(
+        step, control,
+        [&] { return answer(LaunchInEngine{seekable.engine(), run(), launch->record, control}); }, detail);
   }
 };
 
@@ -189,9 +191,12 @@ Tile Debugger::tile(size_t step, const TileRequest& request, RunControl& control
   const Run& run = state_->run();
   const auto launch = launch_at(run, step);
   if (launch == nullptr || !launch->ran) return transfer_tile(run, step, request);
-  return state_->at(step, control, [&] {
-    return is_live(engine(), request.buffer) ? engine().tile(request) : transfer_tile(run, step, request);
-  });
+  return state_->at(
+      step, control,
+      [&] {
+        return is_live(engine(), request.buffer) ? engine().tile(request) : transfer_tile(run, step, request);
+      },
+      MapDetail::threads);
 }
 
 ElementDetail Debugger::inspect(size_t step, BufferId buffer, ByteRange piece, RunControl& control) {
@@ -244,9 +249,10 @@ Trace Debugger::trace_thread(size_t step, ThreadId thread, size_t most, RunContr
 }
 
 Trace Debugger::trace_bytes(size_t step, BufferId buffer, ByteRange piece, size_t most, RunControl& control) {
-  return state_->at_launch(step, control, [&](const LaunchInEngine& launch) {
-    return trace_of_bytes(launch, buffer, piece, most);
-  });
+  return state_->at_launch(
+      step, control,
+      [&](const LaunchInEngine& launch) { return trace_of_bytes(launch, buffer, piece, most); },
+      MapDetail::threads);
 }
 
 std::vector<ThreadState> Debugger::thread_states(size_t step, const std::vector<int64_t>& blocks,

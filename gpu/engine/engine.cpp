@@ -37,6 +37,7 @@ Engine::~Engine() = default;
 void Engine::reset() {
   destroy_all_storage();
   memory_ = {};
+  plan_ = {};
   sized_heaps_.clear();
   modules_->unload_all();
 }
@@ -46,6 +47,10 @@ ModuleId Engine::load(const LoadModule& module) { return modules_->load(module, 
 std::shared_ptr<const KernelInfo> Engine::kernel(ModuleId module, std::string_view name) {
   const auto lowered = modules_->kernel(module, name);
   return lowered ? std::shared_ptr<const KernelInfo>(lowered, &lowered->info) : nullptr;
+}
+
+std::vector<std::shared_ptr<const ptx::Kernel>> Engine::small_kernels(ModuleId module, size_t most) {
+  return modules_->small_kernels(module, most);
 }
 
 BufferId Engine::symbol(ModuleId module, std::string_view name) const {
@@ -109,7 +114,13 @@ void Engine::size_heap(BufferId id, int64_t limit_bytes) {
   sized_heaps_.insert(id);
 }
 
-LaunchRecord Engine::launch(const Launch& launch, RunControl& control) {
+BufferHabits& Engine::habits_of(const std::shared_ptr<const ptx::Kernel>& kernel) {
+  if (const auto found = habits_.find(kernel); found != habits_.end()) return found->second;
+  std::erase_if(habits_, [](const auto& entry) { return entry.first.expired(); });
+  return habits_.try_emplace(kernel, *kernel).first->second;
+}
+
+LaunchRecord Engine::launch(const Launch& launch, RunControl& control, MapDetail detail) {
   const double start = steady_seconds();
   const auto lowered = modules_->kernel(launch.module, launch.kernel);
   const double lowering_seconds = steady_seconds() - start;
@@ -138,7 +149,8 @@ LaunchRecord Engine::launch(const Launch& launch, RunControl& control) {
 
   for (const DeviceAddress variable : lowered->variables)
     size_heap(memory_.blame(variable), launch.heap_limit_bytes);
-  LaunchRecord record = execute(lowered, launch, control);
+  plan_ = detail == MapDetail::threads ? MapPlan() : MapPlan(habits_of(lowered), launch, memory_);
+  LaunchRecord record = execute(lowered, launch, plan_, control);
   record.kernel = {lowered, &info};
   record.shape = shape;
   drop_own_counts(record);

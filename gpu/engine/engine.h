@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <set>
 #include <span>
@@ -12,6 +13,7 @@
 
 #include "gpu/base/run_control.h"
 #include "gpu/engine/address_space.h"
+#include "gpu/engine/map_plan.h"
 #include "gpu/engine/memory_budget.h"
 #include "gpu/engine/stand_in_kernel.h"
 #include "gpu/model/launch_record.h"
@@ -34,6 +36,12 @@ class ModuleStore;
 using InstructionFilter = bool (*)(const ptx::Instruction&);
 
 enum class EngineKind : uint8_t { cpu, cuda };
+
+// What a launch's maps must tell. The record, the memory and what was touched how are the same either way.
+enum class MapDetail : uint8_t {
+  threads,  // Each cell's thread and count too, as pictures show them.
+  touches,  // Ticks will do, for the buffers that can have them.
+};
 
 // An engine keeps two bits for each byte.
 enum class Plane : uint8_t {
@@ -92,10 +100,13 @@ class Engine {
   [[nodiscard]] virtual PlaneBits read_plane(BufferId buffer, Plane plane) const = 0;
 
   // Throws UserError for a kernel with anything unsupported, or with more than max_launch_threads.
-  LaunchRecord launch(const Launch& launch, RunControl& control);
+  LaunchRecord launch(const Launch& launch, RunControl& control, MapDetail detail = MapDetail::threads);
 
   // The rest is about the last launch, and holds until the next launch, write, fill, copy, free or reset.
 
+  [[nodiscard]] MapDetail map_detail() const {
+    return plan_.has_ticks() ? MapDetail::touches : MapDetail::threads;
+  }
   // Puts memory back as the launch found it.
   virtual void undo_launch() = 0;
   // Runs it again from the memory it started with, for the observer alone: nothing changes. Where the order
@@ -110,7 +121,7 @@ class Engine {
   [[nodiscard]] virtual ElementCounts count_elements(BufferId buffer, const Layout& view) const = 0;
   // An untouched buffer gives untouched samples.
   [[nodiscard]] virtual Tile tile(const TileRequest& request) const = 0;
-  // Sets the fault bit of these bytes' cells, for faults that an analysis found.
+  // Sets the fault bit of these bytes' cells, for faults that an analysis found. It takes MapDetail::threads.
   virtual void mark_faults(BufferId buffer, std::span<const ByteRange> ranges) = 0;
   // Sets it wherever the conflict bit is.
   virtual void mark_conflicts(BufferId buffer) = 0;
@@ -123,19 +134,23 @@ class Engine {
   virtual void destroy_storage(const Buffer& buffer) = 0;
   virtual void destroy_all_storage() = 0;
   virtual LaunchRecord execute(const std::shared_ptr<const ptx::Kernel>& kernel, const Launch& launch,
-                               RunControl& control) = 0;
-
+                               MapPlan& plan, RunControl& control) = 0;
   virtual void execute_again(const BlockSelection& blocks, Observer& observer, RunControl& control,
                              const StandInKernel* stand_in) const = 0;
   MemoryBudget& budget() { return budget_; }
+  // The module's first kernels that can be run, leaving out those that take long to lower.
+  std::vector<std::shared_ptr<const ptx::Kernel>> small_kernels(ModuleId module, size_t most);
 
  private:
   void size_heap(BufferId id, int64_t limit_bytes);
+  BufferHabits& habits_of(const std::shared_ptr<const ptx::Kernel>& kernel);
 
   AddressSpace memory_;
   std::set<BufferId> sized_heaps_;
   MemoryBudget budget_;
   std::unique_ptr<ModuleStore> modules_;
+  std::map<std::weak_ptr<const ptx::Kernel>, BufferHabits, std::owner_less<>> habits_;
+  MapPlan plan_;
 };
 
 }  // namespace stridescope

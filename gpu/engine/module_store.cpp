@@ -126,6 +126,22 @@ std::shared_ptr<const ptx::Kernel> ModuleStore::kernel(ModuleId module, std::str
   return entry->kernels[function->name] = std::make_shared<const ptx::Kernel>(ptx::lower(inputs, *function));
 }
 
+std::vector<std::shared_ptr<const ptx::Kernel>> ModuleStore::small_kernels(ModuleId module, size_t most) {
+  constexpr size_t most_instructions = 4000;
+  std::vector<std::shared_ptr<const ptx::Kernel>> found;
+  for (const ptx::Function& function : loaded(module)->module.functions) {
+    if (found.size() == most) break;
+    if (function.body.size() > most_instructions) continue;
+    try {
+      if (auto lowered = kernel(module, function.name); lowered && lowered->info.unsupported.empty())
+        found.push_back(std::move(lowered));
+    } catch (const UserError&) {
+      continue;  // It is told if the kernel is ever launched.
+    }
+  }
+  return found;
+}
+
 std::optional<DeviceAddress> ModuleStore::symbol(ModuleId module, std::string_view name) const {
   const Entry* entry = loaded(module);
   if (entry == nullptr) return std::nullopt;

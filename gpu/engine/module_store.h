@@ -25,6 +25,8 @@ class ModuleStore {
 
   // Null if there is none.
   std::shared_ptr<const ptx::Kernel> kernel(ModuleId module, std::string_view name);
+  // As Engine::small_kernels.
+  std::vector<std::shared_ptr<const ptx::Kernel>> small_kernels(ModuleId module, size_t most);
   [[nodiscard]] std::optional<DeviceAddress> symbol(ModuleId module, std::string_view name) const;
   [[nodiscard]] StandInKernel stand_in(ModuleId module, const ptx::Module& build, const ptx::Function& kernel,
                                        const std::vector<SourceFile>& sources,

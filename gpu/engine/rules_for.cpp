@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gpu/engine/ticks.h"
+
 namespace stridescope {
 
 std::vector<SiteRule> site_rules(const ptx::Kernel& kernel) {
@@ -67,6 +69,13 @@ int shared_cell_shift(const KernelInfo& kernel) {
       shift = std::min(shift, cell_shift_for(site.size_bytes));
   }
   return shift;
+}
+
+int tick_element_shift(const Buffer& buffer) {
+  const int64_t element_bytes = buffer.layout.element_bytes;
+  return TicksByElement<uint32_t>::can_take(element_bytes)
+             ? std::countr_zero(static_cast<uint64_t>(element_bytes))
+             : word_shift;
 }
 
 BufferUse buffer_use(BufferId buffer, Cell all, int cell_shift) {

@@ -28,6 +28,8 @@ constexpr int64_t contents_bytes(int64_t size_bytes) { return size_bytes + size_
 int cell_shift_for(int64_t access_bytes);
 int first_cell_shift(const Buffer& buffer);
 int shared_cell_shift(const KernelInfo& kernel);
+// The totals of a buffer's ticks count pieces of 1 << this bytes: its elements, if they are of such a size.
+int tick_element_shift(const Buffer& buffer);
 
 // From the flags of all its cells.
 BufferUse buffer_use(BufferId buffer, Cell all, int cell_shift);

@@ -78,13 +78,17 @@ void give_up(const char* reason) {
   _exit(125);
 }
 
+int out_of_the_way(int descriptor) {
+  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, 200);
+  close(descriptor);
+  return moved;
+}
+
 Channel::Channel() {
   if (getenv(protocol::channel_variable) == nullptr) give_up("only the debugger can start this program");
   unsetenv(protocol::channel_variable);
-  // Out of the way of the program's own files, and closed to the programs that it starts.
   constexpr int inherited = 3;
-  socket_ = fcntl(inherited, F_DUPFD_CLOEXEC, 200);
-  close(inherited);
+  socket_ = out_of_the_way(inherited);
 }
 
 void Channel::send(const void* bytes, size_t size_bytes) const {

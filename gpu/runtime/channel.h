@@ -41,4 +41,7 @@ class Channel {
 // Says why on standard error, and ends the program.
 [[noreturn]] void give_up(const char* reason);
 
+// Gives the descriptor a number apart from the program's own files, closed to the programs that it starts.
+int out_of_the_way(int descriptor);
+
 }  // namespace stridescope::runtime

@@ -4,11 +4,16 @@
 #include <cstring>
 #include <vector>
 
+#include "gpu/model/address_map.h"
+#include "gpu/runtime/written_pages.h"
+
 namespace stridescope::runtime {
 namespace {
 
 // Changes closer together than this travel as one run.
 constexpr uint64_t piece_bytes = 4096;
+// Less is compared as quickly as Linux is asked.
+constexpr uint64_t followed_from_bytes = 256 << 10;
 
 void send_changed_runs(const std::byte* host, std::byte* on_device, uint64_t size_bytes,
                        const Channel& channel) {
@@ -43,6 +48,9 @@ void WatchedMemory::add(protocol::Span span) {
   // Unlike new, calloc leaves the pages untouched until they are needed.
   Region region{span.size_bytes, {static_cast<std::byte*>(std::calloc(span.size_bytes, 1)), &std::free}};
   if (!region.on_device) give_up("out of memory");
+  // Memory that the program had before may be shared with another process.
+  region.is_followed =
+      span.size_bytes >= followed_from_bytes && address_map::is_device(span.address) && follow_writes(span);
   regions_.insert_or_assign(span.address, std::move(region));
 }
 
@@ -60,9 +68,17 @@ void WatchedMemory::for_each_in(protocol::Span within,
 
 void WatchedMemory::send_changes(protocol::Span within, const Channel& channel) {
   for_each_in(within, [&](protocol::Span part) {
-    const auto& [address, region] = *std::prev(regions_.upper_bound(part.address));
-    send_changed_runs(pointer_to(part.address), region.on_device.get() + (part.address - address),
-                      part.size_bytes, channel);
+    const auto& region = *std::prev(regions_.upper_bound(part.address));
+    const auto compare = [&](protocol::Span piece) {
+      send_changed_runs(pointer_to(piece.address),
+                        region.second.on_device.get() + (piece.address - region.first), piece.size_bytes,
+                        channel);
+    };
+    if (region.second.is_followed) {
+      for_each_written(part, compare);
+    } else {
+      compare(part);
+    }
   });
   channel.send(protocol::Span{});
 }

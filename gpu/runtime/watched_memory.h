@@ -1,5 +1,6 @@
 // Finds what the host changed in memory that kernels can reach. It compares with a copy: pages are closed
-// only while they must be, since a system call that we do not stand in front of fails on them.
+// only while they must be, since a system call that we do not stand in front of fails on them. Of a large
+// region, it compares only the pages that were written, where Linux can tell.
 #pragma once
 
 #include <cstddef>
@@ -26,6 +27,7 @@ class WatchedMemory {
   struct Region {
     uint64_t size_bytes = 0;
     std::unique_ptr<std::byte, decltype(&std::free)> on_device;
+    bool is_followed = false;
   };
 
   std::map<uint64_t, Region> regions_;

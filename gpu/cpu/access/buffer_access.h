@@ -206,7 +206,12 @@ inline int access_buffer(Request& request, LaneRun run, Space space) {
         may_stray ? 0 : bytes_alike(buffer.rule, fault, offset_bytes) >> std::countr_zero(site.size_bytes);
     run.count = static_cast<int>(std::clamp<int64_t>(alike, 1, run.count));
   }
-  if (is_carried_out(fault) && !request.worker.state.skips_buffers) {
+  const bool is_inside = fault == Fault::none || fault >= Fault::misaligned;
+  const bool jumps_queue = site.op == AccessOp::atomic && request.worker.state.queues_atomics;
+  if (is_inside && (buffer.ticks != Ticks::none || jumps_queue)) {
+    request.worker.state.give_up(buffer.ticks != Ticks::none ? buffer.ticks : Ticks::atomics);
+    request.drop(run, target, offset_bytes, fault);
+  } else if (is_carried_out(fault) && !request.worker.state.skips_buffers) {
     reach_buffer(request, run, buffer, target, offset_bytes, fault);
   } else {
     if ((fault == Fault::misaligned || fault == Fault::read_only) && !request.worker.state.is_rerun)

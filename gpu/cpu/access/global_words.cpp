@@ -1,4 +1,4 @@
-// The short cut for lanes that load or store one word each in global memory.
+// The short cut for lanes that load or store one word each in global memory that has cells.
 #include "gpu/cpu/access/sector_counter.h"
 #include "gpu/cpu/access/short_cuts.h"
 #include "gpu/cpu/access/word_runs.h"
@@ -8,7 +8,7 @@
 namespace stridescope::cpu {
 namespace {
 
-bool repeats(const GlobalPattern& pattern, const Row<uint64_t>& bases, uint64_t first_base) {
+bool repeats(const WordRuns& pattern, const Row<uint64_t>& bases, uint64_t first_base) {
   Quartet changed{};
   for (size_t lane = 0; lane < warp_lanes; lane += 4) {
     Quartet now;
@@ -20,8 +20,7 @@ bool repeats(const GlobalPattern& pattern, const Row<uint64_t>& bases, uint64_t 
   return !any_bit(changed);
 }
 
-void study(GlobalPattern& pattern, AccessOp op, const Row<uint64_t>& bases, uint64_t first_base,
-           LaneMask lanes) {
+void study(WordRuns& pattern, AccessOp op, const Row<uint64_t>& bases, uint64_t first_base, LaneMask lanes) {
   for (size_t lane = 0; lane < warp_lanes; ++lane) pattern.distances_bytes[lane] = bases[lane] - first_base;
   pattern.lanes = lanes;
   pattern.costs = {};
@@ -37,7 +36,7 @@ void study(GlobalPattern& pattern, AccessOp op, const Row<uint64_t>& bases, uint
   });
 }
 
-[[gnu::noinline]] RequestCost find_cost(const GlobalPattern& pattern, uint64_t first_address) {
+[[gnu::noinline]] RequestCost find_cost(const WordRuns& pattern, uint64_t first_address) {
   SectorCounter sectors(word_bytes);
   for (const WordRun& run : std::span(pattern.runs).first(pattern.run_count))
     sectors.add(first_address + run.distance_bytes, {run.first_lane, run.words, word_bytes});
@@ -55,7 +54,7 @@ LaneMask access_global_words(Worker& worker, const Operation& operation, LaneMas
   std::byte* registers = worker.warp->registers();
   const Row<uint64_t>& bases = row_at<uint64_t>(registers, operation.operands.rows[0]);
   const uint64_t first_base = bases[static_cast<size_t>(std::countr_zero(lanes))];
-  GlobalPattern& pattern = memo.global_pattern.get();
+  WordRuns& pattern = memo.word_runs.get();
   const uint64_t first_offset =
       first_base + static_cast<uint64_t>(operation.offset_bytes) - buffer.rule.address;
   if (pattern.lanes != lanes || !repeats(pattern, bases, first_base)) {

@@ -153,16 +153,26 @@ inline void Request::transfer(LaneRun run, std::byte* memory) {
   if (shows_values_) note_values(run, memory, &Access::after);
 }
 
-inline void Request::update_atomically(int lane, std::byte* memory) {
-  with_scalar_type(ptx::Type::b8, site.size_bytes, [&]<class Stored, class Held>(Stored old, Held) {
-    const auto operand = [&](size_t n) {
-      return row_at<Held>(worker.warp->registers(), operation.operands.rows[n])[static_cast<size_t>(lane)];
-    };
+inline uint64_t atomic_operand(const Warp& warp, const Operation& atomic, size_t number, size_t lane) {
+  const RowOffset row = atomic.operands.rows[2 + number];
+  return atomic.size_bytes == sizeof(uint64_t) ? row_at<uint64_t>(warp.registers(), row)[lane]
+                                               : row_at<uint32_t>(warp.registers(), row)[lane];
+}
+
+// Carries out one lane's atomic.
+inline void update_memory(const Operation& atomic, std::byte* memory, uint64_t operand, uint64_t second) {
+  with_scalar_type(ptx::Type::b8, atomic.size_bytes, [&]<class Stored, class Held>(Stored old, Held) {
     std::memcpy(&old, memory, sizeof old);
-    const auto updated =
-        static_cast<Stored>(operation.update(static_cast<uint64_t>(old), operand(2), operand(3)));
+    const auto updated = static_cast<Stored>(atomic.update(static_cast<uint64_t>(old), operand, second));
     std::memcpy(memory, &updated, sizeof updated);
   });
+}
+
+inline void Request::update_atomically(int lane, std::byte* memory) {
+  const auto operand = [&](size_t n) {
+    return atomic_operand(*worker.warp, operation, n, static_cast<size_t>(lane));
+  };
+  update_memory(operation, memory, operand(0), operand(1));
 }
 
 inline void Request::finish() {

@@ -1,20 +1,27 @@
-// Short cuts for the commonest requests: loads and stores of one 32-bit word a lane, with no fault. Each
-// stops at the first lane that is anything else, and leaves the rest to the general code.
+// Short cuts for requests with no fault. Each leaves what it cannot do to the general code.
 #pragma once
 
 #include "gpu/cpu/program.h"
 
 namespace stridescope::cpu {
 
+ShortCut ticked_short_cut(AccessOp op);
 ShortCut global_short_cut(AccessOp op);
 ShortCut shared_short_cut(AccessOp op);
+MoveValues find_move(AccessOp op, ptx::Type type);
 
-// Null if a site of this kind has none.
-inline ShortCut find_short_cut(const SiteRule& site, int components) {
-  if (site.size_bytes != word_bytes || components != 1 || site.op == AccessOp::atomic || site.polls)
-    return nullptr;
-  if (site.space == Space::global) return global_short_cut(site.op);
-  return site.space == Space::shared ? shared_short_cut(site.op) : nullptr;
+// Gives a decoded access those that its site can take.
+inline void add_short_cuts(Operation& access, const SiteRule& site) {
+  const bool is_atomic = site.op == AccessOp::atomic;
+  const bool has_one_operand = access.variant == 1 && access.operands.rows[3] == access.operands.rows[2];
+  if (site.polls || site.space == Space::local ||
+      (is_atomic && (site.space == Space::shared || !has_one_operand)))
+    return;
+  access.short_cut = site.space == Space::shared ? shared_short_cut(site.op) : ticked_short_cut(site.op);
+  if (is_atomic) return;
+  access.move = find_move(site.op, access.type);
+  if (site.space == Space::global && site.size_bytes == word_bytes && access.variant == 1)
+    access.cell_short_cut = global_short_cut(site.op);
 }
 
 }  // namespace stridescope::cpu

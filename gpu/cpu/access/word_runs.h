@@ -4,7 +4,9 @@
 #include <array>
 #include <cstdint>
 
+#include "gpu/cpu/arithmetic/arithmetic.h"
 #include "gpu/model/access_kind.h"
+#include "gpu/model/request_cost.h"
 
 namespace stridescope::cpu {
 
@@ -23,6 +25,16 @@ struct WordRun {
   uint8_t first_lane = 0;
   uint8_t lanes = 0;
   uint8_t words = 0;  // One a lane, or one for all.
+};
+
+// The runs of a site's last request.
+struct WordRuns {
+  Row<uint64_t> distances_bytes{};  // From the first active lane's address.
+  LaneMask lanes = 0;
+  size_t run_count = 0;
+  // By where in its sector the first lane's word lies. Zeros until they are needed.
+  std::array<RequestCost, sector_bytes / sizeof(uint32_t)> costs{};
+  std::array<WordRun, warp_lanes> runs{};
 };
 
 // For WordRun::reach.

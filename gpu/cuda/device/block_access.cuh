@@ -18,10 +18,22 @@ __device__ __noinline__ inline bool reads_shared_garbage(const uint32_t* cells, 
                        is_written);
 }
 
+// `seen` is a guess at the cell. Returns what it became.
+template <AccessOp Op>
+__device__ SharedCell update_shared_cell(uint32_t* cell, uint32_t seen, uint32_t now, uint32_t others) {
+  for (;;) {
+    const uint32_t next = SharedCell{seen}.after(thread_in_block(), now, Op).bits | others;
+    const uint32_t found = next == seen ? seen : atomicCAS(cell, seen, next);
+    if (found == seen) return {next};
+    seen = found;
+  }
+}
+
 // `shared` is the block's arena. The first lane at an address updates the cells for all.
 template <AccessOp Op>
 __device__ Fault map_shared(uint8_t* shared, PackedSite site, ByteRange array, int32_t offset_bytes,
-                            uint32_t same_address, uint32_t shift) {
+                            uint32_t same_address) {
+  const uint32_t shift = context().shared_cell_shift;
   uint32_t* array_cells = reinterpret_cast<uint32_t*>(shared + context().shared_bytes) +
                           (static_cast<uint32_t>(array.offset_bytes) >> shift);
   uint32_t* cells = array_cells + (offset_bytes >> shift);
@@ -40,13 +52,8 @@ __device__ Fault map_shared(uint8_t* shared, PackedSite site, ByteRange array, i
   const uint32_t others = __popc(same_address) > 1 ? PhaseState::many_threads : 0;
 #pragma unroll 1
   for (uint32_t n = 0; n < count; ++n) {
-    SharedCell next;
-    for (uint32_t seen = static_cast<volatile uint32_t*>(cells)[n];;) {
-      next.bits = SharedCell{seen}.after(thread_in_block(), now, Op).bits | others;
-      const uint32_t found = next.bits == seen ? seen : atomicCAS(cells + n, seen, next.bits);
-      if (found == seen) break;
-      seen = found;
-    }
+    const SharedCell next =
+        update_shared_cell<Op>(cells + n, static_cast<volatile uint32_t*>(cells)[n], now, others);
     if (next.state().conflicts()) raise_flag(context().results->shared_conflict);
   }
   return fault;
@@ -62,16 +69,15 @@ __device__ __noinline__ uint64_t access_any_shared(Address address, PackedSite s
                     ? Fault::wild
                     : placement_fault(place.offset_bytes, place.array.size_bytes, address, site.size_bytes());
   if (fault == Fault::none && leads(same_address))
-    fault = map_shared<Op>(arena(), site, place.array, static_cast<int32_t>(place.offset_bytes), same_address,
-                           context().shared_cell_shift);
+    fault =
+        map_shared<Op>(arena(), site, place.array, static_cast<int32_t>(place.offset_bytes), same_address);
   return conclude<Op>(lanes, same_address, site.number(), place.target, place.offset_bytes, fault,
                       arena() + place.array.offset_bytes + place.offset_bytes);
 }
 
 // A short cut for a whole warp that stays inside its arrays, where those lie in real shared memory.
 template <AccessOp Op>
-__device__ uint64_t access_shared(uint32_t address, PackedSite site, uint32_t lanes,
-                                  uint32_t cell_shift = context().shared_cell_shift) {
+__device__ uint64_t access_shared(uint32_t address, PackedSite site, uint32_t lanes) {
   if (lanes != whole_warp || context().arenas != nullptr) return access_any_shared<Op>(address, site, lanes);
   const SharedPlace place = find_shared(address, false);
   const auto offset = static_cast<uint32_t>(place.offset_bytes);
@@ -82,17 +88,10 @@ __device__ uint64_t access_shared(uint32_t address, PackedSite site, uint32_t la
   const uint32_t same_address = count_wavefronts(whole_warp, site, address);
   thread_word() |= ThreadWord::accessed_in_phase;
   uint8_t* shared = stridescope_shared + context().arena_offset_bytes;
-  const Fault fault = leads(same_address)
-                          ? map_shared<Op>(shared, site, place.array, offset, same_address, cell_shift)
-                          : Fault::none;
+  const Fault fault =
+      leads(same_address) ? map_shared<Op>(shared, site, place.array, offset, same_address) : Fault::none;
   return conclude<Op>(whole_warp, same_address, site.number(), place.target, offset, fault,
                       shared + (static_cast<uint32_t>(place.array.offset_bytes) + offset));
-}
-
-// For a kernel whose shared cells are words.
-template <AccessOp Op>
-__device__ uint64_t access_shared_words(uint32_t address, PackedSite site, uint32_t lanes) {
-  return access_shared<Op>(address, site.as_word(), lanes, word_shift);
 }
 
 template <AccessOp Op>

@@ -40,6 +40,10 @@ __device__ __noinline__ inline Fault turn_away(int32_t id, int64_t offset_bytes,
     halt_kernel(halt::unmapped_buffer);
     return Fault::wild;
   }
+  if (buffer.ticks != Ticks::none) {
+    halt_kernel(halt::unfit(buffer.ticks));
+    return Fault::wild;
+  }
   uint64_t* cell = claim_cell(buffer, offset_bytes);
   if (cell == nullptr) {
     halt_kernel(halt::map_full);
@@ -121,7 +125,7 @@ __device__ __noinline__ uint64_t access_any_buffer(uint64_t address, PackedSite 
     real = buffer.contents.data + offset_bytes;
     fault = buffer_fault(buffer.rule, {.size_bytes = site.size_bytes(), .op = Op}, offset_bytes);
     uint64_t* cell = nullptr;
-    if (is_carried_out(fault) && buffer.launch == context().launch &&
+    if (is_carried_out(fault) && buffer.launch == context().launch && buffer.ticks == Ticks::none &&
         site.size_shift() >= buffer.cell_shift) {
       cell = buffer.paging.places == nullptr ? buffer.cells + (offset_bytes >> buffer.cell_shift)
                                              : claim_paged_cell(context().buffers[id], offset_bytes);
@@ -157,7 +161,7 @@ __device__ uint64_t access_near_buffer(uint64_t address, PackedSite site, uint32
 }
 
 template <AccessOp Op>
-__device__ uint64_t access_buffer(uint64_t address, PackedSite site, uint32_t lanes) {
+__device__ __noinline__ uint64_t access_buffer_cells(uint64_t address, PackedSite site, uint32_t lanes) {
   return lanes == whole_warp ? access_near_buffer<Op>(address, site, whole_warp)
                              : access_any_buffer<Op>(address, site, lanes);
 }

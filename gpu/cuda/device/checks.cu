@@ -1,6 +1,6 @@
 // The functions that an instrumented kernel calls. They are compiled to PTX and joined to each kernel's.
-#include "gpu/cuda/device/block_access.cuh"
-#include "gpu/cuda/device/word_access.cuh"
+#include "gpu/cuda/device/shared_words.cuh"
+#include "gpu/cuda/device/tick_access.cuh"
 #include "gpu/engine/print_record.h"
 
 namespace stridescope::cuda {
@@ -66,7 +66,9 @@ extern "C" {
 
 STRIDESCOPE_ACCESSES(buffer, access_buffer, uint64_t)
 STRIDESCOPE_ACCESSES(words, access_words, uint64_t)
-STRIDESCOPE_ACCESSES(shared_words, access_shared_words, uint32_t)
+STRIDESCOPE_ACCESSES(shared_4, SharedWords<2>::access, uint32_t)
+STRIDESCOPE_ACCESSES(shared_8, SharedWords<3>::access, uint32_t)
+STRIDESCOPE_ACCESSES(shared_16, SharedWords<4>::access, uint32_t)
 STRIDESCOPE_ACCESSES(shared, access_shared, uint32_t)
 STRIDESCOPE_ACCESSES(local, access_local, uint64_t)
 STRIDESCOPE_ACCESSES(any, access_any, uint64_t)

@@ -5,6 +5,7 @@
 
 #include "gpu/engine/access_rules.h"
 #include "gpu/engine/same_address.h"
+#include "gpu/engine/ticks.h"
 #include "gpu/model/layout.h"
 
 namespace stridescope::cuda {
@@ -19,9 +20,9 @@ struct PackedSite {
                            (rule.trusts_atomics ? 32U : 0U);
     return {uint64_t{flags} << 32 | number};
   }
-  // The same site, where it is known to move one word outside constant memory. The compiler then knows too.
-  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr PackedSite as_word() const {
-    return {uint64_t{(flags() & ~15U) | word_shift} << 32 | number()};
+  // The same site, where it is known to move so much outside constant memory. The compiler then knows too.
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr PackedSite sized(uint32_t size_shift) const {
+    return {uint64_t{(flags() & ~15U) | size_shift} << 32 | number()};
   }
   [[nodiscard]] STRIDESCOPE_PORTABLE constexpr uint32_t number() const { return static_cast<uint32_t>(bits); }
   [[nodiscard]] STRIDESCOPE_PORTABLE constexpr uint32_t flags() const {
@@ -82,6 +83,9 @@ struct DeviceBuffer {
   uint32_t job = 0;
   DeviceContents before;
   MapPages paging;
+  uint32_t* tick_plane = nullptr;
+  Ticks ticks = Ticks::none;  // With any, it has no cells.
+  uint8_t tick_element_shift = 2;
 };
 
 // A mapped buffer that lies alone in its slot and is small enough for 32 bits, as the short cut for faultless
@@ -99,6 +103,8 @@ struct NearBuffer {
   const uint32_t* written = nullptr;
   uint64_t* cells = nullptr;
   uint32_t writable_bytes = 0;
+  Ticks ticks = Ticks::none;
+  uint32_t* tick_plane = nullptr;
 
   static constexpr uint32_t count = 32;
 
@@ -106,26 +112,32 @@ struct NearBuffer {
     return static_cast<uint32_t>(address >> address_map::slot_shift) % count;
   }
 
-  // An empty one, unless the buffer is of that kind. Rows must not be shorter than an access can be.
-  static constexpr NearBuffer of(const DeviceBuffer& buffer, int32_t id) {
+  // Rows must not be shorter than an access can be.
+  static constexpr bool suits(const BufferRule& rule) {
     constexpr int64_t widest_access_bytes = 16;
+    return static_cast<uint32_t>(rule.address) == 0 && rule.size_bytes <= INT32_MAX &&
+           (rule.pitch_bytes == 0 || rule.row_bytes >= widest_access_bytes);
+  }
+
+  // The buffer must suit, and have all of its map.
+  static constexpr NearBuffer of(const DeviceBuffer& buffer, int32_t id) {
+    constexpr uint32_t coarser_than_any_access = 8;
     const BufferRule& rule = buffer.rule;
     const bool padded = rule.pitch_bytes != 0;
-    if (static_cast<uint32_t>(rule.address) != 0 || rule.size_bytes > INT32_MAX ||
-        buffer.paging.places != nullptr || (padded && rule.row_bytes < widest_access_bytes))
-      return {};
     const uint64_t per_byte = padded ? UINT64_MAX / static_cast<uint64_t>(rule.pitch_bytes) + 1 : 0;
     const auto size_bytes = static_cast<uint32_t>(rule.size_bytes);
     return {static_cast<uint32_t>(rule.address >> 32),
             size_bytes,
-            buffer.cell_shift,
+            buffer.ticks == Ticks::none ? buffer.cell_shift : coarser_than_any_access,
             id,
             per_byte,
             padded ? per_byte * static_cast<uint64_t>(rule.row_bytes) : 1,
             buffer.contents.data,
             buffer.contents.written,
             buffer.cells,
-            rule.read_only ? 0 : size_bytes};
+            rule.read_only ? 0 : size_bytes,
+            buffer.ticks,
+            buffer.tick_plane};
   }
 
   // Whether buffer_fault would find nothing.
@@ -158,6 +170,8 @@ inline constexpr uint32_t fault_table_full = 4;
 inline constexpr uint32_t stack_full = 8;
 inline constexpr uint32_t deadlock = 16;
 inline constexpr uint32_t map_full = 32;
+// An access did not fit a buffer with these ticks.
+STRIDESCOPE_PORTABLE constexpr uint32_t unfit(Ticks ticks) { return 64U << static_cast<int>(ticks); }
 }  // namespace halt
 
 struct alignas(16) WidestAccess {

@@ -32,6 +32,22 @@ __device__ inline uint32_t alike_in_low_bits(uint32_t lanes, uint32_t group, uin
   return group;
 }
 
+// Addresses that rise with the lane. Where they do not depend on threadIdx.y, a whole warp's later rows
+// repeat its first.
+struct RisingRows {
+  uint32_t first_lanes;
+  int count_shift;
+  bool holds;  // As far as this lane can tell.
+};
+
+__device__ inline RisingRows find_rising_rows(uint32_t lanes, uint32_t offset, uint32_t previous) {
+  const uint32_t falls = __ballot_sync(lanes, previous > offset);
+  if (falls == 0 || lanes != whole_warp) return {lanes, 0, falls == 0};
+  const uint32_t width = lowest_lane(falls);
+  return {(1U << width) - 1, static_cast<int>(5 - highest_lane(width)),
+          __shfl_sync(whole_warp, offset, lane() & (width - 1)) == offset && (width & (width - 1)) == 0};
+}
+
 // Values mostly rise with the lane, which spares the slow search.
 template <class Value>
 __device__ uint32_t lanes_alike(uint32_t lanes, Value value) {

@@ -22,6 +22,24 @@ __device__ inline void count_request(uint32_t lanes, uint32_t site, Space space,
   for (int n = __popc(lanes & lanes_below()); n < counters_per_space; n += count) add(n);
 }
 
+__device__ inline void count_distinct(uint32_t lanes, PackedSite site, uint32_t address_leaders,
+                                      uint32_t sector_leaders) {
+  const uint32_t distinct_bytes = __popc(address_leaders) << site.size_shift();
+  count_request(
+      lanes, site.number(), site.space(),
+      {__popc(sector_leaders), static_cast<int>((distinct_bytes + sector_bytes - 1) / sector_bytes)});
+}
+
+// Returns the lanes that are the first at their address.
+__device__ inline uint32_t count_rising_rows(uint32_t lanes, PackedSite site, RisingRows rows,
+                                             uint32_t offset, uint32_t previous) {
+  const uint32_t first = lanes & -lanes;
+  const uint32_t leaders = (__ballot_sync(lanes, previous != offset) | first) & rows.first_lanes;
+  count_distinct(lanes, site, leaders,
+                 (__ballot_sync(lanes, (previous ^ offset) >= sector_bytes) | first) & rows.first_lanes);
+  return leaders;
+}
+
 // The next two return the lanes that have this one's address.
 template <class Address>
 __device__ uint32_t count_sectors(uint32_t lanes, PackedSite site, Address address) {
@@ -40,10 +58,7 @@ __device__ uint32_t count_sectors(uint32_t lanes, PackedSite site, Address addre
     address_leaders = __ballot_sync(lanes, leads(same_address));
     sector_leaders = __ballot_sync(lanes, leads(same_sector));
   }
-  const uint32_t distinct_bytes = __popc(address_leaders) << site.size_shift();
-  count_request(
-      lanes, site.number(), site.space(),
-      {__popc(sector_leaders), static_cast<int>((distinct_bytes + sector_bytes - 1) / sector_bytes)});
+  count_distinct(lanes, site, address_leaders, sector_leaders);
   return same_address;
 }
 

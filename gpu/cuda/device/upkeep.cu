@@ -73,6 +73,10 @@ __device__ uint64_t across_warp(uint64_t value, Combine combine) {
 template <class Visit>
 __device__ void for_each_cell(const DeviceBuffer& buffer, int64_t begin_bytes, int64_t end_bytes,
                               Visit visit) {
+  if (buffer.ticks != Ticks::none) {
+    visit(cell_from_ticks(buffer.tick_plane, buffer.ticks, begin_bytes, end_bytes));
+    return;
+  }
   for (int64_t start = begin_bytes; start < end_bytes;) {
     const int64_t end = buffer.paging.places == nullptr
                             ? end_bytes
@@ -83,6 +87,21 @@ __device__ void for_each_cell(const DeviceBuffer& buffer, int64_t begin_bytes, i
     for (int64_t n = 0; n < count; ++n) visit(Cell{cells[n]});
     start = end;
   }
+}
+
+__device__ void commit_written(const DeviceBuffer& buffer, int64_t word, uint32_t written) {
+  buffer.contents.written[word] = written == ~0U ? written : written | buffer.contents.written[word];
+  buffer.contents.stored[word] = written == ~0U ? written : written | buffer.contents.stored[word];
+}
+
+__device__ void commit_ticks(const DeviceBuffer& buffer, CellTotals& totals) {
+  const TicksByElement<uint32_t> by_element(int64_t{1} << buffer.tick_element_shift);
+  for_each_index(mapped_words(buffer), [&](int64_t word) {
+    const uint32_t ticks = buffer.tick_plane[word];
+    if (ticks == 0) return;
+    totals.add(ticked_cell(buffer.ticks), __popc(by_element(ticks)));
+    if (buffer.ticks != Ticks::loads) commit_written(buffer, word, ticks);
+  });
 }
 
 // For the 32 bytes of one word of a plane.
@@ -107,10 +126,7 @@ __device__ void commit_word(const DeviceBuffer& buffer, int64_t mapped_word, Cel
       if (next.x != seen[n].x || next.y != seen[n].y) pairs[first + n] = next;
     }
   }
-  if (written == 0) return;
-  const int64_t word = word_in_buffer(buffer, mapped_word);
-  buffer.contents.written[word] = written == ~0U ? written : written | buffer.contents.written[word];
-  buffer.contents.stored[word] = written == ~0U ? written : written | buffer.contents.stored[word];
+  if (written != 0) commit_written(buffer, word_in_buffer(buffer, mapped_word), written);
 }
 
 }  // namespace
@@ -142,7 +158,11 @@ __global__ void prepare(const MapJob* jobs, int64_t count, DeviceBuffer* table) 
     if (blockIdx.x == 0 && threadIdx.x == 0) table[job.id] = job.buffer;
     if (job.buffer.paging.places != nullptr) return;
     const int64_t words = mapped_words(job.buffer);
-    copy_contents(job.buffer.before, job.buffer.contents, words);
+    if (job.buffer.ticks != Ticks::loads) copy_contents(job.buffer.before, job.buffer.contents, words);
+    if (job.buffer.ticks != Ticks::none) {
+      for_each_index(words, [&](int64_t n) { job.buffer.tick_plane[n] = 0; });
+      return;
+    }
     for_each_index(words * 16 >> job.buffer.cell_shift,
                    [&](int64_t n) { reinterpret_cast<uint4*>(job.buffer.cells)[n] = {}; });
   });
@@ -151,6 +171,7 @@ __global__ void prepare(const MapJob* jobs, int64_t count, DeviceBuffer* table) 
 __global__ void undo(const MapJob* jobs, int64_t count) {
   for_each_job(jobs, count, [&](const MapJob& job, int64_t) {
     const DeviceBuffer& buffer = job.buffer;
+    if (buffer.ticks == Ticks::loads) return;
     if (buffer.paging.places == nullptr) {
       copy_contents(buffer.contents, buffer.before, mapped_words(buffer));
     } else {
@@ -166,7 +187,11 @@ __global__ void commit(const MapJob* jobs, int64_t count, JobResult* results) {
   for_each_job(jobs, count, [&](const MapJob& job, int64_t number) {
     const DeviceBuffer buffer = job.buffer;
     CellTotals totals;
-    for_each_index(mapped_words(buffer), [&](int64_t word) { commit_word(buffer, word, totals); });
+    if (buffer.ticks != Ticks::none) {
+      commit_ticks(buffer, totals);
+    } else {
+      for_each_index(mapped_words(buffer), [&](int64_t word) { commit_word(buffer, word, totals); });
+    }
     const auto add = [](uint64_t a, uint64_t b) { return a + b; };
     const uint64_t flags =
         across_warp(totals.flags, [](uint64_t a, uint64_t b) { return a | b; }) & Cell::flag_bits;

@@ -1,4 +1,5 @@
-// The short cut for the commonest request: a whole warp, one word a lane, in rows of rising addresses.
+// The short cut for the commonest request to cells: a whole warp, one word a lane, in rows of rising
+// addresses.
 #pragma once
 
 #include "gpu/cuda/device/buffer_access.cuh"
@@ -21,11 +22,11 @@ __device__ void update_word_cell(uint64_t* cell, Cell seen, uint32_t same_addres
 
 template <AccessOp Op>
 __device__ __noinline__ uint64_t access_other_words(uint64_t address, PackedSite site, uint32_t lanes) {
-  return access_near_buffer<Op>(address, site.as_word(), lanes);
+  return access_near_buffer<Op>(address, site.sized(word_shift), lanes);
 }
 
 template <AccessOp Op>
-__device__ uint64_t access_words(uint64_t address, PackedSite site, uint32_t lanes) {
+__device__ __noinline__ uint64_t access_word_cells(uint64_t address, PackedSite site, uint32_t lanes) {
   if (lanes != whole_warp) return access_other_words<Op>(address, site, lanes);
   const NearBuffer& buffer =
       context().near_buffers[__shfl_sync(whole_warp, NearBuffer::place_of(address), 0)];
@@ -41,25 +42,14 @@ __device__ uint64_t access_words(uint64_t address, PackedSite site, uint32_t lan
     seen.bits = read_now(cell);
     is_plain = (~__ldg(buffer.written + offset / 32) >> (offset % 32) & ((1U << word_bytes) - 1)) == 0;
   }
-  // Where the address does not depend on threadIdx.y, the warp's later rows repeat its first.
-  uint32_t row_lanes = whole_warp;
-  int rows_shift = 0;
-  if (const uint32_t falls = __ballot_sync(whole_warp, previous > offset); falls != 0) {
-    const uint32_t width = lowest_lane(falls);
-    row_lanes = (1U << width) - 1;
-    rows_shift = 5 - highest_lane(width);
-    is_plain &= __shfl_sync(whole_warp, offset, lane() & (width - 1)) == offset && (width & (width - 1)) == 0;
-  }
-  if (!__all_sync(whole_warp, is_plain)) return access_other_words<Op>(address, site, lanes);
+  const RisingRows rows = find_rising_rows(whole_warp, offset, previous);
+  if (!__all_sync(whole_warp, is_plain && rows.holds)) return access_other_words<Op>(address, site, lanes);
 
-  const uint32_t leaders = (__ballot_sync(whole_warp, previous != offset) | 1) & row_lanes;
-  const uint32_t sector_leaders =
-      (__ballot_sync(whole_warp, (previous ^ offset) >= sector_bytes) | 1) & row_lanes;
-  count_request(whole_warp, site.number(), Space::global,
-                {__popc(sector_leaders), (__popc(leaders) * word_bytes + sector_bytes - 1) / sector_bytes});
+  const uint32_t leaders = count_rising_rows(whole_warp, site.sized(word_shift), rows, offset, previous);
   const uint32_t word = thread_word() |= ThreadWord::accessed_in_phase | ThreadWord::busy;
   // In each row, up to the next leader or the row's end.
-  const uint32_t same_address = __ffs((leaders >> 1 | ~(row_lanes >> 1)) >> lane()) << rows_shift;
+  const uint32_t same_address = __ffs((leaders >> 1 | ~(rows.first_lanes >> 1)) >> lane())
+                                << rows.count_shift;
   if ((leaders >> lane() & 1) != 0) update_word_cell<Op>(cell, seen, same_address, word);
   __syncwarp();
   return reinterpret_cast<uint64_t>(data);

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <variant>
 
+#include "gpu/base/bulk_bytes.h"
 #include "gpu/debugger/recording/transfer.h"
 
 namespace stridescope {
@@ -60,7 +61,7 @@ struct StepExecutor {
       engine.copy(to, covered(copy.to, copy.extent, to), from, taken);
       result.written = {to};
     } else if (deliver_download) {
-      result.downloaded.resize(static_cast<size_t>(copy.extent.product()));
+      result.downloaded = zeroed_bulk(copy.extent.product());
       engine.read(from, taken, result.downloaded);
     }
     return result;

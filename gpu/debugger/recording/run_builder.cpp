@@ -128,7 +128,8 @@ void RunBuilder::begin_recording() {
 
 void RunBuilder::start_over(const Timeline& timeline, size_t step_count) {
   seekable_.reset();
-  checker_.emplace(engine(), run_kind_of(source_), seekable_.checker_limits(), filter_, control_);
+  checker_.emplace(engine(), run_kind_of(source_), seekable_.checker_limits(run_kind_of(source_)), filter_,
+                   control_);
   results_.clear();
   for (size_t index = 0; index < step_count; ++index) record(timeline.step(index));
 }

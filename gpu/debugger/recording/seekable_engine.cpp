@@ -26,11 +26,13 @@ bool was_stopped(const Run& run, size_t step) {
 SeekableEngine::SeekableEngine(std::unique_ptr<Engine> engine, const Limits& limits, bool prefers_room)
     : limits_(limits), prefers_room_(prefers_room), engine_(std::move(engine)) {}
 
-CheckerLimits SeekableEngine::checker_limits() const {
+CheckerLimits SeekableEngine::checker_limits(RunKind kind) const {
   const int64_t on_cpu_bytes = limits_.memory_bytes > 0 ? limits_.memory_bytes : default_memory_limit_bytes();
   // Where --memory is what both engines would run into, there is nothing to gain.
   const bool is_same_limit = on_cpu_bytes == engine_->used_memory_bytes() + engine_->spare_memory_bytes();
-  return {limits_.kept_upload_bytes, prefers_room_ && !is_same_limit ? on_cpu_bytes : 0};
+  // A scenario ends with the launch that is looked at, and whoever has looked once will again.
+  return {limits_.kept_upload_bytes, prefers_room_ && !is_same_limit ? on_cpu_bytes : 0,
+          kind == RunKind::scenario && has_shown_threads_ ? MapDetail::threads : MapDetail::touches};
 }
 
 void SeekableEngine::reset() {
@@ -55,27 +57,37 @@ void SeekableEngine::arrive_at_end(const Run& run) {
   position_.last_change = std::max<size_t>(end, 1) - 1;
 }
 
-void SeekableEngine::seek(const Run& run, size_t step, RunControl& control) {
+void SeekableEngine::seek(const Run& run, size_t step, MapDetail detail, RunControl& control) {
   control.limit_time(limits_.timeout_seconds);
   if (position_.recording.lock() != run.recording || step < position_.last_change) {
     reset();
     position_.recording = run.recording;
   }
+  const bool shows_threads =
+      detail == MapDetail::threads && run.steps[step].kind == StepKind::launch && !run.steps[step].refused;
+  has_shown_threads_ |= shows_threads;
   try {
-    while (position_.steps_done <= step) replay_next(run, control);
+    while (position_.steps_done <= step) {
+      const size_t index = position_.steps_done++;
+      replay(run, index, index == step ? detail : MapDetail::touches, control);
+      if (changes_memory(run.steps[index]))
+        position_ = {.recording = run.recording, .steps_done = index + 1, .last_change = index};
+    }
+    if (shows_threads && engine_->map_detail() != detail) {
+      engine_->undo_launch();
+      position_.plane_of = no_buffer;
+      replay(run, step, detail, control);
+    }
   } catch (...) {
     leave_run();
+    checkpoint_.reset();
     throw;
   }
-  if (position_.last_change == step && run.steps[step].kind == StepKind::launch && !run.steps[step].refused &&
-      !std::exchange(position_.marked, true)) {
-    mark_findings(run, step);
-  }
+  if (shows_threads && !std::exchange(position_.marked, true)) mark_findings(run, step);
   if (was_stopped(run, step)) control.limit_time(std::min(glance_seconds, limits_.timeout_seconds));
 }
 
-void SeekableEngine::replay_next(const Run& run, RunControl& control) {
-  const size_t index = position_.steps_done++;
+void SeekableEngine::replay(const Run& run, size_t index, MapDetail detail, RunControl& control) {
   const StepSummary summary = run.steps[index];
   const bool endless = was_stopped(run, index);
   if (endless) control.limit_time(std::min(glance_seconds, limits_.timeout_seconds));
@@ -84,13 +96,11 @@ void SeekableEngine::replay_next(const Run& run, RunControl& control) {
     const Timeline& timeline = run.recording->timeline;
     const Step step = changes_memory(summary) ? timeline.step(index) : timeline.outline(index);
     if (const auto* launch = std::get_if<Launch>(&step.action)) {
-      engine_->launch(*launch, control);
+      engine_->launch(*launch, control, detail);
     } else {
       execute_step(*engine_, step, false);
     }
   }
-  if (changes_memory(summary))
-    position_ = {.recording = run.recording, .steps_done = index + 1, .last_change = index};
   if (endless) control.limit_time(limits_.timeout_seconds);
   if (control.should_stop())
     throw Interrupted(summary.where,

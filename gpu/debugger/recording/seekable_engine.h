@@ -29,7 +29,7 @@ class SeekableEngine {
 
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
-  [[nodiscard]] CheckerLimits checker_limits() const;
+  [[nodiscard]] CheckerLimits checker_limits(RunKind kind) const;
   // Why the CPU engine took over, if it has.
   [[nodiscard]] const std::optional<std::string>& fallback_remark() const { return fallback_remark_; }
 
@@ -43,7 +43,7 @@ class SeekableEngine {
   void arrive_at_end(const Run& run);
   // Takes memory and the maps to just after the step, and starts the clock for a question about it. Throws
   // Interrupted.
-  void seek(const Run& run, size_t step, RunControl& control);
+  void seek(const Run& run, size_t step, MapDetail detail, RunControl& control);
   // Kept until memory moves on.
   const PlaneBits& written_bits(BufferId buffer);
 
@@ -61,11 +61,12 @@ class SeekableEngine {
     PlaneBits plane;
   };
 
-  void replay_next(const Run& run, RunControl& control);
+  void replay(const Run& run, size_t index, MapDetail detail, RunControl& control);
   void mark_findings(const Run& run, size_t step);
 
   Limits limits_;
   bool prefers_room_;
+  bool has_shown_threads_ = false;
   // A scenario or a program in mid-run may still be looking things up in it.
   std::unique_ptr<Engine> lost_engine_;
   std::unique_ptr<Engine> engine_;

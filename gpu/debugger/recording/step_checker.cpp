@@ -131,7 +131,7 @@ StepResult StepChecker::launch(const Step& step, const Launch& launch, StepSumma
   if (outcome.ran) {
     const double start_seconds = steady_seconds();
     control_.begin_launch();
-    LaunchRecord& record = outcome.record = engine_.launch(launch, control_);
+    LaunchRecord& record = outcome.record = engine_.launch(launch, control_, limits_.map_detail);
     if (!control_.cancelled()) {
       result.status = is_checked ? analyzer_.after_launch(outcome.step, step, record)
                                  : analyzer_.after_unchecked_launch(outcome.step, step, record);

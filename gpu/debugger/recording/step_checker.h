@@ -12,6 +12,7 @@ struct CheckerLimits {
   int64_t kept_upload_bytes = 0;
   // What the CPU engine could hold, where it may take over from a GPU that runs short; else 0.
   int64_t fallback_memory_bytes = 0;
+  MapDetail map_detail = MapDetail::touches;
 };
 
 class StepChecker {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "gpu/base/disk_cache.h"
+
 namespace stridescope {
 
 struct CachedBuild {
@@ -20,12 +22,8 @@ struct CachedBuild {
   std::vector<std::string> inputs;       // Every file that the build read, or would have had it been there.
 };
 
-// $STRIDESCOPE_CACHE, or else stridescope in the user's cache folder. A cache that cannot be used is never an
-// error: builds are just not kept.
 class BuildCache {
  public:
-  BuildCache();
-
   // Nothing if an input has changed since.
   [[nodiscard]] std::optional<CachedBuild> find(const std::string& key) const;
   // It is not kept if an input changed after this object was made, since the compiler may have read the older
@@ -33,10 +31,7 @@ class BuildCache {
   void keep(const std::string& key, const CachedBuild& build) const;
 
  private:
-  [[nodiscard]] std::string entry_path(const std::string& key) const;
-  void drop_oldest() const;
-
-  std::string folder_;
+  DiskCache files_{"programs"};
   std::chrono::nanoseconds started_ = std::chrono::system_clock::now().time_since_epoch();
 };
 

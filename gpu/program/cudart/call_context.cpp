@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "gpu/base/text.h"
-#include "gpu/program/host/host_objects.h"
 
 namespace stridescope::program {
 namespace {
@@ -69,7 +68,7 @@ std::optional<HostMemory> CallContext::host_memory(int& budget) {
   if (budget == 0) return std::nullopt;
   --budget;
   return HostMemory{call_name_ == protocol::crash_call ? "" : std::string(call_name_), handed_,
-                    find_host_objects(process_, stack(), handed_)};
+                    find_host_objects(process_, stack(), handed_, known_members_)};
 }
 
 StepResult CallContext::apply(Action action, StreamId stream, bool host_waits) {

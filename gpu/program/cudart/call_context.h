@@ -14,6 +14,7 @@
 
 #include "gpu/capture/step_sink.h"
 #include "gpu/program/host/call_stack.h"
+#include "gpu/program/host/host_objects.h"
 #include "gpu/program/host/host_process.h"
 
 namespace stridescope::program {
@@ -122,6 +123,7 @@ class CallContext {
   std::set<Unchecked> unchecked_;
   std::vector<uint64_t> handed_;
   // Looking takes a few exchanges with the program for each variable.
+  KnownMembers known_members_;
   int calls_to_look_at_ = 200;
   int mistakes_to_look_at_ = 20;
 };

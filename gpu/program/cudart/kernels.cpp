@@ -289,10 +289,7 @@ StepResult run_launch(Device& device, Launch launch, StreamId stream) {
   }
   context.hold_output(result.printed);
   context.set_sticky_error(error_left_by(result.status));
-  for (const BufferId id : result.written) {
-    const Buffer& buffer = context.engine().memory()[id];
-    device.mirrors.pull(buffer, {0, buffer.size_bytes});
-  }
+  for (const BufferId id : result.written) device.mirrors.pull_written(context.engine().memory()[id]);
   return result;
 }
 

@@ -134,6 +134,29 @@ void Mirrors::guard_busy_bytes() {
   }
 }
 
+void Mirrors::pull_written(const Buffer& buffer) {
+  constexpr int64_t piece_bytes = 16 << 10;
+  if (!host_addresses_.contains(buffer.id)) return;
+  const int64_t count = ceil_div(buffer.size_bytes, piece_bytes);
+  if (count == 1) {
+    pull(buffer, {0, buffer.size_bytes});
+    return;
+  }
+  const std::vector<Cell> pieces =
+      context_.engine()
+          .tile({buffer.id, Layout::flat({0, buffer.size_bytes}), {}, {piece_bytes, 1, 1}, {count, 1, 1}})
+          .samples();
+  const auto bytes_before = [&](auto piece) {
+    return std::min((piece - pieces.begin()) * piece_bytes, buffer.size_bytes);
+  };
+  for (auto piece = pieces.begin();
+       (piece = std::ranges::find_if(piece, pieces.end(), &Cell::written)) != pieces.end();) {
+    const int64_t start = bytes_before(piece);
+    piece = std::ranges::find_if_not(piece, pieces.end(), &Cell::written);
+    pull(buffer, {start, bytes_before(piece) - start});
+  }
+}
+
 void Mirrors::pull(const Buffer& buffer, ByteRange range) {
   if (!host_addresses_.contains(buffer.id)) return;
   watch(buffer);

@@ -36,6 +36,8 @@ class Mirrors {
   void push(const Buffer& buffer, ByteRange range);
   // Brings back what the device changed. Other buffers are ignored.
   void pull(const Buffer& buffer, ByteRange range);
+  // The same for what the last launch wrote.
+  void pull_written(const Buffer& buffer);
 
   // Has the program report its accesses to the bytes that are busy now.
   void guard_busy_bytes();

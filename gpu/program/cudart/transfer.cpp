@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gpu/base/bulk_bytes.h"
 #include "gpu/program/cudart/copy_pointers.h"
 
 namespace stridescope::program {
@@ -104,7 +105,7 @@ bool move_within_block(const LocatedSide& side, std::span<Byte> packed, const Mo
 }
 
 Bytes read_host_side(CallContext& context, const LocatedSide& side) {
-  Bytes packed(side.area.packed_bytes());
+  Bytes packed = zeroed_bulk(static_cast<int64_t>(side.area.packed_bytes()));
   const auto read = [&](const protocol::Area& area, std::span<std::byte> bytes) {
     return context.process().read(area, bytes);
   };

@@ -28,7 +28,7 @@ std::string host_type_text(const HostType& type) {
 
 class ObjectFinder {
  public:
-  explicit ObjectFinder(HostProcess& process) : process_(process) {}
+  ObjectFinder(HostProcess& process, KnownMembers& members) : process_(process), members_(members) {}
 
   void add_variable(const HostVariable& variable, uint64_t address, bool is_involved) {
     if (is_known(address)) return;
@@ -94,7 +94,9 @@ class ObjectFinder {
         add_pointers(object, type.target(), fmt::format("{}[{}]", member, n),
                      offset_bytes + n * static_cast<int64_t>(type.target().size_bytes()), targets);
     } else if (type.is_record()) {
-      for (const HostMember& inner : type.members()) {
+      const auto [entry, is_new] = members_.try_emplace(type.identity());
+      if (is_new) entry->second = type.members();
+      for (const HostMember& inner : entry->second) {
         // Of a library's own members, only where a vector's elements start tells anything.
         const bool is_hidden = inner.name.empty() || inner.name.starts_with('_');
         if (is_hidden && inner.type.is_pointer() && !object.pointers.empty() &&
@@ -107,6 +109,7 @@ class ObjectFinder {
   }
 
   HostProcess& process_;
+  KnownMembers& members_;
   std::vector<HostObject> objects_;
   std::vector<std::pair<uint64_t, HostType>> leads_;
 };
@@ -114,8 +117,8 @@ class ObjectFinder {
 }  // namespace
 
 std::vector<HostObject> find_host_objects(HostProcess& process, const CallStack& stack,
-                                          std::span<const uint64_t> involved) {
-  ObjectFinder finder(process);
+                                          std::span<const uint64_t> involved, KnownMembers& members) {
+  ObjectFinder finder(process, members);
   for (const uint64_t address : involved) {
     if (const auto placed = stack.variable_around(address))
       finder.add_variable(*placed->variable, placed->address, true);

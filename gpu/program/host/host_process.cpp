@@ -2,17 +2,21 @@
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <cerrno>
 #include <cstring>
+
+#include "gpu/base/bulk_bytes.h"
 
 namespace stridescope::program {
 namespace {
 
 Command with_channel(Command command, const FileDescriptor& end) {
   command.channel = end.number();
-
   return command;
 }
 
@@ -95,17 +99,62 @@ bool HostProcess::is_on_stack(const protocol::Area& area, uint64_t end) const {
          area.row_bytes <= end - area.address && area.address - call_.stack_start < uint64_t{1} << 40;
 }
 
+// As Linux vouches for it, and as we would name it from outside any sandbox. 0 if it does not.
+pid_t HostProcess::ask_for_process() {
+  const auto pass_credentials = [&](int wanted) {
+    setsockopt(socket_.number(), SOL_SOCKET, SO_PASSCRED, &wanted, sizeof wanted);
+  };
+  pass_credentials(1);
+  order(protocol::Action::read, {});
+  receive({});
+  if (!child_.wait_for(socket_.number(), control_)) throw RunOver();
+  alignas(cmsghdr) std::array<std::byte, CMSG_SPACE(sizeof(ucred))> room{};
+  std::byte first{};
+  iovec piece{&first, sizeof first};
+  msghdr message{
+      .msg_iov = &piece, .msg_iovlen = 1, .msg_control = room.data(), .msg_controllen = room.size()};
+  ucred sender{};
+  if (recvmsg(socket_.number(), &message, MSG_PEEK | MSG_DONTWAIT | MSG_CMSG_CLOEXEC) > 0 &&
+      message.msg_controllen > 0) {
+    const cmsghdr* header = CMSG_FIRSTHDR(&message);
+    if (header->cmsg_type == SCM_CREDENTIALS) std::memcpy(&sender, CMSG_DATA(header), sizeof sender);
+  }
+  pass_credentials(0);
+  receive_value<uint64_t>();
+  return sender.pid;
+}
+
+// False where that is not allowed, or some page is closed or missing.
+bool HostProcess::move_directly(const protocol::Area& area, const std::byte* packed, bool writes) {
+  const auto size_bytes = static_cast<int64_t>(area.row_bytes);
+  if (area.rows != 1 || area.slices != 1 || size_bytes < bulk_from_bytes) return false;
+  const pid_t process = ask_for_process();
+  std::atomic<bool> moved = process > 0;
+  for_each_piece_in_parallel(size_bytes, [&](ByteRange piece) {
+    const auto piece_bytes = static_cast<size_t>(piece.size_bytes);
+    const iovec ours{std::bit_cast<void*>(packed + piece.offset_bytes), piece_bytes};
+    const iovec theirs{std::bit_cast<void*>(area.address + static_cast<uint64_t>(piece.offset_bytes)),
+                       piece_bytes};
+    if (moved &&
+        (writes ? process_vm_writev : process_vm_readv)(process, &ours, 1, &theirs, 1, 0) != piece.size_bytes)
+      moved = false;
+  });
+  return moved;
+}
+
 bool HostProcess::read(const protocol::Area& area, std::span<std::byte> packed) {
   if (is_on_stack(area, std::min(call_.stack_end, call_.stack_start + call_.stack_top.size()))) {
     std::memcpy(packed.data(), &call_.stack_top[area.address - call_.stack_start], packed.size());
     return true;
   }
+  if (move_directly(area, packed.data(), false)) return true;
   order(protocol::Action::read, area);
   receive(packed);
   return receive_value<uint64_t>() != 0;
 }
 
 bool HostProcess::write(const protocol::Area& area, std::span<const std::byte> packed) {
+  if (move_directly(area, packed.data(), true)) return true;
   const bool sure = is_on_stack(area, call_.stack_end);
   order(sure ? protocol::Action::write_sure : protocol::Action::write, area);
   send(packed);

@@ -28,7 +28,8 @@ struct HostChange {
   Bytes bytes;
 };
 
-// Memory is reached through the program's own runtime, which needs no permission to trace it. All that waits
+// Memory is reached through the program's own runtime, which needs no permission to trace it. Where we have
+// that, long runs are moved directly. All that waits
 // for the program throws RunOver.
 class HostProcess {
  public:
@@ -86,6 +87,8 @@ class HostProcess {
               std::pair<FileDescriptor, FileDescriptor> ends);
 
   [[nodiscard]] bool is_on_stack(const protocol::Area& area, uint64_t end) const;
+  [[nodiscard]] bool move_directly(const protocol::Area& area, const std::byte* packed, bool writes);
+  pid_t ask_for_process();
   void order(protocol::Action action, const protocol::Area& area);
   void send(std::span<const std::byte> bytes);
   void send_now(std::span<const std::byte> bytes);

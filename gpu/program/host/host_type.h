@@ -43,6 +43,8 @@ class HostType {
   [[nodiscard]] std::shared_ptr<const CppType> as_cpp_type(int depth = 1) const;
   // The innermost member or element that holds this byte. A cudaPitchedPtr counts as one thing.
   [[nodiscard]] HostPart part_at(uint64_t offset_bytes) const;
+  // Differs from type to type.
+  [[nodiscard]] const void* identity() const { return entry_.addr; }
 
  private:
   mutable Dwarf_Die entry_{};  // libdw caches in it.

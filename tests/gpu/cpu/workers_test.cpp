@@ -18,7 +18,7 @@ TEST(BlockDealer, DealsEachBlockOnceWhoeverAsks) {
     const size_t asking = 1 + random() % static_cast<size_t>(workers);
     std::vector<int> times(1 + random() % 300);
     RunControl control;
-    BlockDealer dealer(std::ssize(times), workers, control);
+    BlockDealer dealer(std::ssize(times), workers, trial % 3, control);
     for (BlockRange dealt; (dealt = dealer.deal(static_cast<int>(random() % asking), 0)).size() > 0;) {
       for (int64_t block = dealt.first; block < dealt.end; ++block) ++times.at(static_cast<size_t>(block));
     }

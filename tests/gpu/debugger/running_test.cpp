@@ -173,7 +173,7 @@ class FailingGpu : public Engine {
   void destroy_storage(const Buffer& /*buffer*/) override {}
   void destroy_all_storage() override {}
   LaunchRecord execute(const std::shared_ptr<const ptx::Kernel>& /*kernel*/, const Launch& /*launch*/,
-                       RunControl& /*control*/) override {
+                       MapPlan& /*plan*/, RunControl& /*control*/) override {
     fail();
   }
 };

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <climits>
 #include <cstring>
 #include <numeric>
 #include <tuple>
@@ -15,6 +16,9 @@ namespace stridescope::testing {
 
 std::string_view optimised_ptx();
 std::string_view as_written_ptx();
+
+// In the place of an offset, for a thread that is to do nothing.
+inline constexpr int idle = INT_MIN;
 
 inline LaunchShape line_of(int64_t blocks, int64_t threads, int64_t shared_bytes = 0) {
   return {{blocks, 1, 1}, {threads, 1, 1}, shared_bytes};
@@ -74,12 +78,13 @@ class Engines : public ::testing::TestWithParam<std::tuple<EngineKind, bool>> {
   LaunchRecord run(const std::string& kernel, const LaunchShape& shape, const Arguments&... arguments) {
     Launch launch{0, kernel, shape};
     (append(launch.arguments, arguments), ...);
-    return engine->launch(launch, control);
+    return engine->launch(launch, control, detail);
   }
 
   // NOLINTBEGIN(misc-non-private-member-variables-in-classes): a fixture's tests are derived from it.
   std::unique_ptr<Engine> engine;
   RunControl control;
+  MapDetail detail = MapDetail::threads;
   // NOLINTEND(misc-non-private-member-variables-in-classes)
 
  private:

@@ -272,6 +272,51 @@ KERNEL follow_script(char* out, const char* in, const int* offsets, int turns) {
   }
 }
 
+// Calls act(a value of so many bytes).
+template <class Act>
+__device__ void with_size(int size_bytes, Act act) {
+  if (size_bytes == 1) act(char{});
+  if (size_bytes == 2) act(uchar2{});
+  if (size_bytes == 4) act(int{});
+  if (size_bytes == 8) act(double{});
+  if (size_bytes == 16) act(int4{});
+}
+
+// Each thread copies one piece, unless it is idle.
+KERNEL copy_pieces(char* out, const char* in, const int* to, const int* from, int size_bytes) {
+  const int thread = blockIdx.x * blockDim.x + threadIdx.x;
+  if (from[thread] == INT_MIN) return;
+  with_size(size_bytes, [&](auto piece) {
+    using Piece = decltype(piece);
+    *reinterpret_cast<Piece*>(out + to[thread]) = *reinterpret_cast<const Piece*>(in + from[thread]);
+  });
+}
+
+template <class Piece>
+__device__ void gather_from_tile(Piece* out, const Piece* in, const int* from, int waits) {
+  extern __shared__ int4 room[];
+  auto* tile = reinterpret_cast<Piece*>(room);
+  const int thread = blockIdx.x * blockDim.x + threadIdx.x;
+  tile[threadIdx.x] = in[thread];
+  if (waits != 0) __syncthreads();
+  if (from[thread] != INT_MIN) out[thread] = tile[from[thread]];
+}
+
+KERNEL gather_1(char* out, const char* in, const int* from, int waits) { gather_from_tile(out, in, from, waits); }
+KERNEL gather_4(int* out, const int* in, const int* from, int waits) { gather_from_tile(out, in, from, waits); }
+KERNEL gather_8(double* out, const double* in, const int* from, int waits) { gather_from_tile(out, in, from, waits); }
+KERNEL gather_16(int4* out, const int4* in, const int* from, int waits) { gather_from_tile(out, in, from, waits); }
+
+KERNEL add_to_bins(float* bins, const int* which, const float* amounts) {
+  const int thread = blockIdx.x * blockDim.x + threadIdx.x;
+  atomicAdd(&bins[which[thread]], amounts[thread]);
+}
+
+// Nothing in the code says that the pointer may lead to `in`.
+KERNEL store_through_loaded_pointer(int* const* pointers, const int* in) {
+  pointers[0][threadIdx.x + 1] = in[threadIdx.x];
+}
+
 // The first sum is the same in all blocks along x. Each term has a constant of its own, and so a register.
 template <int Terms>
 __device__ void mix_indices(unsigned* out) {

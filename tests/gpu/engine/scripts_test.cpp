@@ -11,7 +11,6 @@ namespace {
 
 constexpr int used_rows = 12;
 constexpr int written_rows = 10;
-constexpr int idle = INT_MIN;
 
 struct Script {
   int row_bytes = 0;

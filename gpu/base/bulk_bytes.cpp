@@ -1,0 +1,33 @@
+#include "gpu/base/bulk_bytes.h"
+
+#include <sys/mman.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+
+namespace stridescope {
+
+void for_each_piece_in_parallel(int64_t size_bytes, const std::function<void(ByteRange)>& act) {
+  constexpr int64_t piece_bytes = 512 << 10;
+  tbb::parallel_for(int64_t{0}, size_bytes, piece_bytes,
+                    [&](int64_t start) { act({start, std::min(piece_bytes, size_bytes - start)}); });
+}
+
+Bytes zeroed_bulk(int64_t size_bytes) {
+  constexpr int64_t huge_page_bytes = 2 << 20;
+  Bytes bytes;
+  bytes.reserve(static_cast<size_t>(size_bytes));
+  const auto skipped_bytes =
+      static_cast<int64_t>(-reinterpret_cast<uintptr_t>(bytes.data()) % huge_page_bytes);
+  if (const int64_t pages = (size_bytes - skipped_bytes) / huge_page_bytes; pages > 1) {
+    std::byte* first = bytes.data() + skipped_bytes;
+    madvise(first, static_cast<size_t>(pages * huge_page_bytes), MADV_HUGEPAGE);
+    tbb::parallel_for(int64_t{0}, pages, [&](int64_t page) {
+      madvise(first + page * huge_page_bytes, huge_page_bytes, MADV_POPULATE_WRITE);
+    });
+  }
+  bytes.resize(static_cast<size_t>(size_bytes));
+  return bytes;
+}
+
+}  // namespace stridescope
