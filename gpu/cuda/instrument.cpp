@@ -66,15 +66,17 @@ class FunctionWriter {
   void write_body(const ptx::Kernel& kernel) {
     line("{{");
     declare_registers();
-    line("mov.u32 %turns, {};", function_.is_kernel ? 1 : 0);
+    line("mov.u32 %flags, 0; mov.u32 %turns, {};", function_.is_kernel ? 1 : 0);
     for (size_t n = 0; n < function_.inputs.size(); ++n)
       line("ld.param.b64 %v{}, [input{}];", function_.inputs[n], n);
     if (function_.is_kernel) {
-      call("stridescope_begin", {}, {});
+      call("stridescope_begin", {"%word"}, {});
+      line("cvt.u32.u64 %standing, %word;");
       reunite("0xffffffff");
     } else {
       line("ld.param.b64 %lanes, [input{}]; cvt.u32.u64 %active, %lanes;", function_.inputs.size());
       call("stridescope_check_stack", {}, {});
+      meet_other_function();
       poll();
     }
     clear_frames();
@@ -91,6 +93,7 @@ class FunctionWriter {
   void declare_registers() {
     if (function_.stack_bytes > 0) line(".local .align 16 .b8 frames[{}];", function_.stack_bytes);
     line(".reg .b64 %pointer, %word, %lanes; .reg .b32 %half, %turns, %active, %before; .reg .pred %test;");
+    line(".reg .b32 %flags, %standing;");
     std::vector<bool> used(function_.registers.size());
     for (const ptx::RegisterId id : function_.inputs) used[static_cast<size_t>(id)] = true;
     for (const ptx::RegisterId id : function_.outputs) used[static_cast<size_t>(id)] = true;
@@ -164,6 +167,18 @@ class FunctionWriter {
     line("setp.eq.u32 %test, %half, 0; vote.sync.any.pred %test, %test, %active; @!%test bra skip{};", skip);
     call("stridescope_poll", {}, {active_lanes()});
     line("skip{}:", skip);
+  }
+
+  // Those of the accesses since they were last handed over.
+  std::string flags() {
+    line("cvt.u64.u32 %lanes, %flags; mov.u32 %flags, 0;");
+    return "%lanes";
+  }
+
+  // Each function has its own registers, so what they keep passes through the thread's word.
+  void meet_other_function() {
+    call("stridescope_standing", {"%word"}, {flags()});
+    line("cvt.u32.u64 %standing, %word;");
   }
 
   std::string active_lanes() {
@@ -291,6 +306,7 @@ class FunctionWriter {
         break;
       case Role::call: write_call(instruction); break;
       case Role::leave:
+        meet_other_function();
         line("st.param.b64 [outputs+{}], {};", 8 * function_.outputs.size(), active_lanes());
         for (size_t n = 0; n < function_.outputs.size(); ++n)
           line("st.param.b64 [outputs+{}], %v{};", 8 * n, function_.outputs[n]);
@@ -300,11 +316,12 @@ class FunctionWriter {
         call("stridescope_print", {operands[0]}, {operands[1], operands[2], active_lanes()});
         break;
       case Role::stop:
+        line("and.b32 %flags, %flags, {};", ThreadWord::busy);
         call("stridescope_stop", {},
              {std::to_string(instruction.index), operands.empty() ? "0" : operands[0]});
         [[fallthrough]];
       case Role::exit:
-        call("stridescope_end", {}, {});
+        call("stridescope_end", {}, {flags()});
         line("exit;");
         break;
       default: write_as_it_is(instruction);
@@ -314,10 +331,12 @@ class FunctionWriter {
   void write_call(const Instruction& instruction) {
     Words outputs = texts_of(instruction.operands[0].items);
     Words inputs = texts_of(instruction.operands[1].items);
+    meet_other_function();
     inputs.push_back(active_lanes());
     outputs.push_back(inputs.back());
     call(fmt::format("stridescope_function{}", instruction.index), outputs, inputs, true);
     line("cvt.u32.u64 %active, %lanes;");
+    meet_other_function();
   }
 
   void write_access(Instruction access) {
@@ -332,8 +351,10 @@ class FunctionWriter {
     const SiteRule& site = sites_[static_cast<size_t>(access.index)];
     const PackedSite packed = PackedSite::of(static_cast<uint32_t>(access.index), site,
                                              static_cast<uint32_t>(std::countr_zero(site.size_bytes)));
+    if (site.space != Space::generic) line("or.b32 %flags, %flags, {};", flags_after_access(site.space));
+    line("mov.b64 %lanes, {{%active, {}}};", site.space == Space::shared ? "%standing" : "0");
     call(checker_of(site, shared_cell_shift_), {"%pointer"},
-         {"%word", std::to_string(packed.bits), active_lanes()});
+         {"%word", std::to_string(packed.bits), "%lanes"});
     // The real address is generic, and these are allowed only with a named space.
     std::erase_if(access.modifiers, [](const std::string& modifier) {
       return modifier == "global" || modifier == "const" || modifier == "local" || modifier == "nc" ||
@@ -353,8 +374,8 @@ class FunctionWriter {
   }
 
   void wait_at_barrier(const Instruction& barrier, const std::string& vote) {
-    call("stridescope_barrier", {"%word"}, {std::to_string(barrier.index), vote});
-    line("mov.b64 {{%half, %active}}, %word;");
+    call("stridescope_barrier", {"%word"}, {std::to_string(barrier.index), vote, flags()});
+    line("mov.b64 {{%half, %active}}, %word; add.u32 %standing, %standing, {};", Standing::one_phase);
   }
 
   void write_barrier(const Instruction& barrier) {

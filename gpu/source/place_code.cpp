@@ -13,6 +13,8 @@ namespace stridescope {
 namespace {
 
 constexpr size_t telling_words = 4;  // So many in a row are no chance.
+// Any two kernels have a phrase such as `int i = get_global_id(0);` in common.
+constexpr size_t words_that_tell_a_file = 20;
 constexpr size_t most_places_tried = 256;
 
 // Code reads the same then, whether it stands by itself, in strings, in a macro or in a macro's argument.
@@ -38,6 +40,7 @@ class WordIndex {
   explicit WordIndex(std::span<const SourceFile> candidates) {
     for (size_t file = 0; file < candidates.size(); ++file) {
       const std::vector<Token> tokens = tokenize(texts_.emplace_back(without_quoting(candidates[file].text)));
+      sizes_.push_back(tokens.size());
       for (size_t at = 0; at < tokens.size(); ++at) {
         places_[key_at(tokens, at)].push_back(words_.size());
         words_.push_back({tokens[at].text, file, tokens[at].line});
@@ -48,13 +51,22 @@ class WordIndex {
   // For each token, the word that it came from, or null. The longest runs are taken, from the start on.
   [[nodiscard]] std::vector<const Word*> match(Tokens code) const {
     std::vector<const Word*> found(code.size());
+    std::vector<size_t> longest(sizes_.size() + 1);  // By file.
     size_t next = 0;
     for (size_t at = 0; at < code.size();) {
       const auto [start, length] = longest_run(code.subspan(at), next);
       for (size_t n = 0; n < length; ++n) found[at + n] = &words_[start + n];
       if (length > 0) next = start + length;
+      if (length > 0) longest[words_[start].file] = std::max(longest[words_[start].file], length);
       at += std::max<size_t>(length, 1);
     }
+    const size_t enough = std::min(words_that_tell_a_file, std::ranges::max(longest));
+    std::ranges::replace_if(
+        found,
+        [&](const Word* word) {
+          return word != nullptr && longest[word->file] < std::min(enough, sizes_[word->file]);
+        },
+        nullptr);
     return found;
   }
 
@@ -85,6 +97,7 @@ class WordIndex {
 
   std::deque<std::string> texts_;
   std::vector<Word> words_;
+  std::vector<size_t> sizes_;  // In words, by file.
   std::unordered_map<size_t, std::vector<size_t>> places_;
 };
 

@@ -63,7 +63,6 @@ __device__ Fault map_shared(uint8_t* shared, PackedSite site, ByteRange array, i
 template <AccessOp Op, class Address>
 __device__ __noinline__ uint64_t access_any_shared(Address address, PackedSite site, uint32_t lanes) {
   const uint32_t same_address = count_wavefronts(lanes, site, address);
-  thread_word() |= ThreadWord::accessed_in_phase;
   const SharedPlace place = find_shared(address, sizeof address == sizeof(uint64_t));
   Fault fault = place.target.index < 0
                     ? Fault::wild
@@ -86,7 +85,6 @@ __device__ uint64_t access_shared(uint32_t address, PackedSite site, uint32_t la
   if (!__all_sync(whole_warp, (address & last) == 0 && offset < array_bytes && offset + last < array_bytes))
     return access_any_shared<Op>(address, site, lanes);
   const uint32_t same_address = count_wavefronts(whole_warp, site, address);
-  thread_word() |= ThreadWord::accessed_in_phase;
   uint8_t* shared = stridescope_shared + context().arena_offset_bytes;
   const Fault fault =
       leads(same_address) ? map_shared<Op>(shared, site, place.array, offset, same_address) : Fault::none;

@@ -107,15 +107,10 @@ __device__ Fault map_buffer(BufferSpot spot, int32_t id, PackedSite site, int64_
   }
 }
 
-__device__ inline void note_buffer_access(PackedSite site) {
-  thread_word() |= ThreadWord::accessed_in_phase | (site.space() == Space::global ? ThreadWord::busy : 0);
-}
-
 template <AccessOp Op>
 __device__ __noinline__ uint64_t access_any_buffer(uint64_t address, PackedSite site, uint32_t lanes) {
   const int32_t id = blame(address);
   const uint32_t same_address = count_sectors(lanes, site, address);
-  note_buffer_access(site);
   Fault fault = Fault::wild;
   auto offset_bytes = static_cast<int64_t>(address);
   const uint8_t* real = nullptr;
@@ -150,7 +145,6 @@ __device__ uint64_t access_near_buffer(uint64_t address, PackedSite site, uint32
     return access_any_buffer<Op>(address, site, lanes);
   const auto offset = static_cast<uint32_t>(address);
   const uint32_t same_address = count_sectors(lanes, site, offset);
-  note_buffer_access(site);
   const BufferSpot spot{buffer.data + offset, buffer.written + offset / 32,
                         buffer.cells + (offset >> buffer.cell_shift), buffer.cell_shift};
   const Fault fault = leads(same_address)
@@ -161,9 +155,8 @@ __device__ uint64_t access_near_buffer(uint64_t address, PackedSite site, uint32
 }
 
 template <AccessOp Op>
-__device__ __noinline__ uint64_t access_buffer_cells(uint64_t address, PackedSite site, uint32_t lanes) {
-  return lanes == whole_warp ? access_near_buffer<Op>(address, site, whole_warp)
-                             : access_any_buffer<Op>(address, site, lanes);
+__device__ __noinline__ uint64_t access_near_cells(uint64_t address, PackedSite site) {
+  return access_near_buffer<Op>(address, site, whole_warp);
 }
 
 }  // namespace stridescope::cuda

@@ -10,6 +10,7 @@ template <AccessOp Op>
 __device__ uint64_t access_any(uint64_t address, PackedSite site, uint32_t lanes) {
   const Space space = space_reached(Space::generic, address);
   const uint32_t alike = lanes_alike(lanes, static_cast<uint32_t>(space));
+  thread_word() |= flags_after_access(space);
   uint64_t real = 0;
   if (space == Space::local) {
     real = access_local<Op>(address, site, alike);
@@ -56,8 +57,7 @@ extern "C" {
 #define STRIDESCOPE_ACCESS(name, op, function, Address)                                       \
   __device__ __noinline__ uint64_t stridescope_##name##_##op(uint64_t address, uint64_t site, \
                                                              uint64_t active) {               \
-    return function<AccessOp::op>(static_cast<Address>(address), PackedSite{site},            \
-                                  static_cast<uint32_t>(active));                             \
+    return function<AccessOp::op>(static_cast<Address>(address), PackedSite{site}, active);   \
   }
 #define STRIDESCOPE_ACCESSES(name, function, Address) \
   STRIDESCOPE_ACCESS(name, load, function, Address)   \
@@ -73,16 +73,18 @@ STRIDESCOPE_ACCESSES(shared, access_shared, uint32_t)
 STRIDESCOPE_ACCESSES(local, access_local, uint64_t)
 STRIDESCOPE_ACCESSES(any, access_any, uint64_t)
 
-// Ends the block at once if the kernel is to halt.
-__device__ __noinline__ void stridescope_begin() {
+// Ends the block at once if the kernel is to halt. Returns the thread's Standing.
+__device__ __noinline__ uint64_t stridescope_begin() {
   constexpr uint64_t blocks_between_reports = 64;
   bool halted = false;
   thread_word() = 0;
   if (thread_in_block() == 0) {
     halted = __ldca(&context().results->halt) != 0;
     const uint64_t number = block_number();
+    const uint32_t copy = static_cast<uint32_t>(number) & context().copy_mask;
     block_header() = {.first_thread = number * context().block_threads,
-                      .copy = static_cast<uint32_t>(number) & context().copy_mask,
+                      .counters = context().counters + copy * context().counters_per_copy,
+                      .copy = copy,
                       .leaving_phase = ~0U,
                       .busy_leaving_phase = ~0U,
                       .later_leaving_phase = ~0U,
@@ -100,10 +102,17 @@ __device__ __noinline__ void stridescope_begin() {
        n += context().block_threads)
     words[n] = {};
   if (__syncthreads_or(halted)) asm volatile("exit;");
+  return thread_in_block();
 }
 
-__device__ __noinline__ void stridescope_end() {
-  const uint32_t word = thread_word();
+// The kernel gathers the flags of its accesses in a register, and hands them to these three.
+__device__ __noinline__ uint64_t stridescope_standing(uint64_t flags) {
+  thread_word() |= static_cast<uint32_t>(flags);
+  return phase() * Standing::one_phase + thread_in_block();
+}
+
+__device__ __noinline__ void stridescope_end(uint64_t flags) {
+  const uint32_t word = thread_word() | static_cast<uint32_t>(flags);
   if (context().has_barriers != 0) {
     lower_to_phase(block_header().leaving_phase);
     if ((word & ThreadWord::accessed_in_phase) != 0) lower_to_phase(block_header().busy_leaving_phase);
@@ -115,11 +124,12 @@ __device__ __noinline__ void stridescope_end() {
 }
 
 // Returns how many threads came with `vote` set, and above that the lanes that came to this same barrier.
-__device__ __noinline__ uint64_t stridescope_barrier(uint64_t barrier, uint64_t vote) {
+__device__ __noinline__ uint64_t stridescope_barrier(uint64_t barrier, uint64_t vote, uint64_t flags) {
   constexpr int barrier_bits = 16;
-  const uint32_t before = phase();
+  const uint32_t word = thread_word() | static_cast<uint32_t>(flags);
+  const uint32_t before = word >> ThreadWord::phase_shift;
   // Ahead of the branch: ptxas starts the barrier's own basic block with a wait for the whole warp.
-  word_of_lane(lane()) = thread_word() | ThreadWord::at_barrier;
+  word_of_lane(lane()) = word | ThreadWord::at_barrier;
   if (leads(__activemask())) {
     const uint32_t arrival = (before + 1) << barrier_bits | static_cast<uint16_t>(barrier);
     const uint32_t last = atomicExch(&block_header().last_arrival, arrival);
@@ -133,7 +143,7 @@ __device__ __noinline__ uint64_t stridescope_barrier(uint64_t barrier, uint64_t 
                : "l"(vote)
                : "memory");
   if (read_shared_now(block_header().leaving_phase) <= before) note_leavers(before);
-  word_of_lane(lane()) = (before + 1) << ThreadWord::phase_shift | (thread_word() & ThreadWord::busy);
+  word_of_lane(lane()) = (before + 1) << ThreadWord::phase_shift | (word & ThreadWord::busy);
   return uint64_t{__match_any_sync(~0U, static_cast<uint32_t>(barrier))} << 32 | votes;
 }
 

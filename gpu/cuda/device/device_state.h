@@ -103,7 +103,7 @@ struct NearBuffer {
   const uint32_t* written = nullptr;
   uint64_t* cells = nullptr;
   uint32_t writable_bytes = 0;
-  Ticks ticks = Ticks::none;
+  uint32_t ticks = static_cast<uint32_t>(Ticks::none);
   uint32_t* tick_plane = nullptr;
 
   static constexpr uint32_t count = 32;
@@ -136,18 +136,24 @@ struct NearBuffer {
             buffer.contents.written,
             buffer.cells,
             rule.read_only ? 0 : size_bytes,
-            buffer.ticks,
+            static_cast<uint32_t>(buffer.ticks),
             buffer.tick_plane};
   }
 
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr bool holds(uint64_t address, uint32_t access_bytes,
+                                                          AccessOp op) const {
+    const auto offset = static_cast<uint32_t>(address);
+    const uint32_t last = access_bytes - 1;
+    const bool is_inside = (offset | last) < (op == AccessOp::load ? size_bytes : writable_bytes);
+    return ((static_cast<uint32_t>(address >> 32) ^ high_address) | (offset & last)) == 0 && is_inside;
+  }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr bool is_in_row(uint32_t offset, uint32_t access_bytes) const {
+    return offset * per_byte < padding_start - (access_bytes - 1) * per_byte;
+  }
   // Whether buffer_fault would find nothing.
   [[nodiscard]] STRIDESCOPE_PORTABLE constexpr bool admits(uint64_t address, uint32_t access_bytes,
                                                            AccessOp op) const {
-    const auto offset = static_cast<uint32_t>(address);
-    const uint32_t last = access_bytes - 1;
-    return address >> 32 == high_address && (offset & last) == 0 &&
-           (offset | last) < (op == AccessOp::load ? size_bytes : writable_bytes) &&
-           offset * per_byte < padding_start - last * per_byte;
+    return holds(address, access_bytes, op) && is_in_row(static_cast<uint32_t>(address), access_bytes);
   }
 };
 
@@ -255,11 +261,38 @@ struct PrintHeader {
   uint32_t size_bytes;
 };
 
+// What each thread keeps in the real shared memory.
+struct ThreadWord {
+  static constexpr uint32_t busy = 1;
+  static constexpr uint32_t accessed_in_phase = 2;
+  static constexpr uint32_t at_barrier = 4;
+  static constexpr uint32_t at_exchange = 8;
+  static constexpr uint32_t ended = 16;
+  static constexpr int phase_shift = 5;
+};
+
+// The flags that an access sets in it.
+STRIDESCOPE_PORTABLE constexpr uint32_t flags_after_access(Space reached) {
+  return (reached == Space::local ? 0 : ThreadWord::accessed_in_phase) |
+         (reached == Space::global ? ThreadWord::busy : 0);
+}
+
+// A thread's phase above its number in the block. The kernel keeps it in a register, for the short cuts.
+struct Standing {
+  static constexpr uint32_t one_phase = PhaseState::thread_mask + 1;
+
+  uint32_t bits = 0;
+
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr uint32_t thread_in_block() const { return bits % one_phase; }
+  [[nodiscard]] STRIDESCOPE_PORTABLE constexpr uint32_t phase() const { return bits / one_phase; }
+};
+
 // What a block keeps at the start of the real shared memory. One word for each thread follows, and then, if
 // they fit, the kernel's own shared memory and its cells.
 struct BlockHeader {
   uint64_t first_thread = 0;
-  uint32_t copy = 0;          // Of the counters.
+  uint64_t* counters = nullptr;
+  uint32_t copy = 0;          // Of those.
   uint32_t last_arrival = 0;  // A phase and a barrier.
   // The first phase in which a thread ended: at all, after an access, and after a barrier.
   uint32_t leaving_phase = 0;

@@ -39,12 +39,14 @@ __device__ bool are_widely_read(const LaneCells<Count>& seen, uint32_t now) {
 
 // All first tries are under way before any is needed.
 template <AccessOp Op, int Count>
-__device__ void update_cells(uint32_t* cells, const LaneCells<Count>& seen, uint32_t now, uint32_t others) {
+__device__ void update_cells(uint32_t* cells, const LaneCells<Count>& seen, Standing standing,
+                             uint32_t others) {
+  const uint32_t now = standing.phase();
   LaneCells<Count> next;
   LaneCells<Count> found;
 #pragma unroll
   for (int n = 0; n < Count; ++n) {
-    next.bits[n] = SharedCell{seen.bits[n]}.after(thread_in_block(), now, Op).bits | others;
+    next.bits[n] = SharedCell{seen.bits[n]}.after(standing.thread_in_block(), now, Op).bits | others;
     found.bits[n] = atomicCAS(cells + n, seen.bits[n], next.bits[n]);
   }
   bool conflicts = false;
@@ -83,7 +85,8 @@ __device__ void count_banks(uint32_t lanes, PackedSite site, uint32_t address) {
 }
 
 template <AccessOp Op, int SizeShift>
-__device__ uint64_t access_words_of_lanes(uint32_t address, PackedSite site, uint32_t lanes) {
+__device__ uint64_t access_words_of_lanes(uint32_t address, PackedSite site, uint32_t lanes,
+                                          Standing standing) {
   constexpr int count = 1 << (SizeShift - word_shift);
   constexpr uint32_t last = (1U << SizeShift) - 1;
   const SharedPlace place = find_shared(address, false);
@@ -104,32 +107,35 @@ __device__ uint64_t access_words_of_lanes(uint32_t address, PackedSite site, uin
   if (!__all_sync(lanes, is_plain)) return access_any_shared<Op>(address, site, lanes);
 
   count_banks<SizeShift>(lanes, site, address);
-  const uint32_t now = (thread_word() |= ThreadWord::accessed_in_phase) >> ThreadWord::phase_shift;
-  const bool is_settled = Op == AccessOp::load && are_widely_read(seen, now);
+  const bool is_settled = Op == AccessOp::load && are_widely_read(seen, standing.phase());
   if (Op != AccessOp::load || !__all_sync(lanes, is_settled)) {
     // Neighbours at one address send their first. Others that share it meet in the cell.
     const uint32_t starts =
         __ballot_sync(lanes, from_lane_before(lanes, address) != address) | (lanes & -lanes);
     const uint32_t own = own_stretch(lanes, starts);
     if (leads(own) && !is_settled)
-      update_cells<Op>(cells, seen, now, __popc(own) > 1 ? PhaseState::many_threads : 0);
+      update_cells<Op>(cells, seen, standing, own != 1U << lane() ? PhaseState::many_threads : 0);
   }
   __syncwarp(lanes);
   return reinterpret_cast<uint64_t>(data);
 }
 
 template <AccessOp Op, int SizeShift>
-__device__ __noinline__ uint64_t access_words_of_some(uint32_t address, PackedSite site, uint32_t lanes) {
-  return access_words_of_lanes<Op, SizeShift>(address, site.sized(SizeShift), lanes);
+__device__ __noinline__ uint64_t access_words_of_some(uint32_t address, PackedSite site, uint32_t lanes,
+                                                      Standing standing) {
+  return access_words_of_lanes<Op, SizeShift>(address, site.sized(SizeShift), lanes, standing);
 }
 
+// The high half of `active` is the thread's Standing.
 template <int SizeShift>
 struct SharedWords {
   template <AccessOp Op>
-  __device__ static uint64_t access(uint32_t address, PackedSite site, uint32_t lanes) {
+  __device__ static uint64_t access(uint32_t address, PackedSite site, uint64_t active) {
+    const auto lanes = static_cast<uint32_t>(active);
+    const Standing standing{static_cast<uint32_t>(active >> 32)};
     return lanes == whole_warp
-               ? access_words_of_lanes<Op, SizeShift>(address, site.sized(SizeShift), whole_warp)
-               : access_words_of_some<Op, SizeShift>(address, site, lanes);
+               ? access_words_of_lanes<Op, SizeShift>(address, site.sized(SizeShift), whole_warp, standing)
+               : access_words_of_some<Op, SizeShift>(address, site, lanes, standing);
   }
 };
 

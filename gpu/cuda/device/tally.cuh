@@ -9,9 +9,9 @@ namespace stridescope::cuda {
 __device__ inline void count_request(uint32_t lanes, uint32_t site, Space space, RequestCost cost) {
   const int count = __popc(lanes);
   const auto add = [&](uint32_t n) {
-    add_globally(
-        counters(counter_index(site, space) + n),
-        static_cast<uint32_t>(n < 2 ? (n == 0 ? count : 1) : (n == 2 ? cost.transactions : cost.ideal)));
+    const uint32_t of_threads = (n & 1) == 0 ? count : 1;
+    const uint32_t of_cost = (n & 1) == 0 ? cost.transactions : cost.ideal;
+    add_globally(counters(counter_index(site, space) + n), n < 2 ? of_threads : of_cost);
   };
   // The first four lanes take one counter each, so that it is one request for all.
   if (lanes == whole_warp) {

@@ -88,15 +88,6 @@ __device__ inline BlockHeader& block_header() { return *reinterpret_cast<BlockHe
 
 __device__ inline uint64_t thread_id() { return block_header().first_thread + thread_in_block(); }
 
-struct ThreadWord {
-  static constexpr uint32_t busy = 1;
-  static constexpr uint32_t accessed_in_phase = 2;
-  static constexpr uint32_t at_barrier = 4;
-  static constexpr uint32_t at_exchange = 8;
-  static constexpr uint32_t ended = 16;
-  static constexpr int phase_shift = 5;
-};
-
 __device__ inline uint32_t& thread_word() {
   return reinterpret_cast<uint32_t*>(stridescope_shared + sizeof(BlockHeader))[thread_in_block()];
 }
@@ -113,9 +104,7 @@ __device__ inline uint8_t* arena() {
          uint64_t{context().arena_bytes} * (blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z));
 }
 
-__device__ inline uint64_t* counters(uint32_t index) {
-  return context().counters + (block_header().copy * context().counters_per_copy + index);
-}
+__device__ inline uint64_t* counters(uint32_t index) { return block_header().counters + index; }
 
 // Only differences between such addresses mean anything.
 __device__ inline uint64_t stack_address() {

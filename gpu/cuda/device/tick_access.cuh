@@ -14,7 +14,8 @@ __device__ inline uint32_t read_ticks(const uint32_t* word) {
 }
 
 // A word of ticks is a sector, and the first lane of those that go through it side by side ticks for all.
-// Only bytes that have a value are ticked by reads, and a store must be their first.
+// Only bytes that have no fault are ticked, so reads of those that are need no check. A store must be their
+// first.
 template <AccessOp Op>
 __device__ void add_ticks(const NearBuffer& buffer, uint32_t lanes, PackedSite site, uint32_t offset,
                           uint32_t previous, uint32_t seen) {
@@ -30,50 +31,55 @@ __device__ void add_ticks(const NearBuffer& buffer, uint32_t lanes, PackedSite s
     asm volatile("red.global.or.b32 [%0], %1;" : : "l"(word), "r"(bytes));
     unfit = ~__ldg(buffer.written + offset / sector_bytes);
   }
-  if ((unfit & bytes) != 0) halt_kernel(halt::unfit(ticks_of(Op)));
+  if ((unfit & bytes) != 0 || !buffer.is_in_row(offset, site.size_bytes()))
+    halt_kernel(halt::unfit(ticks_of(Op)));
 }
 
 __device__ __noinline__ inline void count_scattered(uint32_t lanes, PackedSite site, uint32_t offset) {
   count_sectors(lanes, site, offset);
 }
 
+// Null where the request is not all inside one buffer with such ticks.
 template <AccessOp Op>
-__device__ uint64_t access_ticked(const NearBuffer& buffer, uint32_t offset, PackedSite site,
-                                  uint32_t lanes) {
+__device__ const uint8_t* access_ticked(uint64_t address, PackedSite site, uint32_t lanes) {
+  const uint32_t place = __shfl_sync(lanes, NearBuffer::place_of(address), lowest_lane(lanes));
+  const NearBuffer& buffer = context().near_buffers[place];
+  const auto offset = static_cast<uint32_t>(address);
+  if (buffer.ticks != static_cast<uint32_t>(ticks_of(Op)) ||
+      !__all_sync(lanes, buffer.holds(address, site.size_bytes(), Op)))
+    return nullptr;
+  const uint8_t* data = buffer.data + offset;
+  __builtin_assume(data != nullptr);
   const uint32_t seen = Op == AccessOp::store ? 0 : read_ticks(buffer.tick_plane + offset / sector_bytes);
   const uint32_t previous = from_lane_before(lanes, offset);
   const RisingRows rows = find_rising_rows(lanes, offset, previous);
-  if (__all_sync(lanes, rows.holds)) {
+  if (rows.first_lanes == lanes ? rows.holds : __all_sync(lanes, rows.holds)) {
     count_rising_rows(lanes, site, rows, offset, previous);
   } else {
     count_scattered(lanes, site, offset);
   }
-  note_buffer_access(site);
   const uint32_t bytes = ((1U << site.size_bytes()) - 1) << offset % sector_bytes;
   if (Op == AccessOp::store || __any_sync(lanes, (bytes & ~seen) != 0)) {
-    if (Op == AccessOp::load) prefetch(buffer.data + offset);
+    if (Op == AccessOp::load) prefetch(data);
     add_ticks<Op>(buffer, lanes, site, offset, previous, seen);
+    __syncwarp(lanes);
   }
-  __syncwarp(lanes);
-  return reinterpret_cast<uint64_t>(buffer.data + offset);
+  return data;
 }
 
+// With a mask that is not known to be whole, each step among the lanes takes several instructions more.
 template <AccessOp Op>
-__device__ __noinline__ uint64_t access_ticked_partly(uint32_t place, uint32_t offset, PackedSite site,
-                                                      uint32_t lanes) {
-  return access_ticked<Op>(context().near_buffers[place], offset, site, lanes);
+__device__ __noinline__ uint64_t access_by_some_lanes(uint64_t address, PackedSite site, uint32_t lanes) {
+  const uint8_t* data = access_ticked<Op>(address, site, lanes);
+  return data != nullptr ? reinterpret_cast<uint64_t>(data) : access_near_buffer<Op>(address, site, lanes);
 }
 
 template <AccessOp Op, bool OfWords>
 __device__ uint64_t access_ticks_or_cells(uint64_t address, PackedSite site, uint32_t lanes) {
-  const uint32_t place = __shfl_sync(lanes, NearBuffer::place_of(address), lowest_lane(lanes));
-  const NearBuffer& buffer = context().near_buffers[place];
-  if (buffer.ticks != ticks_of(Op) || !__all_sync(lanes, buffer.admits(address, site.size_bytes(), Op)))
-    return OfWords ? access_word_cells<Op>(address, site, lanes)
-                   : access_buffer_cells<Op>(address, site, lanes);
-  const auto offset = static_cast<uint32_t>(address);
-  return lanes == whole_warp ? access_ticked<Op>(buffer, offset, site, whole_warp)
-                             : access_ticked_partly<Op>(place, offset, site, lanes);
+  if (lanes != whole_warp) return access_by_some_lanes<Op>(address, site, lanes);
+  const uint8_t* data = access_ticked<Op>(address, site, whole_warp);
+  if (data != nullptr) return reinterpret_cast<uint64_t>(data);
+  return OfWords ? access_word_cells<Op>(address, site) : access_near_cells<Op>(address, site);
 }
 
 template <AccessOp Op>

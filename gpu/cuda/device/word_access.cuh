@@ -8,9 +8,8 @@ namespace stridescope::cuda {
 
 // `seen` is a guess at the cell.
 template <AccessOp Op>
-__device__ void update_word_cell(uint64_t* cell, Cell seen, uint32_t same_address, uint32_t word) {
-  const Touch touch{block_header().first_thread, context().block_threads, thread_in_block(),
-                    word >> ThreadWord::phase_shift, Op};
+__device__ void update_word_cell(uint64_t* cell, Cell seen, uint32_t same_address) {
+  const Touch touch{block_header().first_thread, context().block_threads, thread_in_block(), phase(), Op};
   __builtin_assume(touch.thread_in_block <= PhaseState::thread_mask);
   if (Op == AccessOp::load && add_late_reads(cell, seen, touch, same_address)) return;
   if (seen.bits == 0 && same_address == 1) {
@@ -21,13 +20,7 @@ __device__ void update_word_cell(uint64_t* cell, Cell seen, uint32_t same_addres
 }
 
 template <AccessOp Op>
-__device__ __noinline__ uint64_t access_other_words(uint64_t address, PackedSite site, uint32_t lanes) {
-  return access_near_buffer<Op>(address, site.sized(word_shift), lanes);
-}
-
-template <AccessOp Op>
-__device__ __noinline__ uint64_t access_word_cells(uint64_t address, PackedSite site, uint32_t lanes) {
-  if (lanes != whole_warp) return access_other_words<Op>(address, site, lanes);
+__device__ __noinline__ uint64_t access_word_cells(uint64_t address, PackedSite site) {
   const NearBuffer& buffer =
       context().near_buffers[__shfl_sync(whole_warp, NearBuffer::place_of(address), 0)];
   const auto offset = static_cast<uint32_t>(address);
@@ -43,14 +36,13 @@ __device__ __noinline__ uint64_t access_word_cells(uint64_t address, PackedSite 
     is_plain = (~__ldg(buffer.written + offset / 32) >> (offset % 32) & ((1U << word_bytes) - 1)) == 0;
   }
   const RisingRows rows = find_rising_rows(whole_warp, offset, previous);
-  if (!__all_sync(whole_warp, is_plain && rows.holds)) return access_other_words<Op>(address, site, lanes);
+  if (!__all_sync(whole_warp, is_plain && rows.holds)) return access_near_cells<Op>(address, site);
 
   const uint32_t leaders = count_rising_rows(whole_warp, site.sized(word_shift), rows, offset, previous);
-  const uint32_t word = thread_word() |= ThreadWord::accessed_in_phase | ThreadWord::busy;
   // In each row, up to the next leader or the row's end.
   const uint32_t same_address = __ffs((leaders >> 1 | ~(rows.first_lanes >> 1)) >> lane())
                                 << rows.count_shift;
-  if ((leaders >> lane() & 1) != 0) update_word_cell<Op>(cell, seen, same_address, word);
+  if ((leaders >> lane() & 1) != 0) update_word_cell<Op>(cell, seen, same_address);
   __syncwarp();
   return reinterpret_cast<uint64_t>(data);
 }

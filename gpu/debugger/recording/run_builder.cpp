@@ -135,9 +135,12 @@ void RunBuilder::start_over(const Timeline& timeline, size_t step_count) {
 }
 
 StepResult RunBuilder::record(const Step& step) {
-  const bool checkpoints = source_ == StepSource::scenario;
+  // A checkpoint copies all that came before it.
+  constexpr size_t most_steps_to_copy = 256;
   const bool is_launch = std::holds_alternative<Launch>(step.action);
   const size_t index = checker_->steps().size();
+  const bool checkpoints = source_ == StepSource::scenario && index <= most_steps_to_copy;
+  if (!checkpoints) seekable_.keep_checkpoint(nullptr);
   if (control_.cancelled()) return {.status = StepStatus::abandoned};
   if (checkpoints && is_launch) seekable_.keep_checkpoint(std::make_unique<Checkpoint>(*checker_, results_));
 
@@ -145,7 +148,7 @@ StepResult RunBuilder::record(const Step& step) {
   StepResult result = checker_->apply(step, source_ == StepSource::program);
   engine_busy_ = false;
 
-  if (digests_results_ && !checkpoints) {
+  if (digests_results_ && source_ != StepSource::scenario) {
     if (!result.downloaded.empty()) digest(result.downloaded);
     for (const BufferId id : result.written) {
       if (is_shared_with_host(engine().memory()[id].kind)) digest(engine().memory()[id]);
