@@ -4,6 +4,7 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace stridescope {
 
@@ -28,6 +29,27 @@ Bytes zeroed_bulk(int64_t size_bytes) {
   }
   bytes.resize(static_cast<size_t>(size_bytes));
   return bytes;
+}
+
+std::shared_ptr<Bytes> BulkRecycler::take(int64_t size_bytes) {
+  if (size_bytes < bulk_from_bytes) return std::make_shared<Bytes>(size_bytes);
+  auto bytes = std::make_unique<Bytes>();
+  {
+    const std::scoped_lock lock(spare_->mutex);
+    bytes->swap(spare_->bytes);
+  }
+  if (std::cmp_less(bytes->capacity(), size_bytes)) {
+    *bytes = Bytes();
+    *bytes = zeroed_bulk(size_bytes);
+  }
+  bytes->resize(static_cast<size_t>(size_bytes));
+  return {bytes.release(), [home = std::weak_ptr(spare_)](Bytes* given) {
+            const std::unique_ptr<Bytes> used(given);
+            const std::shared_ptr<Spare> spare = home.lock();
+            if (!spare) return;
+            const std::scoped_lock lock(spare->mutex);
+            if (used->capacity() > spare->bytes.capacity()) spare->bytes.swap(*used);
+          }};
 }
 
 }  // namespace stridescope

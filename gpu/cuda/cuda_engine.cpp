@@ -4,6 +4,7 @@
 
 #include "gpu/cpu/run_grid.h"
 #include "gpu/cuda/kernel_store.h"
+#include "gpu/cuda/launcher.h"
 #include "gpu/cuda/ptx_text.h"
 #include "gpu/cuda/saved_on_gpu.h"
 #include "gpu/engine/kernel_cache.h"
@@ -186,12 +187,11 @@ class CudaEngine final : public Engine {
 
   LaunchRecord execute(const std::shared_ptr<const ptx::Kernel>& kernel, const Launch& launch, MapPlan& plan,
                        RunControl& control) override {
-    const double start = steady_seconds();
-    DeviceKernel& compiled =
-        kernels_.get(kernel, [&](size_t most) { return small_kernels(launch.module, most); });
-    const double compiling_seconds = steady_seconds() - start;
-    LaunchRecord record = launcher_.run(*kernel, compiled, launch, plan, control);
-    record.compile_milliseconds = 1000 * compiling_seconds;
+    DeviceKernel& compiled = *kernels_.get(kernel, [&] { return std::make_shared<DeviceKernel>(*kernel); });
+    const auto load_code = [&](Helpers helpers) {
+      return codes_.load(kernel, helpers, [&](size_t most) { return small_kernels(launch.module, most); });
+    };
+    LaunchRecord record = launcher_.run(*kernel, compiled, load_code, launch, plan, control);
     last_kernel_ = kernel;
     last_ = {nullptr, launch, cpu::has_buffer_conflict(record)};
     return record;
@@ -233,7 +233,8 @@ class CudaEngine final : public Engine {
   Upkeep upkeep_{maker_};
   BufferTable buffers_;
   Launcher launcher_;
-  KernelStore kernels_{maker_};
+  KernelStore codes_{maker_};
+  KernelCache<DeviceKernel> kernels_;
   std::shared_ptr<const ptx::Kernel> last_kernel_;
   mutable KernelCache<const cpu::KernelProgram> programs_;
   mutable cpu::PastLaunch last_;

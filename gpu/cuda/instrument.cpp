@@ -10,16 +10,14 @@
 
 #include "gpu/base/text.h"
 #include "gpu/cuda/device/device_state.h"
+#include "gpu/cuda/helper_code.h"
 #include "gpu/cuda/ptx_text.h"
 #include "gpu/engine/rules_for.h"
 #include "gpu/model/launch_shape.h"
 #include "gpu/ptx/instruction_table.h"
 #include "gpu/ptx/joins.h"
-#include "gpu/ptx/parser.h"
 
 namespace stridescope::cuda {
-
-std::string_view checks_ptx();
 
 namespace {
 
@@ -30,14 +28,16 @@ using ptx::Role;
 // A read of the halt flag goes all the way to the L2 cache, so a loop makes one only this often.
 constexpr int turns_between_polls = 256;
 
-std::string checker_of(const SiteRule& site, int shared_cell_shift) {
+std::string checker_of(const SiteRule& site, int shared_cell_shift, Helpers helpers) {
   constexpr std::array by_space{"buffer", "shared", "buffer", "local", "any"};
   constexpr std::array by_op{"load", "store", "atomic"};
   std::string kind = by_space.at(static_cast<size_t>(site.space));
   if (site.size_bytes == word_bytes && site.space == Space::global) kind = "words";
   if (site.size_bytes >= word_bytes && site.space == Space::shared && shared_cell_shift == word_shift)
     kind = fmt::format("shared_{}", site.size_bytes);
-  return fmt::format("stridescope_{}_{}", kind, by_op.at(static_cast<size_t>(site.op)));
+  const bool has_short_cut = kind != "shared" && site.space != Space::local && site.space != Space::generic;
+  return fmt::format("stridescope_{}{}_{}", has_short_cut && helpers == Helpers::short_cuts ? "only_" : "",
+                     kind, by_op.at(static_cast<size_t>(site.op)));
 }
 
 // The last input and the last output are the active lanes.
@@ -49,18 +49,24 @@ std::string signature_of(const ptx::Function& function, size_t number) {
                      8 * (function.outputs.size() + 1), number, join(inputs, ", "));
 }
 
+struct ModuleText {
+  std::string functions;
+  std::set<std::string> called;
+};
+
 // Our helpers wait in loops, after which the GPU no longer keeps a warp's lanes together as it would without
 // us. So the code itself keeps, in %active, the lanes that belong together: a branch parts them and its join
 // reunites them. The helpers gather exactly those lanes, however the GPU has scheduled them.
 class FunctionWriter {
  public:
   FunctionWriter(const ptx::Function& function, const KernelInfo& info, const std::vector<SiteRule>& sites,
-                 std::string& text)
+                 Helpers helpers, ModuleText& module)
       : function_(function),
         info_(info),
         sites_(sites),
         shared_cell_shift_(shared_cell_shift(info)),
-        text_(text),
+        helpers_(helpers),
+        module_(module),
         placed_labels_(static_cast<size_t>(function.label_count)) {}
 
   void write_body(const ptx::Kernel& kernel) {
@@ -87,7 +93,7 @@ class FunctionWriter {
  private:
   template <class... Values>
   void line(fmt::format_string<Values...> format, Values&&... values) {
-    text_.append(fmt::format(format, std::forward<Values>(values)...)) += '\n';
+    module_.functions.append(fmt::format(format, std::forward<Values>(values)...)) += '\n';
   }
 
   void declare_registers() {
@@ -146,6 +152,7 @@ class FunctionWriter {
   // Our helpers return one word; the kernel's own functions return an array of them.
   void call(const std::string& name, const Words& results, const Words& arguments,
             bool returns_array = false) {
+    module_.called.insert(name);
     Words names;
     line("{{");
     for (const std::string& argument : arguments) {
@@ -353,7 +360,7 @@ class FunctionWriter {
                                              static_cast<uint32_t>(std::countr_zero(site.size_bytes)));
     if (site.space != Space::generic) line("or.b32 %flags, %flags, {};", flags_after_access(site.space));
     line("mov.b64 %lanes, {{%active, {}}};", site.space == Space::shared ? "%standing" : "0");
-    call(checker_of(site, shared_cell_shift_), {"%pointer"},
+    call(checker_of(site, shared_cell_shift_, helpers_), {"%pointer"},
          {"%word", std::to_string(packed.bits), "%lanes"});
     // The real address is generic, and these are allowed only with a named space.
     std::erase_if(access.modifiers, [](const std::string& modifier) {
@@ -400,29 +407,11 @@ class FunctionWriter {
   const KernelInfo& info_;
   const std::vector<SiteRule>& sites_;
   int shared_cell_shift_;
-  std::string& text_;
+  Helpers helpers_;
+  ModuleText& module_;
   std::vector<bool> placed_labels_;
   int skips_ = 0;
 };
-
-// Our device code under a header that suits it and the kernel. With its functions private, ptxas compiles
-// only those that this kernel calls.
-std::string checks_for(const ptx::Kernel& kernel, int architecture) {
-  const std::string_view checks = checks_ptx();
-  const size_t header_bytes = header_of(checks).size();
-  const ptx::Module header = ptx::parse(checks.substr(0, header_bytes));
-  const int version = std::max(header.version, kernel.version);
-  std::string text =
-      fmt::format(".version {}.{}\n.target sm_{}\n.address_size 64\n", version / 10, version % 10,
-                  std::max(header.target, std::min(kernel.target, architecture)));
-  text += checks.substr(header_bytes);
-  for (const std::string_view linkage : {".visible ", ".weak "}) {
-    const std::string declaration = std::string(linkage) + ".func";
-    for (size_t at = text.find(declaration); at != std::string::npos; at = text.find(declaration, at))
-      text.erase(at, linkage.size());
-  }
-  return text;
-}
 
 }  // namespace
 
@@ -432,17 +421,18 @@ int64_t argument_bytes(const KernelInfo& kernel) {
                                                               kernel.parameters.back().size_bytes);
 }
 
-std::string instrument(const ptx::Kernel& kernel, int architecture) {
-  std::string text = checks_for(kernel, architecture);
+std::string instrument(const ptx::Kernel& kernel, Helpers helpers, int architecture) {
+  ModuleText module;
+  std::string& text = module.functions;
   const std::vector<SiteRule> sites = site_rules(kernel);
   for (size_t n = 1; n < kernel.functions.size(); ++n) text += signature_of(kernel.functions[n], n) + ";\n";
   for (size_t n = 0; n < kernel.functions.size(); ++n) {
     text += n > 0 ? signature_of(kernel.functions[n], n)
                   : fmt::format(".visible .entry {}(.param .align 16 .b8 arguments[{}])",
                                 instrumented_kernel_name, argument_bytes(kernel.info));
-    FunctionWriter(kernel.functions[n], kernel.info, sites, text).write_body(kernel);
+    FunctionWriter(kernel.functions[n], kernel.info, sites, helpers, module).write_body(kernel);
   }
-  return text;
+  return helper_code(module.called, kernel.version, std::min(kernel.target, architecture)) + text;
 }
 
 }  // namespace stridescope::cuda

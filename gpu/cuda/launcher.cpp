@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "gpu/cuda/instrument.h"
 #include "gpu/engine/engine.h"
 #include "gpu/engine/rules_for.h"
 
@@ -21,7 +20,8 @@ constexpr double halt_grace_seconds = 5;
 constexpr double watchdog_seconds = 0.5;
 
 int shared_memory_limit_bytes() {
-  return driver().attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  static const int limit_bytes = driver().attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  return limit_bytes;
 }
 
 std::vector<BufferId> buffers_named(const ptx::Kernel& kernel, const Launch& launch,
@@ -100,17 +100,20 @@ void for_each_box(Index3 grid, int64_t most, Visit&& visit) {
 
 }  // namespace
 
-DeviceKernel::DeviceKernel(const ptx::Kernel& kernel, LoadedModule instrumented)
+DeviceCode::DeviceCode(LoadedModule instrumented)
     : module(std::move(instrumented)),
       function(module.function(instrumented_kernel_name)),
       context(module.variable(context_variable_name)) {
+  driver().check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                             shared_memory_limit_bytes()),
+                 "give a kernel its shared memory");
+}
+
+DeviceKernel::DeviceKernel(const ptx::Kernel& kernel) {
   upload_into<SiteRule>(sites, site_rules(kernel));
   upload_into<address_map::FrameKind>(frame_kinds, kernel.frame_kinds);
   for (const ptx::Function& part : kernel.functions)
     prints |= std::ranges::count(part.body, "print", &ptx::Instruction::opcode) > 0;
-  driver().check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                             shared_memory_limit_bytes()),
-                 "give a kernel its shared memory");
 }
 
 Launcher::Launcher(BufferTable& buffers) : buffers_(buffers) {
@@ -170,8 +173,24 @@ Launcher::Outcome Launcher::wait(const LaunchContext& context, RunControl& contr
   return control.should_stop() ? Outcome::stopped : Outcome::too_long;
 }
 
-Launcher::Outcome Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
-                                     const MapPlan& plan, RunControl& control) {
+const DeviceCode& Launcher::code_for(DeviceKernel& compiled, const CodeSource& load_code, const MapPlan& plan,
+                                     const LaunchContext& context) {
+  const bool has_cells =
+      std::ranges::any_of(buffers_.jobs(), [](const MapJob& job) { return job.buffer.ticks == Ticks::none; });
+  const Helpers helpers =
+      !plan.has_ticks() || has_cells || context.arenas != nullptr ? Helpers::all : Helpers::short_cuts;
+  std::optional<DeviceCode>& code = compiled.codes.at(static_cast<size_t>(helpers));
+  if (!code) {
+    const double start = steady_seconds();
+    code.emplace(load_code(helpers));
+    compiling_seconds_ += steady_seconds() - start;
+  }
+  return *code;
+}
+
+Launcher::Outcome Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& compiled,
+                                     const CodeSource& load_code, const Launch& launch, const MapPlan& plan,
+                                     RunControl& control) {
   LaunchContext context = context_for(kernel, compiled, launch.shape);
   context.global_offset = launch.global_offset;
   context.dimensions = launch.dimensions;
@@ -182,6 +201,8 @@ Launcher::Outcome Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& co
       context);
   results_.prepare(kernel.info, launch.shape, buffers_.jobs().size(), compiled.prints, context);
 
+  const DeviceCode& code = code_for(compiled, load_code, plan, context);
+
   Bytes arguments = launch.arguments;
   arguments.resize(static_cast<size_t>(argument_bytes(kernel.info)));
   if (std::ranges::any_of(kernel.frame_kinds, &address_map::FrameKind::is_argument))
@@ -189,23 +210,29 @@ Launcher::Outcome Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& co
   void* parameter = arguments.data();
   const Index3 block = launch.shape.block;
   const auto size = [](int64_t value) { return static_cast<unsigned>(value); };
+  const auto close = [&] {
+    buffers_.commit_launch(context.job_results);
+    results_.start_fetch();
+  };
+  const int64_t most_blocks = std::min(placed.second, compiled.most_blocks_at_once);
+  // Then one wait does for all.
+  const bool closes_at_once = most_blocks >= launch.shape.block_count() && !control.should_stop();
   Outcome outcome = Outcome::finished;
-  for_each_box(launch.shape.grid, std::min(placed.second, compiled.most_blocks_at_once),
-               [&](Index3 first, Index3 grid) {
-                 outcome = Outcome::stopped;
-                 if (control.should_stop()) return false;
-                 context.first_block = first;
-                 upload_bytes(compiled.context, &context, sizeof context);
-                 driver().check(
-                     driver().cuLaunchKernel(compiled.function, size(grid.x), size(grid.y), size(grid.z),
-                                             size(block.x), size(block.y), size(block.z), placed.first,
-                                             nullptr, &parameter, nullptr),
-                     "start the kernel");
-                 outcome = wait(context, control);
-                 return outcome == Outcome::finished;
-               });
-  buffers_.commit_launch(context.job_results);
-  results_.fetch();
+  for_each_box(launch.shape.grid, most_blocks, [&](Index3 first, Index3 grid) {
+    outcome = Outcome::stopped;
+    if (!closes_at_once && control.should_stop()) return false;
+    context.first_block = first;
+    upload_bytes(code.context, &context, sizeof context);
+    driver().check(
+        driver().cuLaunchKernel(code.function, size(grid.x), size(grid.y), size(grid.z), size(block.x),
+                                size(block.y), size(block.z), placed.first, nullptr, &parameter, nullptr),
+        "start the kernel");
+    if (closes_at_once) close();
+    outcome = wait(context, control);
+    return outcome == Outcome::finished;
+  });
+  if (!closes_at_once) close();
+  results_.finish_fetch();
   return outcome;
 }
 
@@ -243,14 +270,14 @@ void Launcher::split_further(DeviceKernel& compiled, const LaunchShape& shape) {
   buffers_.undo_launch();
 }
 
-LaunchRecord Launcher::run(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
-                           MapPlan& plan, RunControl& control) {
+LaunchRecord Launcher::run(const ptx::Kernel& kernel, DeviceKernel& compiled, const CodeSource& load_code,
+                           const Launch& launch, MapPlan& plan, RunControl& control) {
   if (!reserve_stack(kernel, compiled.stack_bytes))
     throw OutOfMemory("the GPU has too little free memory for the kernel's stack");
-  stalled_seconds_ = 0;
+  stalled_seconds_ = compiling_seconds_ = 0;
   Outcome outcome = Outcome::finished;
   for (bool again = true; again;) {
-    outcome = run_once(kernel, compiled, launch, plan, control);
+    outcome = run_once(kernel, compiled, load_code, launch, plan, control);
     if (outcome == Outcome::too_long) split_further(compiled, launch.shape);
     again = outcome == Outcome::too_long ||
             (outcome == Outcome::finished && prepare_retry(kernel, compiled, plan));
@@ -260,6 +287,7 @@ LaunchRecord Launcher::run(const ptx::Kernel& kernel, DeviceKernel& compiled, co
   if ((results_.summary().halt & halt::deadlock) != 0) record.end = LaunchEnd::deadlock;
   if (outcome == Outcome::stopped) record.end = LaunchEnd::stopped;
   record.stalled_seconds = stalled_seconds_;
+  record.compile_milliseconds = 1000 * compiling_seconds_;
   return record;
 }
 

@@ -1,23 +1,33 @@
 // Runs an instrumented kernel, watches over it, and runs it again where it asked for more.
 #pragma once
 
+#include <array>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "gpu/base/run_control.h"
 #include "gpu/cuda/buffer_table.h"
+#include "gpu/cuda/instrument.h"
 #include "gpu/cuda/result_area.h"
 #include "gpu/model/step.h"
 #include "gpu/ptx/lower.h"
 
 namespace stridescope::cuda {
 
-struct DeviceKernel {
-  DeviceKernel(const ptx::Kernel& kernel, LoadedModule instrumented);
+struct DeviceCode {
+  explicit DeviceCode(LoadedModule instrumented);
 
   LoadedModule module;
   CUfunction function;
   void* context;
+};
+
+struct DeviceKernel {
+  explicit DeviceKernel(const ptx::Kernel& kernel);
+
+  std::array<std::optional<DeviceCode>, 2> codes;  // By Helpers, each from when it is first needed.
   DeviceBytes sites;
   DeviceBytes frame_kinds;
   DeviceBytes arguments;
@@ -32,13 +42,15 @@ struct DeviceKernel {
 
 class Launcher {
  public:
+  using CodeSource = std::function<LoadedModule(Helpers)>;
+
   explicit Launcher(BufferTable& buffers);
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
   ~Launcher();
 
-  LaunchRecord run(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch, MapPlan& plan,
-                   RunControl& control);
+  LaunchRecord run(const ptx::Kernel& kernel, DeviceKernel& compiled, const CodeSource& load_code,
+                   const Launch& launch, MapPlan& plan, RunControl& control);
   // Of a buffer that was mapped when the last launch began.
   [[nodiscard]] std::optional<CellTotals> totals(const MapJob& job) const {
     return results_.totals(job.buffer.job);
@@ -49,8 +61,11 @@ class Launcher {
 
   // Undoes the launch, so that it can run in smaller parts. Throws EngineLost where that cannot help.
   void split_further(DeviceKernel& compiled, const LaunchShape& shape);
-  Outcome run_once(const ptx::Kernel& kernel, DeviceKernel& compiled, const Launch& launch,
-                   const MapPlan& plan, RunControl& control);
+  Outcome run_once(const ptx::Kernel& kernel, DeviceKernel& compiled, const CodeSource& load_code,
+                   const Launch& launch, const MapPlan& plan, RunControl& control);
+  // For the maps that the launch has been given.
+  const DeviceCode& code_for(DeviceKernel& compiled, const CodeSource& load_code, const MapPlan& plan,
+                             const LaunchContext& context);
   // Undoes the launch and returns true if it must be run again.
   bool prepare_retry(const ptx::Kernel& kernel, DeviceKernel& compiled, MapPlan& plan);
   // Returns the real shared memory that a block needs, and how many blocks may run at once.
@@ -61,6 +76,7 @@ class Launcher {
   ResultArea results_;
   DeviceBytes arenas_;
   double stalled_seconds_ = 0;
+  double compiling_seconds_ = 0;
   // These reach a running kernel, past the default stream.
   CUstream side_stream_ = nullptr;
   PinnedBytes pinned_{sizeof(LaunchResults)};

@@ -42,9 +42,11 @@ void ResultArea::prepare(const KernelInfo& kernel, const LaunchShape& shape, siz
   marks_at_ = stops_at_ + kernel.stops.size() * sizeof(StopSlot);
   counters_at_ = static_cast<size_t>(
       round_up(static_cast<int64_t>(marks_at_ + kernel.marks.size() * sizeof(MarkSlot)), sector_bytes));
-  fetched_.resize(counters_at_ + copies_ * counters_per_copy_ * sizeof(uint64_t));
-  area_.reserve(std::ssize(fetched_));
-  fill_bytes(area_.at(), 0, std::ssize(fetched_));
+  used_bytes_ = static_cast<int64_t>(counters_at_ + copies_ * counters_per_copy_ * sizeof(uint64_t));
+  // Pinning takes about a millisecond, so most runs do it once.
+  if (area_.reserve(std::max(used_bytes_, int64_t{2 * max_counters * sizeof(uint64_t)}))) fetched_.reset();
+  if (!fetched_) fetched_.emplace(area_.size_bytes());
+  fill_bytes(area_.at(), 0, used_bytes_);
 
   fault_copies_ = static_cast<int64_t>(std::min(copies_, max_fault_copies));
   const int64_t fault_bytes = fault_copies_ * fault_slots_ * int64_t{sizeof(FaultSlot)};
@@ -65,8 +67,10 @@ void ResultArea::prepare(const KernelInfo& kernel, const LaunchShape& shape, siz
   context.printed = printed_.at();
 }
 
-void ResultArea::fetch() {
-  download_bytes(fetched_.data(), area_.at(), std::ssize(fetched_));
+void ResultArea::start_fetch() { start_download(fetched_->at(), area_.at(), used_bytes_); }
+
+void ResultArea::finish_fetch() {
+  driver().check(driver().cuStreamSynchronize(nullptr), "copy to the host");
   faults_are_clear_ = summary().has_faults == 0;
 }
 

@@ -18,7 +18,8 @@ class ResultArea {
   void prepare(const KernelInfo& kernel, const LaunchShape& shape, size_t job_count, bool prints,
                LaunchContext& context);
   // Brings all but the faults and the text to the host, in one copy.
-  void fetch();
+  void start_fetch();
+  void finish_fetch();
   void grow_fault_table() { fault_slots_ *= 8; }
 
   [[nodiscard]] LaunchResults summary() const { return read<LaunchResults>(0); }
@@ -35,7 +36,7 @@ class ResultArea {
   template <class T>
   [[nodiscard]] T read(size_t offset_bytes) const {
     T value;
-    std::memcpy(&value, &fetched_[offset_bytes], sizeof value);
+    std::memcpy(&value, fetched_->at(static_cast<int64_t>(offset_bytes)), sizeof value);
     return value;
   }
   [[nodiscard]] int64_t counter(uint64_t index) const;
@@ -46,7 +47,8 @@ class ResultArea {
   DeviceBytes area_;
   DeviceBytes faults_;
   DeviceBytes printed_;
-  std::vector<std::byte> fetched_;
+  std::optional<PinnedBytes> fetched_;
+  int64_t used_bytes_ = 0;
   size_t jobs_at_ = 0;
   size_t stops_at_ = 0;
   size_t marks_at_ = 0;

@@ -5,12 +5,36 @@
 
 namespace stridescope::cuda {
 
+bool SavedOnGpu::is_paged(BufferId buffer) const {
+  const MapJob* job = buffers_.job(buffer);
+  return job != nullptr && job->buffer.paging.places != nullptr;
+}
+
+DeviceContents SavedOnGpu::before_launch(BufferId buffer) const {
+  const MapJob* job = buffers_.job(buffer);
+  return job != nullptr && !is_paged(buffer) ? job->buffer.before : buffers_.contents(buffer);
+}
+
 void SavedOnGpu::read(BufferId buffer, ByteRange range, std::byte* data, uint64_t* written) {
+  constexpr int64_t most_whole_bytes = 256 << 20;
+  const auto take = [&](const void* bytes, const void* bits) {
+    std::memcpy(data, bytes, static_cast<size_t>(range.size_bytes));
+    std::memcpy(written, bits, static_cast<size_t>(ceil_div(range.size_bytes, 64)) * sizeof *written);
+  };
+  Fetched& whole = fetched_[buffer];
+  const int64_t whole_bytes = round_up(buffers_.addresses()[buffer].size_bytes, 64);
+  if (whole.data.empty() && whole_bytes <= most_whole_bytes &&
+      whole.windows > 4 * ceil_div(whole_bytes, window_bytes)) {
+    whole.data = download(before_launch(buffer).data, whole_bytes);
+    whole.written = download(before_launch(buffer).written, whole_bytes / 32);
+  }
+  if (!whole.data.empty()) {
+    take(whole.data.data() + range.offset_bytes, whole.written.data() + range.offset_bytes / 32);
+    return;
+  }
   const std::byte* window = fetch(buffer, range.offset_bytes / window_bytes);
   const int64_t start = range.offset_bytes % window_bytes;
-  std::memcpy(data, window + start, static_cast<size_t>(range.size_bytes));
-  std::memcpy(written, window + window_bytes + start / 8,
-              static_cast<size_t>(ceil_div(range.size_bytes, 64)) * sizeof *written);
+  take(window + start, window + window_bytes + start / 8);
 }
 
 const std::byte* SavedOnGpu::fetch(BufferId buffer, int64_t number) {
@@ -22,17 +46,16 @@ const std::byte* SavedOnGpu::fetch(BufferId buffer, int64_t number) {
   std::byte* place = room_.at((window - windows_.begin()) * place_bytes);
   if (is_held) return place;
 
-  const MapJob* job = buffers_.job(buffer);
-  const bool is_paged = job != nullptr && job->buffer.paging.places != nullptr;
-  const DeviceContents contents =
-      job != nullptr && !is_paged ? job->buffer.before : buffers_.contents(buffer);
+  ++fetched_[buffer].windows;
+  const DeviceContents contents = before_launch(buffer);
   const int64_t start = number * window_bytes;
   const int64_t size_bytes =
       std::min(window_bytes, round_up(buffers_.addresses()[buffer].size_bytes, 64) - start);
   start_download(place, contents.data + start, size_bytes);
   download_bytes(place + window_bytes, contents.written + start / 32, size_bytes / 8);
-  if (!is_paged) return place;
+  if (!is_paged(buffer)) return place;
 
+  const MapJob* job = buffers_.job(buffer);
   constexpr int64_t page_bytes = MapPages::page_bytes;
   const DeviceContents& saved = job->buffer.before;
   int64_t at = 0;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <map>
+#include <vector>
 
 #include "gpu/cpu/launch_origin.h"
 #include "gpu/cuda/buffer_table.h"
@@ -29,12 +31,23 @@ class SavedOnGpu final : public cpu::LaunchOrigin {
     int64_t last_use = 0;
   };
 
+  // A buffer that is read at random comes whole, once its windows have cost as much.
+  struct Fetched {
+    int64_t windows = 0;
+    std::vector<uint8_t> data;
+    std::vector<uint32_t> written;
+  };
+
+  [[nodiscard]] bool is_paged(BufferId buffer) const;
+  // But for the pages that a paged map has saved.
+  [[nodiscard]] DeviceContents before_launch(BufferId buffer) const;
   // Its bytes, and from window_bytes on, their written bits.
   const std::byte* fetch(BufferId buffer, int64_t number);
 
   const BufferTable& buffers_;
   const PinnedBytes& room_;
   std::array<Window, window_count> windows_;
+  std::map<BufferId, Fetched> fetched_;
   int64_t uses_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "gpu/analysis/ordering/happens_before.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <utility>
@@ -170,7 +171,11 @@ void HappensBefore::release_to_device(int number, Channel& channel) {
 
 void HappensBefore::publish(const Publication& publication) {
   if (publication.covered == 0) return;
-  auto& [list, lost_some] = publications_[first_thread_ / block_threads_];
+  constexpr size_t most_in_common_list = 8;
+  auto& [common, further, lost_some] = publications_[first_thread_ / block_threads_];
+  const size_t in_common =
+      std::ranges::equal_range(common, publication.group, {}, &Publication::group).size();
+  std::vector<Publication>& list = in_common < most_in_common_list ? common : further[publication.group];
   const auto end = std::ranges::upper_bound(list, source_of(publication), {}, source_of);
   if (end != list.begin() && source_of(end[-1]) == source_of(publication) &&
       end[-1].covered >= publication.covered)
@@ -183,7 +188,20 @@ void HappensBefore::publish(const Publication& publication) {
 
 bool HappensBefore::was_published(const std::vector<Publication>& list, ClockKey group, Time time,
                                   const ChannelClock& known) {
-  auto first = std::ranges::lower_bound(list, group, {}, &Publication::group);
+  const auto own = std::ranges::equal_range(list, group, {}, &Publication::group);
+  // Flags that are each set once have their channels in the order of time, and the next one is mostly the
+  // one.
+  auto guess = own.begin();
+  for (auto beyond = own.end(); guess != beyond;) {
+    const auto middle = guess + (beyond - guess) / 2;
+    if (middle->covered > time) {
+      beyond = middle;
+    } else {
+      guess = middle + 1;
+    }
+  }
+  if (guess != own.end() && guess->released <= known.at(guess->channel)) return true;
+  auto first = own.begin();
   while (first != list.end() && first->group == group) {
     const auto end = std::ranges::upper_bound(first, list.end(), source_of(*first), {}, source_of);
     const auto earliest = std::ranges::upper_bound(first, end, time, {}, &Publication::covered);
@@ -209,11 +227,16 @@ bool HappensBefore::came_through(Stamp earlier, const ChannelClock& known) const
   if (known.empty()) return false;
   const auto found = publications_.find(earlier.thread / block_threads_);
   if (found == publications_.end()) return false;
-  const auto& [list, lost_some] = found->second;
+  const Publications& all = found->second;
   const auto number = static_cast<int>(earlier.thread % block_threads_);
-  return lost_some || was_published(list, warp_key(number / warp_lanes), earlier.time, known) ||
-         was_published(list, block_key, earlier.time, known) ||
-         was_published(list, thread_key(number), earlier.time, known);
+  return all.lost_some ||
+         std::ranges::any_of(std::array{warp_key(number / warp_lanes), block_key, thread_key(number)},
+                             [&](ClockKey group) {
+                               const auto further = all.further.find(group);
+                               return was_published(all.list, group, earlier.time, known) ||
+                                      (further != all.further.end() &&
+                                       was_published(further->second, group, earlier.time, known));
+                             });
 }
 
 bool HappensBefore::has_acquired(ThreadId thread, const FlagPlace& flag, Time released) const {

@@ -92,6 +92,8 @@ class HappensBefore {
   };
   struct Publications {
     std::vector<Publication> list;  // By group, channel and time.
+    // A group's later ones, once it has a few there, so that adding one moves no other group's.
+    std::map<ClockKey, std::vector<Publication>> further;
     bool lost_some = false;
   };
 

@@ -16,7 +16,7 @@ __device__ uint64_t access_any(uint64_t address, PackedSite site, uint32_t lanes
     real = access_local<Op>(address, site, alike);
   } else {
     real = space == Space::shared ? access_any_shared<Op>(address, site, alike)
-                                  : access_buffer<Op>(address, site, alike);
+                                  : BufferAccess<true, false>::access<Op>(address, site, alike);
   }
   __syncwarp(lanes);
   return real;
@@ -54,24 +54,29 @@ __device__ inline void record_mark(uint64_t mark, uint64_t value) {
 extern "C" {
 
 // These return the real, generic address to use. A dropped atomic gets null.
-#define STRIDESCOPE_ACCESS(name, op, function, Address)                                       \
-  __device__ __noinline__ uint64_t stridescope_##name##_##op(uint64_t address, uint64_t site, \
-                                                             uint64_t active) {               \
-    return function<AccessOp::op>(static_cast<Address>(address), PackedSite{site}, active);   \
+#define STRIDESCOPE_ACCESS(name, op, Address, ...)                                             \
+  __device__ __noinline__ uint64_t stridescope_##name##_##op(uint64_t address, uint64_t site,  \
+                                                             uint64_t active) {                \
+    return __VA_ARGS__<AccessOp::op>(static_cast<Address>(address), PackedSite{site}, active); \
   }
-#define STRIDESCOPE_ACCESSES(name, function, Address) \
-  STRIDESCOPE_ACCESS(name, load, function, Address)   \
-  STRIDESCOPE_ACCESS(name, store, function, Address)  \
-  STRIDESCOPE_ACCESS(name, atomic, function, Address)
+#define STRIDESCOPE_ACCESSES(name, Address, ...)        \
+  STRIDESCOPE_ACCESS(name, load, Address, __VA_ARGS__)  \
+  STRIDESCOPE_ACCESS(name, store, Address, __VA_ARGS__) \
+  STRIDESCOPE_ACCESS(name, atomic, Address, __VA_ARGS__)
 
-STRIDESCOPE_ACCESSES(buffer, access_buffer, uint64_t)
-STRIDESCOPE_ACCESSES(words, access_words, uint64_t)
-STRIDESCOPE_ACCESSES(shared_4, SharedWords<2>::access, uint32_t)
-STRIDESCOPE_ACCESSES(shared_8, SharedWords<3>::access, uint32_t)
-STRIDESCOPE_ACCESSES(shared_16, SharedWords<4>::access, uint32_t)
-STRIDESCOPE_ACCESSES(shared, access_shared, uint32_t)
-STRIDESCOPE_ACCESSES(local, access_local, uint64_t)
-STRIDESCOPE_ACCESSES(any, access_any, uint64_t)
+STRIDESCOPE_ACCESSES(buffer, uint64_t, BufferAccess<true, false>::access)
+STRIDESCOPE_ACCESSES(words, uint64_t, BufferAccess<true, true>::access)
+STRIDESCOPE_ACCESSES(only_buffer, uint64_t, BufferAccess<false, false>::access)
+STRIDESCOPE_ACCESSES(only_words, uint64_t, BufferAccess<false, true>::access)
+STRIDESCOPE_ACCESSES(shared_4, uint32_t, SharedWords<2, true>::access)
+STRIDESCOPE_ACCESSES(shared_8, uint32_t, SharedWords<3, true>::access)
+STRIDESCOPE_ACCESSES(shared_16, uint32_t, SharedWords<4, true>::access)
+STRIDESCOPE_ACCESSES(only_shared_4, uint32_t, SharedWords<2, false>::access)
+STRIDESCOPE_ACCESSES(only_shared_8, uint32_t, SharedWords<3, false>::access)
+STRIDESCOPE_ACCESSES(only_shared_16, uint32_t, SharedWords<4, false>::access)
+STRIDESCOPE_ACCESSES(shared, uint32_t, access_shared)
+STRIDESCOPE_ACCESSES(local, uint64_t, access_local)
+STRIDESCOPE_ACCESSES(any, uint64_t, access_any)
 
 // Ends the block at once if the kernel is to halt. Returns the thread's Standing.
 __device__ __noinline__ uint64_t stridescope_begin() {

@@ -63,6 +63,19 @@ __device__ __noinline__ inline void record_faults(uint32_t lanes, uint64_t key, 
   claim_first(*slot, offset_bytes);
 }
 
+// The address for an access that is not carried out.
+template <AccessOp Op>
+__device__ const uint8_t* stand_in() {
+  WidestAccess* place = Op == AccessOp::load ? &block_header().zeros : &block_header().sink;
+  return Op == AccessOp::atomic ? nullptr : reinterpret_cast<uint8_t*>(place);
+}
+
+template <AccessOp Op>
+__device__ uint64_t halt_and_drop(uint32_t reason) {
+  halt_kernel(reason);
+  return reinterpret_cast<uint64_t>(stand_in<Op>());
+}
+
 // Ends a request: returns the real, generic address to use. A dropped atomic gets null. A lane takes the
 // fault of the first lane at its address, which alone has looked at the cells.
 template <AccessOp Op>
@@ -72,10 +85,7 @@ __device__ uint64_t conclude(uint32_t lanes, uint32_t same_address, uint32_t sit
     fault = static_cast<Fault>(__shfl_sync(lanes, static_cast<int>(fault), lowest_lane(same_address)));
     const uint32_t faulty = __ballot_sync(lanes, fault != Fault::none);
     if (fault != Fault::none) record_faults(faulty, FaultKey{site, target, fault}.packed(), offset_bytes);
-    if (!is_carried_out(fault)) {
-      WidestAccess* stand_in = Op == AccessOp::load ? &block_header().zeros : &block_header().sink;
-      real = Op == AccessOp::atomic ? nullptr : reinterpret_cast<uint8_t*>(stand_in);
-    }
+    if (!is_carried_out(fault)) real = stand_in<Op>();
   }
   __syncwarp(lanes);
   return reinterpret_cast<uint64_t>(real);

@@ -84,7 +84,7 @@ __device__ void count_banks(uint32_t lanes, PackedSite site, uint32_t address) {
   }
 }
 
-template <AccessOp Op, int SizeShift>
+template <AccessOp Op, int SizeShift, bool TakesFaults>
 __device__ uint64_t access_words_of_lanes(uint32_t address, PackedSite site, uint32_t lanes,
                                           Standing standing) {
   constexpr int count = 1 << (SizeShift - word_shift);
@@ -104,7 +104,9 @@ __device__ uint64_t access_words_of_lanes(uint32_t address, PackedSite site, uin
       is_plain &=
           SharedCell{bits}.gives_value({.trusts_atomics = Op == AccessOp::load || site.trusts_atomics()});
   }
-  if (!__all_sync(lanes, is_plain)) return access_any_shared<Op>(address, site, lanes);
+  if (!__all_sync(lanes, is_plain))
+    return TakesFaults ? access_any_shared<Op>(address, site, lanes)
+                       : halt_and_drop<Op>(halt::unfit(Ticks::loads));
 
   count_banks<SizeShift>(lanes, site, address);
   const bool is_settled = Op == AccessOp::load && are_widely_read(seen, standing.phase());
@@ -120,22 +122,23 @@ __device__ uint64_t access_words_of_lanes(uint32_t address, PackedSite site, uin
   return reinterpret_cast<uint64_t>(data);
 }
 
-template <AccessOp Op, int SizeShift>
+template <AccessOp Op, int SizeShift, bool TakesFaults>
 __device__ __noinline__ uint64_t access_words_of_some(uint32_t address, PackedSite site, uint32_t lanes,
                                                       Standing standing) {
-  return access_words_of_lanes<Op, SizeShift>(address, site.sized(SizeShift), lanes, standing);
+  return access_words_of_lanes<Op, SizeShift, TakesFaults>(address, site.sized(SizeShift), lanes, standing);
 }
 
 // The high half of `active` is the thread's Standing.
-template <int SizeShift>
+template <int SizeShift, bool TakesFaults>
 struct SharedWords {
   template <AccessOp Op>
   __device__ static uint64_t access(uint32_t address, PackedSite site, uint64_t active) {
     const auto lanes = static_cast<uint32_t>(active);
     const Standing standing{static_cast<uint32_t>(active >> 32)};
     return lanes == whole_warp
-               ? access_words_of_lanes<Op, SizeShift>(address, site.sized(SizeShift), whole_warp, standing)
-               : access_words_of_some<Op, SizeShift>(address, site, lanes, standing);
+               ? access_words_of_lanes<Op, SizeShift, TakesFaults>(address, site.sized(SizeShift), whole_warp,
+                                                                   standing)
+               : access_words_of_some<Op, SizeShift, TakesFaults>(address, site, lanes, standing);
   }
 };
 

@@ -67,29 +67,39 @@ __device__ const uint8_t* access_ticked(uint64_t address, PackedSite site, uint3
   return data;
 }
 
-// With a mask that is not known to be whole, each step among the lanes takes several instructions more.
+// For a kernel with only the short cuts.
 template <AccessOp Op>
-__device__ __noinline__ uint64_t access_by_some_lanes(uint64_t address, PackedSite site, uint32_t lanes) {
-  const uint8_t* data = access_ticked<Op>(address, site, lanes);
-  return data != nullptr ? reinterpret_cast<uint64_t>(data) : access_near_buffer<Op>(address, site, lanes);
+__device__ __noinline__ uint64_t halt_for_buffer(uint64_t address) {
+  const int32_t id = blame(address);
+  const DeviceBuffer* buffer = id < 0 || context().buffers[id].rule.freed ? nullptr : &context().buffers[id];
+  if (buffer == nullptr) return halt_and_drop<Op>(halt::unfit(Ticks::loads));
+  return halt_and_drop<Op>(buffer->launch != context().launch ? halt::unmapped_buffer
+                                                              : halt::unfit(buffer->ticks));
 }
 
-template <AccessOp Op, bool OfWords>
-__device__ uint64_t access_ticks_or_cells(uint64_t address, PackedSite site, uint32_t lanes) {
-  if (lanes != whole_warp) return access_by_some_lanes<Op>(address, site, lanes);
-  const uint8_t* data = access_ticked<Op>(address, site, whole_warp);
-  if (data != nullptr) return reinterpret_cast<uint64_t>(data);
-  return OfWords ? access_word_cells<Op>(address, site) : access_near_cells<Op>(address, site);
-}
+template <bool HasCells, bool OfWords>
+struct BufferAccess {
+  // With a mask that is not known to be whole, each step among the lanes takes several instructions more.
+  template <AccessOp Op>
+  __device__ __noinline__ static uint64_t by_some_lanes(uint64_t address, PackedSite site, uint32_t lanes) {
+    if (const uint8_t* data = access_ticked<Op>(address, site, lanes))
+      return reinterpret_cast<uint64_t>(data);
+    if (HasCells)
+      return OfWords ? access_near_buffer<Op>(address, site.sized(word_shift), lanes)
+                     : access_any_buffer<Op>(address, site, lanes);
+    return halt_for_buffer<Op>(address);
+  }
 
-template <AccessOp Op>
-__device__ uint64_t access_buffer(uint64_t address, PackedSite site, uint32_t lanes) {
-  return access_ticks_or_cells<Op, false>(address, site, lanes);
-}
-
-template <AccessOp Op>
-__device__ uint64_t access_words(uint64_t address, PackedSite site, uint32_t lanes) {
-  return access_ticks_or_cells<Op, true>(address, site.sized(word_shift), lanes);
-}
+  template <AccessOp Op>
+  __device__ static uint64_t access(uint64_t address, PackedSite any_site, uint32_t lanes) {
+    const PackedSite site = OfWords ? any_site.sized(word_shift) : any_site;
+    if (lanes != whole_warp) return by_some_lanes<Op>(address, site, lanes);
+    if (const uint8_t* data = access_ticked<Op>(address, site, whole_warp))
+      return reinterpret_cast<uint64_t>(data);
+    if (HasCells)
+      return OfWords ? access_word_cells<Op>(address, site) : access_near_cells<Op>(address, site);
+    return halt_for_buffer<Op>(address);
+  }
+};
 
 }  // namespace stridescope::cuda

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "gpu/base/bulk_bytes.h"
 #include "gpu/capture/step_sink.h"
 #include "gpu/program/host/call_stack.h"
 #include "gpu/program/host/host_objects.h"
@@ -41,6 +42,7 @@ class CallContext {
       : process_(process), debug_info_(debug_info), sink_(sink) {}
 
   [[nodiscard]] HostProcess& process() { return process_; }
+  [[nodiscard]] BulkRecycler& recycler() { return recycler_; }
   [[nodiscard]] DebugInfo& debug_info() { return debug_info_; }
   [[nodiscard]] Engine& engine() { return sink_.engine(); }
   [[nodiscard]] const Buffer* buffer_near(uint64_t address) { return engine().memory().near(address); }
@@ -123,6 +125,7 @@ class CallContext {
   std::set<Unchecked> unchecked_;
   std::vector<uint64_t> handed_;
   // Looking takes a few exchanges with the program for each variable.
+  BulkRecycler recycler_;
   KnownMembers known_members_;
   int calls_to_look_at_ = 200;
   int mistakes_to_look_at_ = 20;

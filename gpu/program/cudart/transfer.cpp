@@ -104,12 +104,17 @@ bool move_within_block(const LocatedSide& side, std::span<Byte> packed, const Mo
   return true;
 }
 
-Bytes read_host_side(CallContext& context, const LocatedSide& side) {
-  Bytes packed = zeroed_bulk(static_cast<int64_t>(side.area.packed_bytes()));
+SharedBytes read_host_side(CallContext& context, const LocatedSide& side) {
+  const auto size_bytes = static_cast<int64_t>(side.area.packed_bytes());
+  // The CPU engine has better use for the host's memory. What lies outside the block must come as zeros.
+  const bool recycles = context.engine().kind() == EngineKind::cuda && !side.overruns_host_block() &&
+                        side.step.host_block.offset_bytes <= 0;
+  const auto packed =
+      recycles ? context.recycler().take(size_bytes) : std::make_shared<Bytes>(zeroed_bulk(size_bytes));
   const auto read = [&](const protocol::Area& area, std::span<std::byte> bytes) {
     return context.process().read(area, bytes);
   };
-  if (!move_within_block(side, std::span(packed), read))
+  if (!move_within_block(side, std::span(*packed), read))
     context.refuse_wild_pointer(side.area.address, fmt::format("a source of {} bytes", side.span_bytes));
   return packed;
 }
@@ -140,7 +145,7 @@ void copy_within_host(CallContext& context, const LocatedSide& to, const Located
          .message = fmt::format("{} {} {} bytes of host memory, where only {} are left", context.call_name(),
                                 side == &to ? "writes" : "reads", side->span_bytes, side->room_bytes())});
   }
-  write_host_side(context, to, read_host_side(context, from));
+  write_host_side(context, to, *read_host_side(context, from));
 }
 
 void fail_unless_done(StepStatus status) {
@@ -173,7 +178,7 @@ void transfer(Device& device, const StatedSide& stated_to, const StatedSide& sta
   Copy copy{extent.form, from.step, to.step, extent_of(extent)};
   // A copy that will be refused needs no bytes.
   if (from.on_host && to.lies_in_live_buffer() && !rows_overlap(to, extent)) {
-    copy.uploaded = std::make_shared<const Bytes>(read_host_side(context, from));
+    copy.uploaded = read_host_side(context, from);
     device.mirrors.notice_addresses_in(*copy.uploaded);
   }
   // As "API synchronization behavior" in the runtime's manual has it. From pageable memory, cudaMemcpy waits

@@ -18,14 +18,16 @@ TEST(Instrumenter, WritesPtxThatAssembles) {
   std::unordered_map<std::string, DeviceAddress> addresses;
   for (const ptx::Variable& variable : module.variables) addresses[variable.name] = address_map::heap_start;
   for (const char* name :
-       {"count_votes", "recurse", "greet", "locked_count", "struct_argument", "virtual_calls"}) {
+       {"count_votes", "recurse", "greet", "locked_count", "struct_argument", "virtual_calls", "gather_16"}) {
     const ptx::Kernel kernel = ptx::lower({module, addresses, {}, cpu::can_run},
                                           *std::ranges::find(module.functions, name, &ptx::Function::name));
-    const ProcessResult result =
-        run_process({.arguments = {ptxas, "-O0", "-arch=sm_75", "-o", "/dev/null", "-"},
-                     .standard_input = cuda::instrument(kernel, device_limits::architecture)},
-                    RunControl{});
-    EXPECT_TRUE(result.succeeded()) << name << ": " << result.standard_error << result.standard_output;
+    for (const cuda::Helpers helpers : {cuda::Helpers::short_cuts, cuda::Helpers::all}) {
+      const ProcessResult result =
+          run_process({.arguments = {ptxas, "-O0", "-arch=sm_75", "-o", "/dev/null", "-"},
+                       .standard_input = cuda::instrument(kernel, helpers, device_limits::architecture)},
+                      RunControl{});
+      EXPECT_TRUE(result.succeeded()) << name << ": " << result.standard_error << result.standard_output;
+    }
   }
 }
 
