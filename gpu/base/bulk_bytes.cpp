@@ -10,8 +10,10 @@ namespace stridescope {
 
 void for_each_piece_in_parallel(int64_t size_bytes, const std::function<void(ByteRange)>& act) {
   constexpr int64_t piece_bytes = 512 << 10;
-  tbb::parallel_for(int64_t{0}, size_bytes, piece_bytes,
-                    [&](int64_t start) { act({start, std::min(piece_bytes, size_bytes - start)}); });
+  tbb::parallel_for(int64_t{0}, (size_bytes + piece_bytes - 1) / piece_bytes, [&](int64_t piece) {
+    const int64_t start = piece * piece_bytes;
+    act({start, std::min(piece_bytes, size_bytes - start)});
+  });
 }
 
 Bytes zeroed_bulk(int64_t size_bytes) {

@@ -118,7 +118,7 @@ TEST_F(Capped, TheTimeLimitEndsKernelsHostCodeAndLongScenarios) {
   folder.write("spin.cu",
                "__global__ void fill(volatile float* out, size_t, int, int) { while (*out == 0) {} }");
   EXPECT_THAT(refusal("fill.cu", "spin.cu", {"--timeout", "1"}), HasSubstr("[timeout]"));
-  const std::string launch = "[[launch]]\nkernel='fill'\nblock=1\ngrid=1\nargs=['out',128,1,1]\n";
+  const std::string launch = "[[launch]]\nkernel='fill'\nblock=1\ngrid=99999\nargs=['out',128,1,1]\n";
   EXPECT_THAT(refusal("[[launch]]\n", repeated(launch, 14'000) + "[[launch]]\n", {"--timeout", "2"}),
               HasSubstr("[timeout]"));
   folder.write("p.cu", "#include <unistd.h>\nint main() { for (;;) pause(); }");

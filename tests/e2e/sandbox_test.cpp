@@ -83,6 +83,15 @@ TEST_F(Sandboxed, HostCodeReachesOnlyItsScratchFolder) {
   std::filesystem::remove(outside);
 }
 
+// There, the program knows itself by another process id than we do.
+TEST_F(Sandboxed, LargeCopiesArrive) {
+  if (!can_confine()) GTEST_SKIP() << "bubblewrap does not work here";
+  const ProcessResult result =
+      check({absolute_path("tests/gpu/program/programs/bulk.cu"), "--sandbox", "--", "copies"});
+  ASSERT_EQ(result.exit_status, 0) << result.standard_output;
+  EXPECT_EQ(Json::parse(result.standard_output)["program"]["stdout"], "-1 1 -1\n");
+}
+
 TEST_F(Sandboxed, TheCompilerReadsOnlyTheSourcesOwnHeaders) {
   if (!can_confine()) GTEST_SKIP() << "bubblewrap does not work here";
   folder.write("teacher/answer.h", "#define ANSWER 42\n");

@@ -189,8 +189,7 @@ void HappensBefore::publish(const Publication& publication) {
 bool HappensBefore::was_published(const std::vector<Publication>& list, ClockKey group, Time time,
                                   const ChannelClock& known) {
   const auto own = std::ranges::equal_range(list, group, {}, &Publication::group);
-  // Flags that are each set once have their channels in the order of time, and the next one is mostly the
-  // one.
+  // Flags that are each set once have their channels in the order of time, so a search mostly finds the one.
   auto guess = own.begin();
   for (auto beyond = own.end(); guess != beyond;) {
     const auto middle = guess + (beyond - guess) / 2;

@@ -124,8 +124,8 @@ class CallContext {
   std::vector<BusyBytes> busy_;
   std::set<Unchecked> unchecked_;
   std::vector<uint64_t> handed_;
-  // Looking takes a few exchanges with the program for each variable.
   BulkRecycler recycler_;
+  // Looking takes a few exchanges with the program for each variable.
   KnownMembers known_members_;
   int calls_to_look_at_ = 200;
   int mistakes_to_look_at_ = 20;

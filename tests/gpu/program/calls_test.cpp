@@ -21,8 +21,9 @@ class ProgramCalls : public OnBothEngines {
   static CheckedProgram run(const std::string& program, const std::string& argument) {
     return check_program(GetParam(), {.sources = {test_program(program)}, .args = {argument}});
   }
-  static void expect_clean_output(const std::string& feature, const std::string& output) {
-    const CheckedProgram checked = run("features.cu", feature);
+  static void expect_clean_output(const std::string& feature, const std::string& output,
+                                  const std::string& program = "features.cu") {
+    const CheckedProgram checked = run(program, feature);
     EXPECT_EQ(output_of(checked), output);
     EXPECT_THAT(errors_of(checked), IsEmpty());
   }
@@ -40,6 +41,18 @@ TEST_P(ProgramCalls, GetTheAnswersThatAnH100Gave) {
 }
 
 TEST_P(ProgramCalls, ManagedMemoryFollowsBothSides) { expect_clean_output("managed", "11 0 77 14 10\n"); }
+
+TEST_P(ProgramCalls, LargeManagedMemoryMissesNoWrite) {
+  expect_clean_output("managed", "10 11 12 13 14 15 0 17 14\n20 21 22 23 24 25 0 27 24\n0 1 2 3 4 5 0 7 4\n",
+                      "bulk.cu");
+  expect_clean_output("scattered_pages", "1000 2000 0 ", "bulk.cu");
+}
+
+TEST_P(ProgramCalls, LargeCopiesMoveJustTheirBytes) {
+  expect_clean_output("copies", "-1 1 -1\n", "bulk.cu");
+  for (const char* name : {"hole_in_source", "hole_in_target"})
+    EXPECT_THAT(errors_of(run("bulk.cu", name)), ElementsAre(HasSubstr(" at 40: "))) << name;
+}
 
 TEST_P(ProgramCalls, ManagedVariablesStartWithTheirValues) {
   expect_clean_output("managed_variables", "48 8\n");

@@ -178,6 +178,23 @@ TEST_P(Races, PolledFlagNeedsAFence) {
   EXPECT_EQ(outcome({handover(""), 2, 1}), "race a 1 missing-fence; note b 2");
 }
 
+TEST_P(Races, EachOfManyFlagsCoversOnlyWhatCameBeforeIt) {
+  const auto handover = [](const std::string& flag, const std::string& read) {
+    return KernelTrial{
+        "for (int k = t; k < 3000; k += 64) {"
+        "if (blockIdx.x == 0) { a[k] = k; __threadfence(); atomicExch(&b[" +
+            flag +
+            "], 1); }\n"
+            "else { while (atomicAdd(&b[" +
+            flag + "], 0) == 0) {} __threadfence(); b[4000 + k] = a[" + read + "]; } }",
+        2};
+  };
+  EXPECT_EQ(outcome(handover("k", "k")), "");
+  EXPECT_EQ(outcome(handover("2999 - k", "k")), "");
+  EXPECT_EQ(outcome(handover("k", "k < 64 ? k : k - 64")), "");
+  EXPECT_THAT(outcome(handover("k", "k == 2500 ? k + 64 : k")), ::testing::StartsWith("race a 1"));
+}
+
 TEST_P(Races, TheReadersMissingFenceIsANote) {
   const auto locked = [](const std::string& fence) {
     return "while (atomicCAS(b, 0, 1) != 0) {} " + fence + "\n *a += 1;\n __threadfence(); atomicExch(b, 0);";
