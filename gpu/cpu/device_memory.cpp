@@ -12,6 +12,8 @@ namespace stridescope::cpu {
 namespace {
 
 constexpr int64_t most_bytes_to_count_apart = 64 << 20;
+// Of a larger buffer, a launch may well touch only a little.
+constexpr int64_t most_bytes_to_fault_in = 64 << 20;
 
 int64_t cell_count(const Storage& storage, int cell_shift) {
   return round_up(storage.size_bytes, 64) >> cell_shift;
@@ -104,6 +106,9 @@ void DeviceMemory::renew_map(const Storage& storage, int access_bytes) {
   map.cells.expect_lanes_of(map.cells_per_lane_shift(access_bytes));
   map.ticks = plan_.ticks(addresses_[storage.id]);
   map.tick_element_shift = tick_element_shift(addresses_[storage.id]);
+  if (map.ticks != Ticks::none && storage.size_bytes <= most_bytes_to_fault_in &&
+      !std::exchange(map.has_ticked, true))
+    map.tick_plane.fault_in();
   if (map.ticks == Ticks::none && std::ssize(map.later_reads) < workers_) add_later_reads(storage);
   map.launch = launch_;
 }
@@ -191,7 +196,11 @@ void DeviceMemory::read_before_launch(BufferId id, ByteRange chunk, std::byte* d
   const Contents& contents = saved ? map->before : storage(id).contents;
   if (!state.zeros)
     std::memcpy(data, contents.data.at(chunk.offset_bytes), static_cast<size_t>(chunk.size_bytes));
-  std::ranges::copy(words_of(contents.written, chunk), written);
+  if (state.from_host) {
+    std::fill_n(written, ceil_div(chunk.size_bytes, 64), UINT64_MAX);
+  } else {
+    std::ranges::copy(words_of(contents.written, chunk), written);
+  }
 }
 
 }  // namespace stridescope::cpu

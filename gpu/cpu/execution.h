@@ -34,7 +34,7 @@ struct LaunchState {
   std::vector<std::array<Row<uint32_t>, 3>> thread_indices;  // By warp, then axis.
   std::vector<WorkerStatus> statuses;                        // By worker.
   bool is_rerun = false;
-  bool skips_buffers = false;  // Their loads give zero and their stores are dropped, since neither can show.
+  bool skips_values = false;  // Loads give zero and stores are dropped, but for local ones: neither can show.
   bool queues_atomics = false;
   bool has_one_worker = true;
 

@@ -132,14 +132,14 @@ void rerun_grid(const PastLaunch& past, const AddressSpace& addresses, LaunchOri
   DeviceMemory memory(addresses, unlimited, &origin);
   LaunchState state = make_state(*past.program, past.launch, memory, control, 1);
   state.is_rerun = true;
-  state.skips_buffers = observer.wants_only_addresses() && !past.program->kernel->info.steered_by_memory;
+  state.skips_values = observer.wants_only_addresses() && !past.program->kernel->info.steered_by_memory;
   Worker worker = make_worker(state, 0);
   worker.observed = std::make_unique<std::array<Access, warp_lanes>>();
 
   const int64_t total = past.launch.shape.block_count();
   const bool blocks_interact =
-      !state.skips_buffers && (past.program->kernel->info.order_sensitive ||
-                               (past.may_have_raced && !observer.wants_only_addresses()));
+      !state.skips_values && (past.program->kernel->info.order_sensitive ||
+                              (past.may_have_raced && !observer.wants_only_addresses()));
   int64_t next = 0;
   size_t next_selected = 0;
   run_blocks(worker, [&](Block& block) {

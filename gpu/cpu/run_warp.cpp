@@ -259,17 +259,26 @@ void run_group(Worker& worker, LaneGroup group, uint32_t meeting_place, AccessFu
   if (group.lanes != 0) worker.warp->groups.push_back(group);
 }
 
-// The short cut for a warp whose lanes are all together and unobserved, for as long as they go forward
-// together. True if they have then ended or wait at a barrier.
+// Counts a turn of a loop after which there is surely no cause to yield.
+bool turns_freely(Worker& worker) {
+  SpinWatch& spin = worker.warp->spin;
+  if (spin.polled != 0 || spin.effort + 1 >= effort_before_yielding || worker.should_end()) return false;
+  ++spin.effort;
+  return true;
+}
+
+// The short cut for a warp whose lanes are all together and unobserved, for as long as they stay so. True if
+// they have then ended or wait at a barrier.
 bool run_together(Worker& worker, LaneGroup& group, AccessFunction access) {
   const Operation* operations = worker.state.program.operations.data();
   std::byte* registers = worker.warp->registers();
   const Operation* next = operations + group.place;
   for (;;) {
     if (next->plain != Plain::no) next = run_plain(worker, next, group.lanes, access);
-    if (next->role != ptx::Role::branch || operations + next->index <= next) break;
+    if (next->role != ptx::Role::branch) break;
     const LaneMask taken = group.lanes & guarded_lanes(registers, *next);
     if (taken == group.lanes) {
+      if (operations + next->index <= next && !turns_freely(worker)) break;
       next = operations + next->index;
       continue;
     }

@@ -24,6 +24,12 @@ bool holds_only_zeros(const Contents& contents, ByteRange chunk) {
                      static_cast<size_t>(chunk.size_bytes)) == 0;
 }
 
+bool all_words_are(std::span<const uint64_t> words, uint64_t value) {
+  uint64_t differences = 0;
+  for (const uint64_t word : words) differences |= word ^ value;
+  return differences == 0;
+}
+
 // A bit for each that is all ones.
 uint64_t full_words(std::span<const uint64_t> words) {
   uint64_t bits = 0;
@@ -94,7 +100,7 @@ void look_into_chunk(const Storage& storage, int64_t chunk, const BufferRule& ru
   const std::span<uint64_t> written = words_of(storage.contents.written, range);
   Chunk& state = storage.map->chunks[chunk];
   state.ready = true;
-  state.blank = std::ranges::all_of(written, [](uint64_t word) { return word == 0; });
+  state.blank = all_words_are(written, 0);
   state.readable = faultless_lines(rule, AccessOp::load, range) & full_words(written);
 }
 
@@ -141,7 +147,9 @@ void save_chunk(const Storage& storage, int64_t chunk, const BufferRule& rule) {
   state.writable = faultless_lines(rule, AccessOp::store, range);
   state.zeros = state.blank || holds_only_zeros(storage.contents, range);
   if (!state.zeros) copy_data(storage.map->before, storage.contents, range);
-  if (!state.blank) copy_planes(storage.map->before, storage.contents, range);
+  state.from_host = !state.blank && all_words_are(words_of(storage.contents.stored, range), 0) &&
+                    all_words_are(words_of(storage.contents.written, range), UINT64_MAX);
+  if (!state.blank && !state.from_host) copy_planes(storage.map->before, storage.contents, range);
 }
 
 CellTotals commit_chunk(const Storage& storage, int64_t chunk) {
@@ -159,8 +167,8 @@ void undo_chunk(const Storage& storage, int64_t chunk) {
   } else {
     copy_data(storage.contents, storage.map->before, range);
   }
-  if (state.blank) {
-    std::ranges::fill(words_of(storage.contents.written, range), 0);
+  if (state.blank || state.from_host) {
+    std::ranges::fill(words_of(storage.contents.written, range), state.blank ? 0 : UINT64_MAX);
     std::ranges::fill(words_of(storage.contents.stored, range), 0);
   } else {
     copy_planes(storage.contents, storage.map->before, range);

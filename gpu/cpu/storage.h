@@ -33,8 +33,9 @@ struct Chunk {
   uint64_t writable;
   bool ready;
   bool saved;
-  bool blank;  // Nothing in it was written when the launch began.
-  bool zeros;  // When it was saved, it held nothing else.
+  bool blank;      // Nothing in it was written when the launch began.
+  bool zeros;      // When it was saved, it held nothing else.
+  bool from_host;  // When it was saved, the host had written all of it last.
 };
 
 // The bytes of a buffer, and two bits for each.
@@ -58,6 +59,7 @@ struct LaunchMap {
   ZeroedArray<uint64_t> tick_plane;
   Ticks ticks = Ticks::none;  // With any, the cells stay clear.
   int tick_element_shift = 2;
+  bool has_ticked = false;
   std::vector<int64_t> touched;         // Chunks; in rising order once the launch has ended.
   std::vector<LaterReads> later_reads;  // One for each worker, or else one for all.
   uint32_t launch = 0;

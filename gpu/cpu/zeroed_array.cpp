@@ -1,6 +1,7 @@
 #include "gpu/cpu/zeroed_array.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -34,6 +35,12 @@ std::unique_ptr<void, ZeroedRelease> allocate_zeroed(size_t size_bytes, Use use)
   const ZeroedRelease release{size_bytes, memory};
   size_t room_bytes = size_bytes + line_bytes;
   return {std::align(line_bytes, size_bytes, memory, room_bytes), release};
+}
+
+void fault_pages_in(void* memory, size_t size_bytes) {
+  static const auto page_bytes = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  if (std::align(page_bytes, page_bytes, memory, size_bytes) != nullptr)
+    madvise(memory, size_bytes / page_bytes * page_bytes, MADV_POPULATE_WRITE);
 }
 
 }  // namespace stridescope::cpu

@@ -19,6 +19,8 @@ enum class Use : uint8_t { dense, sparse };
 // Aligned to a cache line. Throws OutOfMemory.
 std::unique_ptr<void, ZeroedRelease> allocate_zeroed(size_t size_bytes, Use use);
 
+void fault_pages_in(void* memory, size_t size_bytes);
+
 template <class T>
 class ZeroedArray {
  public:
@@ -27,6 +29,8 @@ class ZeroedArray {
 
   [[nodiscard]] T* at(int64_t index) const { return static_cast<T*>(memory_.get()) + index; }
   T& operator[](int64_t index) const { return *at(index); }
+  // A page that is read before it is written faults twice, and the second time interrupts every core.
+  void fault_in() const { fault_pages_in(memory_.get(), memory_.get_deleter().size_bytes); }
 
  private:
   std::unique_ptr<void, ZeroedRelease> memory_;

@@ -116,7 +116,7 @@ std::shared_ptr<const Run> Debugger::run(const Input& input, const RunOptions& o
   try {
     const std::shared_ptr<Run> made = play_input(state_->seekable, state_->player, input, options, control);
     if (made && options.lists_removed_accesses && made->verdict != Verdict::none)
-      std::ranges::move(as_unchecked(find_removed_accesses(*made, control)),
+      std::ranges::move(as_unchecked(find_removed_accesses(*made, state_->seekable.limits().jobs, control)),
                         std::back_inserter(made->unchecked));
     return state_->adopt(made);
   } catch (const UserError&) {

@@ -55,9 +55,11 @@ class WordIndex {
     size_t next = 0;
     for (size_t at = 0; at < code.size();) {
       const auto [start, length] = longest_run(code.subspan(at), next);
-      for (size_t n = 0; n < length; ++n) found[at + n] = &words_[start + n];
+      for (size_t n = 0; n < length; ++n) {
+        const Word* word = found[at + n] = &words_[start + n];
+        longest[word->file] = std::max(longest[word->file], length);
+      }
       if (length > 0) next = start + length;
-      if (length > 0) longest[words_[start].file] = std::max(longest[words_[start].file], length);
       at += std::max<size_t>(length, 1);
     }
     const size_t enough = std::min(words_that_tell_a_file, std::ranges::max(longest));

@@ -12,7 +12,7 @@ void RemovedAccessSearch::follow(const std::shared_ptr<const Run>& run) {
   if (!worker_) worker_ = std::make_unique<BackgroundDebugger>(EngineChoice::cpu, Limits{.jobs = 1}, wake_);
   worker_->ask(
       run_request, nullptr,
-      [run](Debugger& /*debugger*/, RunControl& control) { return find_removed_accesses(*run, control); },
+      [run](Debugger& /*debugger*/, RunControl& control) { return find_removed_accesses(*run, 1, control); },
       [this](RemovedAccesses removed) { removed_ = std::move(removed); });
 }
 

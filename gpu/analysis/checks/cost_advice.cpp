@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <map>
 #include <numeric>
+#include <tuple>
 
 #include "gpu/base/text.h"
 #include "gpu/model/request_cost.h"
@@ -50,7 +52,7 @@ struct BankReplay {
   [[nodiscard]] int64_t wavefronts(const Placement& placed) const {
     int64_t count = 0;
     for (const ReplayedRequest& request : requests)
-      count += cost_placed(launch, request, placed).transactions;
+      count += request.times * cost_placed(launch, request, placed).transactions;
     return count;
   }
 };
@@ -172,7 +174,19 @@ std::string neighbours_hint(const Walk& walk, int64_t step_bytes) {
 std::vector<ReplayedRequest> first_requests(const LaunchContext& launch) {
   RequestLog log;
   launch.step.engine.rerun(launch.surveyor.surveyed_blocks(), log, launch.control);
-  return std::move(log.requests);
+  std::vector<ReplayedRequest> requests;
+  std::map<std::tuple<SiteId, Space, int32_t, LaneMask, std::array<int64_t, warp_lanes>>, size_t> places;
+  for (const ReplayedRequest& request : log.requests) {
+    const auto [place, is_new] = places.try_emplace(
+        {request.site, request.target.space, request.target.index, request.lanes, request.offsets_bytes},
+        requests.size());
+    if (is_new) {
+      requests.push_back(request);
+    } else {
+      ++requests[place->second].times;
+    }
+  }
+  return requests;
 }
 
 Diagnosis advise_on_banks(LaunchContext& launch, const std::vector<ReplayedRequest>& requests,

@@ -12,9 +12,10 @@ struct ReplayedRequest {
   Target target;
   LaneMask lanes = 0;
   std::array<int64_t, warp_lanes> offsets_bytes{};
+  int64_t times = 1;  // That it was made.
 };
 
-// The first few thousand requests of the blocks that the walks were fitted to.
+// The first few thousand requests of the blocks that the walks were fitted to, each once.
 std::vector<ReplayedRequest> first_requests(const LaunchContext& launch);
 
 Diagnosis advise_on_banks(LaunchContext& launch, const std::vector<ReplayedRequest>& requests,

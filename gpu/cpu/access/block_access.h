@@ -47,6 +47,10 @@ inline int access_shared(Request& request, LaneRun run) {
     run.count = static_cast<int>(
         std::min<int64_t>(run.count, (place.array.size_bytes - place.offset_bytes) >> size_shift));
   }
+  if (worker.state.skips_values) {
+    request.drop(run, place.target, place.offset_bytes, fault);
+    return run.count;
+  }
   int count = (run.at_same_address() ? 1 : run.count) << spread;
   if (site.reads) {
     int valued = 0;

@@ -211,7 +211,7 @@ inline int access_buffer(Request& request, LaneRun run, Space space) {
   if (is_inside && (buffer.ticks != Ticks::none || jumps_queue)) {
     request.worker.state.give_up(buffer.ticks != Ticks::none ? buffer.ticks : Ticks::atomics);
     request.drop(run, target, offset_bytes, fault);
-  } else if (is_carried_out(fault) && !request.worker.state.skips_buffers) {
+  } else if (is_carried_out(fault) && !request.worker.state.skips_values) {
     reach_buffer(request, run, buffer, target, offset_bytes, fault);
   } else {
     if ((fault == Fault::misaligned || fault == Fault::read_only) && !request.worker.state.is_rerun)

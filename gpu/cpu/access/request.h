@@ -89,7 +89,7 @@ inline Request::Request(Worker& running, const Operation& access, LaneMask activ
       site(running.state.program.sites[static_cast<size_t>(access.index)]),
       lanes(active),
       observed_(running.block->observer != nullptr ? running.observed.get() : nullptr),
-      shows_values_(observed_ != nullptr && !running.state.skips_buffers) {
+      shows_values_(observed_ != nullptr && !running.state.skips_values) {
   std::byte* registers = worker.warp->registers();
   const auto& rows = operation.operands.rows;
   const auto offset = static_cast<uint64_t>(operation.offset_bytes);

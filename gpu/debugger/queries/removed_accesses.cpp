@@ -55,7 +55,8 @@ std::vector<ptx::Module> load_as_written(Engine& engine, const Run& run, const R
 
 // Only running it tells a buffer from a local variable. With no buffers, each access to one is a fault.
 std::optional<std::set<SourceLine>> lines_reached(Engine& engine, const std::vector<ptx::Module>& modules,
-                                                  Launch launch, RunControl& control) try {
+                                                  const std::set<SourceLine>& suspects, Launch launch,
+                                                  RunControl& control) try {
   constexpr double trial_seconds = 0.25;
   constexpr int64_t blocks_an_axis = 2;
   const auto same = ptx::find_kernel(modules, launch.kernel);
@@ -67,6 +68,8 @@ std::optional<std::set<SourceLine>> lines_reached(Engine& engine, const std::vec
     return parameter.offset_bytes + parameter.size_bytes <= std::ssize(launch.arguments);
   };
   if (!kernel->unsupported.empty() || !std::ranges::all_of(kernel->parameters, fits)) return std::nullopt;
+  const auto is_suspect = [&](const Site& site) { return suspects.contains(innermost(site.path)); };
+  if (std::ranges::none_of(kernel->sites, is_suspect)) return std::set<SourceLine>();
 
   for (int64_t* blocks : {&launch.shape.grid.x, &launch.shape.grid.y, &launch.shape.grid.z})
     *blocks = std::min(*blocks, blocks_an_axis);
@@ -83,16 +86,16 @@ std::optional<std::set<SourceLine>> lines_reached(Engine& engine, const std::vec
 
 }  // namespace
 
-RemovedAccesses find_removed_accesses(const Run& run, RunControl& control) {
+RemovedAccesses find_removed_accesses(const Run& run, int jobs, RunControl& control) {
   if (!run.compile_as_written) return {};
   auto suspects = lines_without_sites(run);
   if (suspects.empty()) return {};
   control.limit_time(Limits{}.timeout_seconds);
-  const std::unique_ptr<Engine> engine = make_cpu_engine({.jobs = 1});
+  const std::unique_ptr<Engine> engine = make_cpu_engine({.jobs = jobs});
   const std::vector<ptx::Module> as_written = load_as_written(*engine, run, control);
   RemovedAccesses removed;
   for (auto& [kernel, lines] : suspects) {
-    const auto reached = lines_reached(*engine, as_written, run.first_launches.at(kernel), control);
+    const auto reached = lines_reached(*engine, as_written, lines, run.first_launches.at(kernel), control);
     std::erase_if(lines, [&](const SourceLine& line) { return reached && !reached->contains(line); });
     removed[kernel] = reached ? std::optional(lines) : std::nullopt;
   }

@@ -14,7 +14,7 @@ namespace stridescope {
 using RemovedAccesses = std::map<std::shared_ptr<const KernelInfo>, std::optional<std::set<SourceLine>>>;
 
 // It may compile the code as written, but starts no host code and needs no debugger, so any thread may ask.
-RemovedAccesses find_removed_accesses(const Run& run, RunControl& control);
+RemovedAccesses find_removed_accesses(const Run& run, int jobs, RunControl& control);
 // By line.
 std::vector<Unchecked> as_unchecked(const RemovedAccesses& removed);
 

@@ -40,10 +40,28 @@ class ObjectFinder {
       add(std::move(object), targets);
   }
 
-  void add_block(uint64_t address, const HostType& element) {
-    if (address == 0 || address_map::is_device(address) || is_known(address)) return;
-    const protocol::Span block = process_.heap_block_around(address);
-    if (block.size_bytes == 0) return;
+  void add_lead(uint64_t address, const HostType& element) {
+    if (address == 0 || address_map::is_device(address)) return;
+    leads_.emplace_back(address, element);
+  }
+
+  // Each block may lead to more.
+  void follow_leads() {
+    while (!leads_.empty()) {
+      std::erase_if(leads_, [&](const auto& lead) { return is_known(lead.first); });
+      const auto leads = std::exchange(leads_, {});
+      std::vector<HostAddress> addresses(leads.size());
+      std::ranges::transform(leads, addresses.begin(), [](const auto& lead) { return lead.first; });
+      const std::vector<protocol::Span> blocks = process_.heap_blocks_around(addresses);
+      for (size_t n = 0; n < leads.size(); ++n) add_block(blocks[n], leads[n].first, leads[n].second);
+    }
+  }
+
+  std::vector<HostObject> take() { return std::move(objects_); }
+
+ private:
+  void add_block(protocol::Span block, uint64_t address, const HostType& element) {
+    if (block.size_bytes == 0 || is_known(address)) return;
     HostObject object{"", "", block.address, static_cast<int64_t>(block.size_bytes)};
     std::vector<HostType> targets;
     if (const auto element_bytes = static_cast<int64_t>(element.size_bytes());
@@ -56,23 +74,13 @@ class ObjectFinder {
     add(std::move(object), targets);
   }
 
-  // Each block may lead to more.
-  void follow_pointers() {
-    while (!leads_.empty()) {
-      for (const auto& [address, element] : std::exchange(leads_, {})) add_block(address, element);
-    }
-  }
-
-  std::vector<HostObject> take() { return std::move(objects_); }
-
- private:
   [[nodiscard]] bool is_known(uint64_t address) const {
     return objects_.size() >= most_host_objects ||
            std::ranges::any_of(objects_, [&](const HostObject& object) { return object.holds(address); });
   }
 
   void add(HostObject object, const std::vector<HostType>& targets) {
-    for (size_t n = 0; n < targets.size(); ++n) leads_.emplace_back(object.pointers[n].value, targets[n]);
+    for (size_t n = 0; n < targets.size(); ++n) add_lead(object.pointers[n].value, targets[n]);
     objects_.push_back(std::move(object));
   }
 
@@ -131,8 +139,9 @@ std::vector<HostObject> find_host_objects(HostProcess& process, const CallStack&
         finder.add_variable(variable, frame.base + variable.position, false);
     }
   }
-  finder.follow_pointers();
-  for (const uint64_t address : involved) finder.add_block(address, {});
+  finder.follow_leads();
+  for (const uint64_t address : involved) finder.add_lead(address, {});
+  finder.follow_leads();
   return finder.take();
 }
 

@@ -182,9 +182,11 @@ std::string HostProcess::read_string(HostAddress address, size_t longest_bytes) 
   return text;
 }
 
-protocol::Span HostProcess::heap_block_around(HostAddress address) {
-  order(protocol::Action::heap_block, {address});
-  return receive_value<protocol::Span>();
+std::vector<protocol::Span> HostProcess::heap_blocks_around(std::span<const HostAddress> addresses) {
+  for (const HostAddress address : addresses) order(protocol::Action::heap_block, {address});
+  std::vector<protocol::Span> blocks(addresses.size());
+  receive(std::as_writable_bytes(std::span(blocks)));
+  return blocks;
 }
 
 bool HostProcess::map(protocol::Span span) {

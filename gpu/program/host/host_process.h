@@ -29,8 +29,7 @@ struct HostChange {
 };
 
 // Memory is reached through the program's own runtime, which needs no permission to trace it. Where we have
-// that, long runs are moved directly. All that waits
-// for the program throws RunOver.
+// that, long runs are moved directly. All that waits for the program throws RunOver.
 class HostProcess {
  public:
   HostProcess(const Command& command, const RunControl& control);
@@ -63,7 +62,8 @@ class HostProcess {
   std::string read_string(HostAddress address, size_t longest_bytes = size_t{1} << 20);
 
   // Empty where the address is in none.
-  protocol::Span heap_block_around(HostAddress address);
+  protocol::Span heap_block_around(HostAddress address) { return heap_blocks_around({&address, 1}).front(); }
+  std::vector<protocol::Span> heap_blocks_around(std::span<const HostAddress> addresses);
 
   // As protocol::Action describes.
   [[nodiscard]] bool map(protocol::Span span);
