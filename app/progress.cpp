@@ -25,7 +25,7 @@ Progress::~Progress() {
 }
 
 void Progress::show(const std::string& text) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (on_terminal_) print_message(std::string(wipe_line) + text);
 }
 
@@ -60,7 +60,7 @@ void Progress::show(int64_t done, int64_t total, int64_t failed) {
 
 void Progress::show_now_and_then(const std::string& text) {
   const double pause_seconds = on_terminal_ ? 0.05 : 10;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (steady_seconds() < shown_at_seconds_ + pause_seconds) return;
   shown_at_seconds_ = steady_seconds();
   print_message(on_terminal_ ? std::string(wipe_line) + text : text + "\n");

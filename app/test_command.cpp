@@ -52,7 +52,7 @@ class ArtifactFolder {
     const auto shown = faulty != run->launches.end() ? faulty : run->launches.begin();
     if (shown == run->launches.end() || !shown->ran) return false;
     if constexpr (has_gui) {
-      const std::lock_guard one_gl_context_at_a_time(drawing_);
+      const std::scoped_lock one_gl_context_at_a_time(drawing_);
       ui::render_picture(debugger, run, {.path = path, .launch = shown->number});
     }
     return has_gui;

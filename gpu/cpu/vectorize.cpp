@@ -8,7 +8,7 @@ namespace stridescope::cpu {
 namespace {
 
 VectorLevel processor_level() {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2")) {
     return VectorLevel::portable;
   }

@@ -17,7 +17,7 @@ template <class Result, class... Arguments, Result (*Function)(Arguments...)>
 struct Vectorized<Function> {
   using Pointer = Result (*)(Arguments...);
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
   [[gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt,f16c"), gnu::flatten]] static Result avx2(
       Arguments... arguments) {
     return Function(arguments...);
@@ -30,7 +30,7 @@ struct Vectorized<Function> {
 #endif
 
   static Pointer best() {
-#if defined(__x86_64__)
+#ifdef __x86_64__
     if (vector_level() == VectorLevel::avx512) return avx512;
     if (vector_level() == VectorLevel::avx2) return avx2;
 #endif

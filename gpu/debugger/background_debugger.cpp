@@ -94,7 +94,7 @@ BackgroundDebugger::BackgroundDebugger(EngineChoice choice, const Limits& limits
 
 BackgroundDebugger::~BackgroundDebugger() {
   {
-    const std::lock_guard lock(worker_->mutex);
+    const std::scoped_lock lock(worker_->mutex);
     worker_->closing = true;
     worker_->drop([](RequestKind /*kind*/) { return true; });
   }
@@ -113,19 +113,19 @@ void BackgroundDebugger::run(Input input, RunOptions options, OnRun on_run, OnFa
 
 void BackgroundDebugger::submit(RequestKind kind, std::shared_ptr<const Run> about, Job job,
                                 OnFailure on_failure) {
-  const std::lock_guard lock(worker_->mutex);
+  const std::scoped_lock lock(worker_->mutex);
   worker_->drop([&](RequestKind other) { return other == kind; });
   worker_->waiting.push_back({kind, std::move(about), std::move(job), std::move(on_failure)});
   worker_->changed.notify_all();
 }
 
 void BackgroundDebugger::cancel(RequestKind kind) {
-  const std::lock_guard lock(worker_->mutex);
+  const std::scoped_lock lock(worker_->mutex);
   worker_->drop([&](RequestKind other) { return other == kind; });
 }
 
 void BackgroundDebugger::cancel_all() {
-  const std::lock_guard lock(worker_->mutex);
+  const std::scoped_lock lock(worker_->mutex);
   worker_->drop([](RequestKind /*kind*/) { return true; });
 }
 
@@ -144,7 +144,7 @@ bool BackgroundDebugger::deliver() {
 }
 
 bool BackgroundDebugger::pending(RequestKind kind) const {
-  const std::lock_guard lock(worker_->mutex);
+  const std::scoped_lock lock(worker_->mutex);
   const auto& serving = worker_->serving;
   return (serving && serving->kind == kind && !serving->control->cancelled()) ||
          std::ranges::count(worker_->waiting, kind, &Worker::Request::kind) > 0 ||
@@ -152,7 +152,7 @@ bool BackgroundDebugger::pending(RequestKind kind) const {
 }
 
 std::optional<Activity> BackgroundDebugger::activity() const {
-  const std::lock_guard lock(worker_->mutex);
+  const std::scoped_lock lock(worker_->mutex);
   const auto& serving = worker_->serving;
   if (!serving) return std::nullopt;
   return Activity{serving->kind, steady_seconds() - serving->start_seconds, serving->control->progress()};

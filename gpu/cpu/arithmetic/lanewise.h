@@ -45,7 +45,7 @@ struct Lanewise<Function> {
     static_assert(!(std::is_reference_v<Parameters> || ...), "further results would ignore the mask");
     const Operands copy = operands;  // Stores to the rows cannot change this one.
     auto* result = reinterpret_cast<Word*>(registers + copy.rows[0]);
-#if !defined(__clang__)
+#ifndef __clang__
 #pragma GCC ivdep  // Rows are the same or apart, so no lane depends on another.
 #endif
     for (size_t lane = 0; lane < warp_lanes; ++lane) {

@@ -112,7 +112,7 @@ class SweepCollector {
   // False if there is no use in going on.
   bool add(const SweepCase& tried) {
     const size_t combination = tried.combination;
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     const Verdict verdict = tried.run ? tried.run->verdict : Verdict::none;
     result_.verdicts[combination] = verdict;
     ++result_.tried;

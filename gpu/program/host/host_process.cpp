@@ -132,7 +132,7 @@ bool HostProcess::move_directly(const protocol::Area& area, const std::byte* pac
   std::atomic<bool> moved = process > 0;
   for_each_piece_in_parallel(size_bytes, [&](ByteRange piece) {
     const auto piece_bytes = static_cast<size_t>(piece.size_bytes);
-    const iovec ours{std::bit_cast<void*>(packed + piece.offset_bytes), piece_bytes};
+    const iovec ours{const_cast<std::byte*>(packed + piece.offset_bytes), piece_bytes};
     const iovec theirs{std::bit_cast<void*>(area.address + static_cast<uint64_t>(piece.offset_bytes)),
                        piece_bytes};
     if (moved &&

@@ -192,7 +192,7 @@ TEST_P(Engines, GatherFromSharedMemoryInAnyPattern) {
         const int piece = from[static_cast<size_t>(warp) + static_cast<size_t>(lane)];
         if (piece == idle) continue;
         lanes |= 1U << lane;
-        addresses.at(static_cast<size_t>(lane)) = static_cast<uint64_t>(piece * size);
+        addresses.at(static_cast<size_t>(lane)) = static_cast<uint64_t>(piece) * static_cast<uint64_t>(size);
         const int source = warp / block_threads * block_threads + piece;
         ASSERT_TRUE(std::ranges::equal(piece_of(after, (warp + lane) * size, size),
                                        piece_of(before, source * size, size)));
