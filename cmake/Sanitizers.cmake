@@ -39,7 +39,7 @@ function(leave_unoptimised)
   endforeach()
 endfunction()
 cmake_language(DEFER CALL leave_unoptimised
-  source toolchain cuda analysis capture scenario program debugger repair report page app)
+  toolchain cuda analysis capture scenario program debugger repair report page app)
 if(STRIDESCOPE_GUI)
   cmake_language(DEFER CALL leave_unoptimised ui)
 endif()

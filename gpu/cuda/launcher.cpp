@@ -210,29 +210,23 @@ Launcher::Outcome Launcher::run_once(const ptx::Kernel& kernel, DeviceKernel& co
   void* parameter = arguments.data();
   const Index3 block = launch.shape.block;
   const auto size = [](int64_t value) { return static_cast<unsigned>(value); };
-  const auto close = [&] {
-    buffers_.commit_launch(context.job_results);
-    results_.start_fetch();
-  };
   const int64_t most_blocks = std::min(placed.second, compiled.most_blocks_at_once);
-  // Then one wait does for all.
-  const bool closes_at_once = most_blocks >= launch.shape.block_count() && !control.should_stop();
   Outcome outcome = Outcome::finished;
   for_each_box(launch.shape.grid, most_blocks, [&](Index3 first, Index3 grid) {
     outcome = Outcome::stopped;
-    if (!closes_at_once && control.should_stop()) return false;
+    if (control.should_stop()) return false;
     context.first_block = first;
     upload_bytes(code.context, &context, sizeof context);
     driver().check(
         driver().cuLaunchKernel(code.function, size(grid.x), size(grid.y), size(grid.z), size(block.x),
                                 size(block.y), size(block.z), placed.first, nullptr, &parameter, nullptr),
         "start the kernel");
-    if (closes_at_once) close();
+    // Nothing else may come before this wait: even loading another kernel blocks behind an endless one.
     outcome = wait(context, control);
     return outcome == Outcome::finished;
   });
-  if (!closes_at_once) close();
-  results_.finish_fetch();
+  buffers_.commit_launch(context.job_results);
+  results_.fetch();
   return outcome;
 }
 

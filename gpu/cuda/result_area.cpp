@@ -67,10 +67,8 @@ void ResultArea::prepare(const KernelInfo& kernel, const LaunchShape& shape, siz
   context.printed = printed_.at();
 }
 
-void ResultArea::start_fetch() { start_download(fetched_->at(), area_.at(), used_bytes_); }
-
-void ResultArea::finish_fetch() {
-  driver().check(driver().cuStreamSynchronize(nullptr), "copy to the host");
+void ResultArea::fetch() {
+  download_bytes(fetched_->at(), area_.at(), used_bytes_);
   faults_are_clear_ = summary().has_faults == 0;
 }
 

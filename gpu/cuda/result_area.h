@@ -18,8 +18,7 @@ class ResultArea {
   void prepare(const KernelInfo& kernel, const LaunchShape& shape, size_t job_count, bool prints,
                LaunchContext& context);
   // Brings all but the faults and the text to the host, in one copy.
-  void start_fetch();
-  void finish_fetch();
+  void fetch();
   void grow_fault_table() { fault_slots_ *= 8; }
 
   [[nodiscard]] LaunchResults summary() const { return read<LaunchResults>(0); }

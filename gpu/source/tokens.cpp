@@ -68,6 +68,8 @@ size_t number_length(std::string_view text) {
 }
 
 size_t symbol_length(std::string_view text) {
+  const char c = text.front();
+  if (c == '(' || c == ')' || c == '[' || c == ']' || c == '{' || c == '}' || c == ',' || c == ';') return 1;
   if (text.starts_with("<<<") || text.starts_with("...")) return 3;
   if (text.size() >= 2 &&
       is_one_of(text.substr(0, 2), ":: -> ++ -- << >> <= >= == != && || += -= *= /= |= &= ^="))
@@ -77,16 +79,16 @@ size_t symbol_length(std::string_view text) {
 
 std::pair<TokenKind, size_t> next_token(std::string_view text, bool starts_line) {
   const char c = text.front();
-  if (text.starts_with("//")) return {TokenKind::comment, continued_line_length(text)};
-  if (text.starts_with("/*")) return {TokenKind::comment, length_through(text, "*/", 2)};
+  const char second = text.size() > 1 ? text[1] : '\0';
+  if (c == '/' && second == '/') return {TokenKind::comment, continued_line_length(text)};
+  if (c == '/' && second == '*') return {TokenKind::comment, length_through(text, "*/", 2)};
   if (c == '#' && starts_line) return {TokenKind::directive, directive_length(text)};
-  if (text.starts_with("R\"")) return {TokenKind::literal, raw_string_length(text)};
+  if (c == 'R' && second == '"') return {TokenKind::literal, raw_string_length(text)};
   if (c == '"' || c == '\'') {
     const size_t length = quoted_length(text);
     return {length == 1 ? TokenKind::symbol : TokenKind::literal, length};
   }
-  if (is_digit(c) || (c == '.' && text.size() > 1 && is_digit(text[1])))
-    return {TokenKind::number, number_length(text)};
+  if (is_digit(c) || (c == '.' && is_digit(second))) return {TokenKind::number, number_length(text)};
   if (is_name_character(c))
     return {TokenKind::name, std::find_if_not(text.begin(), text.end(), is_name_character) - text.begin()};
   return {TokenKind::symbol, symbol_length(text)};
@@ -96,10 +98,11 @@ std::pair<TokenKind, size_t> next_token(std::string_view text, bool starts_line)
 
 std::vector<Token> tokenize(std::string_view text, Comments comments) {
   std::vector<Token> tokens;
+  tokens.reserve(text.size() / 3);
   int line = 1;
   bool starts_line = true;
   for (size_t at = 0; at < text.size();) {
-    if (contains(" \t\r\n\f\v", text.substr(at, 1))) {
+    if (const char c = text[at]; c == ' ' || (c >= '\t' && c <= '\r')) {
       if (text[at++] == '\n') {
         ++line;
         starts_line = true;
