@@ -8,7 +8,8 @@ gui_packages=(libimgui-dev libglfw3-dev libglm-dev libfontconfig-dev libfreetype
   libegl-mesa0 libgl1-mesa-dri libgif-dev python3-glad fonts-inter fonts-jetbrains-mono fonts-wqy-microhei)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev patch ocl-icd-opencl-dev pocl-opencl-icd python3-venv)
 gui_test_packages=(xvfb xauth xdotool)
-lint_packages=(git clang-format-19 shellcheck flake8 eslint python3-venv)
+# ESLint cannot print without the three that it only recommends.
+lint_packages=(git clang-format-19 shellcheck flake8 eslint node-chalk node-strip-ansi node-text-table python3-venv)
 # Ubuntu has Chromium only as a snap. There, the tests of pages are skipped unless it has been installed.
 ! grep -qsx ID=debian /etc/os-release || test_packages+=(chromium chromium-driver python3-selenium)
 sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19)

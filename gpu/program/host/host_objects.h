@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+
 #include "gpu/model/host_memory.h"
 #include "gpu/program/host/call_stack.h"
 #include "gpu/program/host/host_process.h"
